@@ -1,0 +1,60 @@
+//! What rules say. Reports, baselines and fixes read only this.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::prompt::{Disorder, Label, Span};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Worth knowing, or resting on a weak guess.
+    Note,
+    /// Something is lost or exposed.
+    Warning,
+    /// Proven, or rejected by the provider.
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The name of a file in `rules/lints/`.
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// One sentence on what is lost or exposed.
+    pub message: String,
+    /// One line on what to do.
+    pub advice: String,
+    /// Where the value enters the prompt.
+    pub primary: Label,
+    /// Its trail, from where it is born to the boundary, and further uses with the same cause.
+    pub related: Vec<Label>,
+    /// An estimate of the tokens that could be shared and are not.
+    pub tokens_lost: Option<u32>,
+    /// The prompt's symbol. With the rule, the path and the variable it identifies the finding
+    /// when lines move, so neither holds prompt text.
+    pub symbol: String,
+    pub variable: String,
+    pub remedy: Option<Remedy>,
+}
+
+/// What a fix would have to do.
+#[derive(Clone, Debug)]
+pub enum Remedy {
+    Sort(Disorder),
+    /// Carry out the plan of the prompt defined here.
+    Relayout(Span),
+}

@@ -1,0 +1,1 @@
+//! Rewrites files to clear findings.

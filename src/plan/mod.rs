@@ -1,0 +1,1 @@
+//! Proposes a layout and breakpoints for a prompt.

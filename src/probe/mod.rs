@@ -1,0 +1,1 @@
+//! Tests a running application's own caches from outside.

@@ -1,0 +1,1 @@
+//! Plays request logs through a provider's cache rules.

@@ -1,0 +1,1 @@
+//! Writes findings and plans for people and for programs.
