@@ -1,5 +1,9 @@
 //! The rules. They read prompts and return findings, and do no I/O.
 
+mod registry;
+
+pub use registry::{RULES, Rule};
+
 use crate::eval::Analysis;
 use crate::finding::Finding;
 use crate::project::Config;
