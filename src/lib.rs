@@ -17,5 +17,6 @@ pub mod prompt;
 pub mod provider;
 pub mod replay;
 pub mod report;
+pub mod secret;
 pub mod template;
 pub mod tier;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::directives::{self, Directive};
 use crate::prompt::FileId;
 
 /// Every file that analysis may read. Nothing outside this table is ever opened.
@@ -15,6 +16,7 @@ pub struct Files {
 struct Entry {
     path: String,
     text: OnceLock<Result<Arc<str>, String>>,
+    directives: OnceLock<Vec<Directive>>,
 }
 
 /// A line and a column in characters, both from 1.
@@ -28,14 +30,21 @@ impl Files {
     pub fn new(root: PathBuf, mut paths: Vec<String>) -> Self {
         paths.sort_unstable();
         paths.dedup();
-        let entries = paths.into_iter().map(|path| Entry { path, text: OnceLock::new() }).collect();
+        let entries = paths
+            .into_iter()
+            .map(|path| Entry { path, text: OnceLock::new(), directives: OnceLock::new() })
+            .collect();
         Self { root, entries }
     }
 
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut entries: Vec<_> = files
             .into_iter()
-            .map(|(path, text)| Entry { path: path.to_owned(), text: Ok(text.into()).into() })
+            .map(|(path, text)| Entry {
+                path: path.to_owned(),
+                text: Ok(text.into()).into(),
+                directives: OnceLock::new(),
+            })
             .collect();
         entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Self { root: PathBuf::new(), entries }
@@ -70,6 +79,12 @@ impl Files {
             Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
         };
         entry.text.get_or_init(read).as_ref().map_err(String::as_str)
+    }
+
+    /// The file's `prefixlint:` comments, in order.
+    pub fn directives(&self, file: FileId) -> &[Directive] {
+        let parse = || directives::parse(file, self.text(file).map_or("", |text| text));
+        self.entries[file.0 as usize].directives.get_or_init(parse)
     }
 
     pub fn position(&self, file: FileId, offset: u32) -> Position {

@@ -1,11 +1,15 @@
 //! The project on disk: its config, its files and their text.
 
 pub mod config;
+mod config_file;
+pub mod directives;
 mod files;
+pub mod spelling;
 
 use std::path::PathBuf;
 
 pub use config::Config;
+pub use config_file::ConfigFile;
 pub use files::{Files, Position};
 
 pub struct Project {

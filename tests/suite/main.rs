@@ -1,3 +1,3 @@
 //! Tests of the whole program. They share one binary, so that there is one link step.
 
-mod common;
+pub mod common;

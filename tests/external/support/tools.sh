@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Installs other programs under $TOOLS, once for each list of packages.
+
+# python_tools NAME PACKAGE...: puts a virtual environment with these packages first on the PATH.
+python_tools() {
+  local folder=$TOOLS/$1
+  shift
+  if [[ $(cat "$folder/packages" 2>/dev/null) != "$*" ]]; then
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+    echo "$*" >"$folder/packages"
+  fi
+  export PATH=$folder/bin:$PATH
+}
+
+# node_tools NAME PACKAGE...: installs these packages, and points NODE_PATH at them.
+node_tools() {
+  local folder=$TOOLS/$1
+  shift
+  if [[ $(cat "$folder/packages" 2>/dev/null) != "$*" ]]; then
+    mkdir -p "$folder"
+    npm install --silent --ignore-scripts --prefix "$folder" "$@"
+    echo "$*" >"$folder/packages"
+  fi
+  export NODE_PATH=$folder/node_modules
+}
