@@ -9,6 +9,8 @@ use serde::Deserialize;
 pub struct Config {
     /// The model of prompts that name none.
     pub model: Option<String>,
+    /// Models that prefixlint does not know, or whose figures differ for you.
+    pub models: crate::provider::Models,
     /// Globs of files to leave out.
     pub exclude: Vec<String>,
     /// A severity, or `off`, for each rule.

@@ -1,3 +1,19 @@
 //! Providers' cache rules, models' limits and prices, request shapes and token counts.
 
+mod catalogue;
+mod charge;
+mod model;
+mod name;
 pub mod request;
+mod resolve;
+mod rules;
+pub mod tokens;
+
+pub use charge::{Charge, Write};
+pub use model::{Match, Model, OwnModel};
+pub use resolve::{Fallback, Models};
+pub use rules::{
+    Automatic, Fact, Lifetime, Markers, Overflow, Provider, Readable, Section, Suits, TtlOrder,
+    format_ttl,
+};
+pub use tokens::{Tokenizer, Tokens};
