@@ -13,6 +13,12 @@ pub struct Config {
     pub models: crate::provider::Models,
     /// Globs of files to leave out.
     pub exclude: Vec<String>,
+    /// The tier of each variable, by its dotted name. `*` stands for any text.
+    pub variables: IndexMap<String, crate::tier::config::Variable>,
+    /// Budgets that hold for every value of a tier.
+    pub tiers: IndexMap<crate::prompt::Tier, crate::tier::config::Budget>,
+    /// Where the application puts breakpoints that the prompt files do not show.
+    pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
     /// A severity, or `off`, for each rule.
     pub rules: IndexMap<String, String>,
 }

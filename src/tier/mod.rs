@@ -1,9 +1,28 @@
 //! Tier inference from declarations, names, labels and literal text.
 
+mod breakpoints;
+pub mod config;
+mod declared;
+mod label;
+mod literal;
+mod name;
+mod time_format;
+mod vocabulary;
+mod words;
+
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Duration;
 
+pub use literal::{Literal, literals};
+pub use time_format::precision_of_format;
+
+use self::label::Lead;
 use crate::project::Project;
-use crate::prompt::{Evidence, FileId, Precision, Prompt, Tier};
+use crate::project::directives::{self, Directive};
+use crate::prompt::{
+    Evidence, FileId, Origin, Part, PartKind, Precision, Prompt, Role, Text, Tier, Value,
+};
 
 /// A tier with its grounds.
 #[derive(Clone, Debug)]
@@ -19,6 +38,28 @@ pub struct Verdict {
     pub max_age: Option<Duration>,
 }
 
+impl Verdict {
+    fn new(tier: Tier, evidence: Evidence, reason: String) -> Self {
+        Self {
+            tier,
+            evidence,
+            reason,
+            clock: None,
+            secret: false,
+            may_be_large: false,
+            tokens: None,
+            max_age: None,
+        }
+    }
+
+    /// A printed value of which only this is known.
+    pub fn into_value(self, name: impl Into<String>) -> Value {
+        let Self { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age } = self;
+        let unknown = Value::unknown(name);
+        Value { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, ..unknown }
+    }
+}
+
 /// Where a name was met. Programs use words such as `text`, `content` and `result` for anything,
 /// so fewer names count there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,29 +71,102 @@ pub enum Context {
 /// Shared by all threads.
 pub struct Classifier<'p> {
     pub project: &'p Project,
+    /// By file id.
+    directives: Vec<OnceLock<Box<[Directive]>>>,
 }
 
 impl<'p> Classifier<'p> {
     pub fn new(project: &'p Project) -> Self {
-        Self { project }
+        Self { project, directives: project.files.ids().map(|_| OnceLock::new()).collect() }
     }
 
     /// What a comment in `file`, or the config, declares for a dotted name.
-    pub fn declared(&self, _name: &str, _file: FileId) -> Option<Verdict> {
-        None
+    pub fn declared(&self, name: &str, file: FileId) -> Option<Verdict> {
+        let mut verdict = declared::in_comments(name, self.directives(file))
+            .or_else(|| declared::in_config(name, &self.project.config))?;
+        // A declaration gives the tier. The name may still say that it is a clock or a secret.
+        if let Some(hint) = guess(name, "", Context::Template) {
+            verdict.clock = hint.clock.filter(|_| verdict.tier == Tier::Request);
+            verdict.secret |= hint.secret && hint.evidence > Evidence::WeakName;
+        }
+        verdict.may_be_large = verdict.tier == Tier::Static && verdict.tokens.is_none();
+        Some(verdict)
     }
 
     /// What a dotted name suggests, helped by the fixed text just before it (`Customer: `).
-    pub fn guess(&self, _name: &str, _text_before: &str, _context: Context) -> Option<Verdict> {
-        None
+    pub fn guess(&self, name: &str, text_before: &str, context: Context) -> Option<Verdict> {
+        guess(name, text_before, context)
     }
 
     /// Finishes an evaluated prompt: times, ids, people and secrets written as fixed text become
     /// values, and breakpoints declared in comments or the config are put in.
-    pub fn annotate(&self, _prompt: &mut Prompt) {}
+    pub fn annotate(&self, prompt: &mut Prompt) {
+        breakpoints::insert(self, prompt);
+        mark_literals(prompt);
+    }
+
+    fn directives(&self, file: FileId) -> &[Directive] {
+        self.directives[file.0 as usize].get_or_init(|| {
+            directives::parse(file, self.project.files.text(file).map_or("", |text| text)).into()
+        })
+    }
 }
 
-/// The precision of a time format: strftime, a Go layout, or moment, Luxon and date-fns tokens.
-pub fn precision_of_format(_format: &str) -> Option<Precision> {
-    None
+/// What a name and the text before it suggest. Either may be empty.
+pub fn guess(name: &str, text_before: &str, context: Context) -> Option<Verdict> {
+    let named = name::of_name(name, context);
+    if named.is_none_or(|named| named.evidence == Evidence::WeakName)
+        && let Some(labelled) = Lead::before(text_before).guess(name, context)
+        && named.is_none_or(|named| labelled.evidence > named.evidence)
+    {
+        return labelled.verdict("its label");
+    }
+    named?.verdict("its name")
+}
+
+/// A clock that shows only the month or the year changes less often than a deploy.
+pub fn tier_of_clock(precision: Precision) -> Tier {
+    if precision > Precision::Day { Tier::Static } else { Tier::Request }
+}
+
+fn mark_literals(prompt: &mut Prompt) {
+    let mut scanner = (0, literal::Scanner::default());
+    for part in std::mem::take(&mut prompt.parts) {
+        if scanner.0 != part.block {
+            scanner = (part.block, literal::Scanner::default());
+        }
+        // A string in a program is never a saved request, and fixed turns are few-shot examples.
+        let read_labels = prompt.origin != Origin::Code
+            && matches!(prompt.role(&part), Role::System | Role::Unstated);
+        let found = part.text().map(|text| (text, scanner.1.find(text.as_str(), read_labels)));
+        match found {
+            Some((text, found)) if !found.is_empty() => {
+                prompt.parts.extend(split_at_literals(&part, text, found));
+            }
+            _ => prompt.parts.push(part),
+        }
+    }
+}
+
+fn split_at_literals(part: &Part, text: &Text, literals: Vec<Literal>) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let mut done = 0;
+    for Literal { range, name, verdict } in literals {
+        parts.push(text_part(part, text, done..range.start));
+        done = range.end;
+        let value = verdict.into_value(format!("{LITERAL_PREFIX}{name}"));
+        let kind = PartKind::Value(Box::new(value));
+        parts.push(Part { kind, span: text.span_of(range), ..*part });
+    }
+    parts.push(text_part(part, text, done..text.as_str().len()));
+    parts.retain(|part| part.text().is_none_or(|text| !text.as_str().is_empty()));
+    parts
+}
+
+/// Starts the name of a value that is written as text, which no variable's name can.
+pub const LITERAL_PREFIX: &str = "literal ";
+
+fn text_part(whole: &Part, text: &Text, range: Range<usize>) -> Part {
+    let text = text.slice(range);
+    Part { span: text.span(), kind: PartKind::Text(text), ..*whole }
 }

@@ -1,0 +1,118 @@
+//! The `variables`, `tiers` and `breakpoints` sections of the config.
+
+use std::fmt;
+use std::time::Duration;
+
+use globset::{GlobBuilder, GlobMatcher};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, IntoDeserializer};
+
+use crate::prompt::Tier;
+
+/// A variable's tier, alone or with more facts.
+#[derive(Clone, Debug, JsonSchema)]
+#[serde(untagged)]
+pub enum Variable {
+    Tier(Tier),
+    Facts(Facts),
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Facts {
+    pub tier: Tier,
+    /// How long its value stays true.
+    pub max_age: Option<Age>,
+    /// Its usual size.
+    pub tokens: Option<u32>,
+    /// It is a key, password or one-time token.
+    #[serde(default)]
+    pub secret: bool,
+}
+
+/// What holds for every value of a tier.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    /// The longest TTL of a breakpoint that covers this tier.
+    pub max_age: Age,
+}
+
+/// A breakpoint that the application sends, in a file that cannot hold a comment.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredBreakpoint {
+    /// A glob of prompt files.
+    pub path: PathGlob,
+    /// The first text, or the variable, that is left out of the prefix. Without it the breakpoint
+    /// ends the system prompt.
+    pub before: Option<String>,
+    pub ttl: Option<Age>,
+}
+
+/// A duration, such as `90s`, `5m` or `1h`.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Age(pub Duration);
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct PathGlob(pub GlobMatcher);
+
+impl TryFrom<String> for Age {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        humantime::parse_duration(&written.to_ascii_lowercase())
+            .map(Self)
+            .map_err(|_| format!("`{written}` is no duration, such as `5m` or `1h`"))
+    }
+}
+
+impl TryFrom<String> for PathGlob {
+    type Error = globset::Error;
+
+    fn try_from(written: String) -> Result<Self, globset::Error> {
+        let glob =
+            GlobBuilder::new(written.trim_start_matches("./")).literal_separator(true).build();
+        Ok(Self(glob?.compile_matcher()))
+    }
+}
+
+impl Variable {
+    pub fn facts(&self) -> Facts {
+        match self {
+            &Self::Tier(tier) => Facts { tier, max_age: None, tokens: None, secret: false },
+            Self::Facts(facts) => facts.clone(),
+        }
+    }
+}
+
+/// A derived untagged enum would hide which key or tier is misspelt.
+impl<'de> Deserialize<'de> for Variable {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = Variable;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a tier, or a mapping with `tier`")
+            }
+
+            fn visit_str<E: de::Error>(self, tier: &str) -> Result<Variable, E> {
+                Tier::deserialize(tier.into_deserializer()).map(Variable::Tier)
+            }
+
+            fn visit_map<M: de::MapAccess<'de>>(self, map: M) -> Result<Variable, M::Error> {
+                Facts::deserialize(MapAccessDeserializer::new(map)).map(Variable::Facts)
+            }
+        }
+
+        deserializer.deserialize_any(Either)
+    }
+}
