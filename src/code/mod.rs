@@ -1,18 +1,49 @@
 //! Front ends for source code.
 
+mod builder;
+pub mod imports;
+mod machine;
+mod make;
+mod python;
+mod typescript;
+
+pub use machine::is_machine_written;
+
 use crate::form::{Language, Module, Problem};
 use crate::prompt::{FileId, Span};
+use builder::Builder;
+
+/// The parsers recurse, and so does dropping their trees. No input nests deeper than it is long, so
+/// a stack in proportion to the text cannot overflow. It is address space, untouched by usual code.
+const STACK_PER_BYTE: usize = 8 << 10;
+const STACK_LIMITS: (usize, usize) = (256 << 10, 512 << 20);
 
 /// The language of a source file, by its name.
-pub fn language_of(_path: &str) -> Option<Language> {
-    None
+pub fn language_of(path: &str) -> Option<Language> {
+    match extension(path).as_str() {
+        "py" | "pyw" => Some(Language::Python),
+        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Some(Language::TypeScript),
+        _ => None,
+    }
 }
 
-/// Whether a source file is minified or generated, and so nobody's to fix.
-pub fn is_machine_written(_path: &str, _text: &str) -> bool {
-    false
+/// Parses a source file and lowers it to the common form.
+pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
+    let Some(language) = language_of(path) else {
+        let message = "not a source file of a known language".to_owned();
+        return Err(Problem { span: Span::new(file, 0..0), message });
+    };
+    let stack = text.len().saturating_mul(STACK_PER_BYTE).clamp(STACK_LIMITS.0, STACK_LIMITS.1);
+    stacker::maybe_grow(stack, stack, || {
+        let builder = Builder::new(file, language, text);
+        match language {
+            Language::Python => python::lower(builder),
+            _ => typescript::lower(builder, &extension(path)),
+        }
+    })
 }
 
-pub fn lower(file: FileId, _path: &str, _text: &str) -> Result<Module, Problem> {
-    Err(Problem { span: Span::new(file, 0..0), message: "no front end".to_owned() })
+fn extension(path: &str) -> crate::form::Name {
+    let written = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    crate::form::Name::new(written).to_ascii_lowercase()
 }

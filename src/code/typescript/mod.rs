@@ -1,0 +1,84 @@
+//! The TypeScript and JavaScript front end.
+
+mod definitions;
+mod expressions;
+mod modules;
+mod patterns;
+mod statements;
+mod types;
+
+use oxc_allocator::Allocator;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::{GetSpan, SourceType};
+
+use super::builder::{Builder, Walk, nested_too_deeply};
+use crate::form::{Expr, Module, Problem};
+use crate::prompt::Span;
+
+/// Far more open brackets than strings and comments ever leave unmatched, and far fewer than the
+/// stack has room for.
+const MAX_OPEN_BRACKETS: usize = 10_000;
+
+struct TypeScript<'a> {
+    builder: Builder<'a>,
+    /// Whether a `break` here leaves a `switch`, not a loop.
+    in_switch: bool,
+    /// Assignments for `export { a as b }`, which may come before `a` is defined.
+    renamed_exports: Vec<Expr>,
+}
+
+pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
+    if let Some(at) = excess_bracket(builder.source) {
+        return Err(nested_too_deeply(builder.span(at..at + 1)));
+    }
+    let allocator = Allocator::default();
+    let source_type = match extension {
+        "ts" | "mts" | "cts" => SourceType::ts(),
+        "tsx" => SourceType::tsx(),
+        _ => SourceType::jsx(),
+    };
+    let options = ParseOptions {
+        allow_return_outside_function: true,
+        preserve_parens: false,
+        ..ParseOptions::default()
+    };
+    let parser = Parser::new(&allocator, builder.source, source_type.with_unambiguous(true));
+    let parsed = parser.with_options(options).parse();
+    // The errors that the parser gets past, such as a misplaced modifier, leave the tree whole.
+    if parsed.panicked {
+        let error = parsed.diagnostics.errors().last();
+        let at =
+            error.and_then(|error| error.labels.first()).map_or(0, |label| label.offset() as usize);
+        return Err(builder.syntax_error(at..at, error.map_or("unexpected text", |it| &it.message)));
+    }
+    let mut script = TypeScript { builder, in_switch: false, renamed_exports: Vec::new() };
+    let mut body = script.statements(&parsed.program.body);
+    body.append(&mut script.renamed_exports);
+    script.builder.finish(body)
+}
+
+/// The parser has no guard on depth of its own.
+fn excess_bracket(source: &str) -> Option<usize> {
+    if source.len() <= MAX_OPEN_BRACKETS {
+        return None;
+    }
+    let mut open = 0_usize;
+    source.bytes().position(|byte| {
+        open += usize::from(matches!(byte, b'(' | b'[' | b'{'));
+        open = open.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
+        open > MAX_OPEN_BRACKETS
+    })
+}
+
+impl<'a> Walk<'a> for TypeScript<'a> {
+    fn builder(&mut self) -> &mut Builder<'a> {
+        &mut self.builder
+    }
+}
+
+impl TypeScript<'_> {
+    fn span(&self, node: &impl GetSpan) -> Span {
+        let span = node.span();
+        self.builder.span(span.start as usize..span.end as usize)
+    }
+}
