@@ -11,6 +11,8 @@ pub struct Config {
     pub model: Option<String>,
     /// Models that prefixlint does not know, or whose figures differ for you.
     pub models: crate::provider::Models,
+    /// The calls that a prompt gets. With it, `plan` picks the cheapest breakpoints.
+    pub traffic: Option<crate::plan::Traffic>,
     /// Globs of files to leave out.
     pub exclude: Vec<String>,
     /// The tier of each variable, by its dotted name. `*` stands for any text.

@@ -2,3 +2,5 @@
 
 pub mod common;
 mod tiers;
+mod optimiser;
+mod providers;
