@@ -13,7 +13,7 @@ const CHUNK_BYTES: usize = 4096;
 /// Counts that one thread remembers before it starts afresh.
 const REMEMBERED_CHUNKS: usize = 1 << 16;
 /// How far below and above [`estimate`] the true count of ordinary text can lie.
-const ESTIMATE_RANGE: (f64, f64) = (0.75, 1.4);
+const ESTIMATE_RANGE: (f64, f64) = (0.7, 1.5);
 
 /// A number of tokens, with the range in which the true number lies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,7 +97,8 @@ impl Class {
     fn weight(self, previous: Self, run: u32) -> u64 {
         match (self, previous) {
             (Self::Lower, Self::Lower) if run < 6 => 0,
-            (Self::Lower, Self::Lower) => 10,
+            (Self::Lower, Self::Lower) if run < 10 => 8,
+            (Self::Lower, Self::Lower) => 30,
             (Self::Lower, Self::Upper) => 10,
             (Self::Lower | Self::Upper, Self::TwoBytes) => 40,
             (Self::Lower | Self::Upper, Self::Symbol) => 55,
