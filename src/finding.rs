@@ -29,6 +29,16 @@ pub enum Severity {
     Error,
 }
 
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     /// The name of a file in `rules/lints/`.
@@ -57,4 +67,11 @@ pub enum Remedy {
     Sort(Disorder),
     /// Carry out the plan of the prompt defined here.
     Relayout(Span),
+}
+
+impl Finding {
+    /// The primary label, then the related ones.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        std::iter::once(&self.primary).chain(&self.related)
+    }
 }

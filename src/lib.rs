@@ -3,6 +3,7 @@
 //! Data flows one way: [`project`] files, the [`template`] and [`code`] front ends, the common
 //! [`form`], the evaluator in [`eval`], [`prompt`]s, then [`lint`] or [`plan`], and [`report`].
 
+pub mod check;
 pub mod cli;
 pub mod code;
 pub mod eval;

@@ -1,10 +1,103 @@
 //! `prefixlint check`.
 
+use std::path::PathBuf;
+
 use super::Outcome;
+use super::shared::{self, Inputs};
+use crate::check::baseline::Baseline;
+use crate::check::{Checked, missed_a_named_file};
+use crate::finding::Severity;
+use crate::report::check::{self as report, Report};
+use crate::report::counted;
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// How to print findings
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Show notes too, as is done anyway when a path names a file
+    #[arg(long)]
+    notes: bool,
+    /// The lowest severity that gives exit code 1
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = Severity::Warning)]
+    fail_on: Severity,
+    /// Leave out the findings that this file accepts
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept the present findings, by recording them in this file
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+}
 
-pub(super) fn run(_arguments: Arguments) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// With the source lines
+    Text,
+    /// One line a finding
+    Concise,
+    /// For scripts, always with notes
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+}
+
+pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
+    let model = arguments.inputs.model.as_deref();
+    let projects = arguments.inputs.projects()?.into_iter();
+    let mut checked: Vec<_> = projects.map(|project| Checked::new(project, model)).collect();
+
+    if let Some(path) = &arguments.write_baseline {
+        let entries = counted(Baseline::write(path, &checked)?, "finding");
+        shared::remark(&format!("Recorded {entries} in {}.\n", path.display()));
+    }
+    for one in &mut checked {
+        let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
+        if let Some(path) = chosen.or(one.project.config.baseline.as_ref()) {
+            Baseline::read(path)?.apply(one);
+        }
+    }
+
+    print(&arguments, &checked)?;
+    let outcome = outcome(&checked, arguments.fail_on);
+    // The process is about to end, and freeing a large project piece by piece takes a while.
+    std::mem::forget(checked);
+    Ok(outcome)
+}
+
+fn print(arguments: &Arguments, checked: &[Checked]) -> anyhow::Result<()> {
+    let names_a_file = checked.iter().any(|one| one.project.named().next().is_some());
+    let report = Report {
+        checked,
+        notes: arguments.notes || names_a_file || arguments.fail_on == Severity::Note,
+        model: arguments.inputs.model.as_deref(),
+    };
+    let colour = shared::wants_colour();
+    shared::print(&match arguments.format {
+        Format::Text => report::text(&report, colour) + &report::summary(&report),
+        Format::Concise => report::concise(&report, colour),
+        Format::Json => report::json(&report)?,
+        Format::Sarif => report::sarif(&report),
+        Format::Github => report::github(&report),
+    })?;
+    if matches!(arguments.format, Format::Concise | Format::Github) {
+        shared::remark(&report::summary(&report));
+    }
+    Ok(())
+}
+
+fn outcome(checked: &[Checked], fail_on: Severity) -> Outcome {
+    if checked.iter().any(|one| missed_a_named_file(&one.project, &one.analysis)) {
+        shared::remark("error: a named file could not be read\n");
+        return Outcome::Incomplete;
+    }
+    let mut findings = checked.iter().flat_map(|one| &one.findings);
+    if findings.any(|finding| finding.severity >= fail_on) {
+        Outcome::Findings
+    } else {
+        Outcome::Clean
+    }
 }

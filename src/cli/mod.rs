@@ -5,11 +5,14 @@ mod explain;
 mod plan;
 mod probe;
 mod replay;
+mod shared;
 
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::clean;
 
 /// Lint the layout of LLM prompts and audit their cache breakpoints.
 #[derive(Parser)]
@@ -31,31 +34,46 @@ enum Command {
     Probe(probe::Arguments),
     /// Describe a rule, or list them all
     Explain(explain::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-/// How a command that did its job ended.
+/// How a command ended.
 enum Outcome {
     Clean,
     Findings,
+    /// It reported what it could, and why a part of its job is undone.
+    Incomplete,
 }
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Check(arguments) => check::run(arguments),
-        Command::Plan(arguments) => plan::run(arguments),
+        Command::Check(arguments) => shared::in_pool(|| check::run(arguments)),
+        Command::Plan(arguments) => shared::in_pool(|| plan::run(arguments)),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Probe(arguments) => probe::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
+        Command::Completions { shell } => completions(shell),
     };
     match result {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
+        Ok(Outcome::Incomplete) => ExitCode::from(2),
         Err(error) => {
             let closed = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
             if !error.downcast_ref().is_some_and(closed) {
-                eprintln!("error: {error:#}");
+                let lines = format!("{error:#}");
+                let lines: Vec<_> = lines.lines().map(clean).collect();
+                shared::remark(&format!("error: {}\n", lines.join("\n")));
             }
             ExitCode::from(2)
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "prefixlint", &mut script);
+    shared::print(&String::from_utf8(script)?)?;
+    Ok(Outcome::Clean)
 }

@@ -46,4 +46,5 @@ pub const RULES: &[Rule] = &[
     rule!("volatile-cache-key", Warning),
     rule!("unclassified-variable", Note),
     rule!("unused-ignore", Note),
+    rule!("invalid-directive", Warning),
 ];

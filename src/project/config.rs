@@ -1,9 +1,16 @@
 //! `prefixlint.yaml`. Each feature defines its own section beside its code.
 
-use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use std::path::PathBuf;
 
+use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer};
+
+use super::{Globs, spelling};
+use crate::finding::Severity;
+use crate::lint::RULES;
+
+/// The config of prefixlint.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -13,8 +20,10 @@ pub struct Config {
     pub models: crate::provider::Models,
     /// The calls that a prompt gets. With it, `plan` picks the cheapest breakpoints.
     pub traffic: Option<crate::plan::Traffic>,
-    /// Globs of files to leave out.
-    pub exclude: Vec<String>,
+    /// Files and folders to leave out.
+    pub exclude: Globs,
+    /// A file of accepted findings, relative to this one.
+    pub baseline: Option<PathBuf>,
     /// The tier of each variable, by its dotted name. `*` stands for any text.
     pub variables: IndexMap<String, crate::tier::config::Variable>,
     /// Budgets that hold for every value of a tier.
@@ -22,5 +31,63 @@ pub struct Config {
     /// Where the application puts breakpoints that the prompt files do not show.
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
     /// A severity, or `off`, for each rule.
-    pub rules: IndexMap<String, String>,
+    #[serde(deserialize_with = "known_rules")]
+    #[schemars(schema_with = "rules_schema")]
+    pub rules: IndexMap<String, RuleLevel>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleLevel {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+impl Config {
+    /// What becomes of a finding that its rule gave the severity `found`. None if the rule is off.
+    ///
+    /// A note of a rule that usually warns rests on a weak guess, so it is never raised.
+    pub fn severity(&self, rule: &str, found: Severity) -> Option<Severity> {
+        let usually_warns = || RULES.iter().any(|ours| ours.name == rule && ours.severity > found);
+        match self.rules.get(rule) {
+            None => Some(found),
+            Some(RuleLevel::Off) => None,
+            Some(_) if found == Severity::Note && usually_warns() => Some(found),
+            Some(RuleLevel::Note) => Some(Severity::Note),
+            Some(RuleLevel::Warning) => Some(Severity::Warning),
+            Some(RuleLevel::Error) => Some(Severity::Error),
+        }
+    }
+}
+
+/// A key of `rules`. It is checked as it is read, so that an error has its position.
+#[derive(PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+struct RuleName(String);
+
+impl TryFrom<String> for RuleName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let names = || RULES.iter().map(|rule| rule.name);
+        if names().any(|ours| ours == name) {
+            return Ok(Self(name));
+        }
+        Err(spelling::unknown("rule", &name, names()))
+    }
+}
+
+fn known_rules<'de, D: Deserializer<'de>>(
+    yaml: D,
+) -> Result<IndexMap<String, RuleLevel>, D::Error> {
+    let rules = IndexMap::<RuleName, RuleLevel>::deserialize(yaml)?;
+    Ok(rules.into_iter().map(|(name, level)| (name.0, level)).collect())
+}
+
+fn rules_schema(generator: &mut SchemaGenerator) -> Schema {
+    let level = generator.subschema_for::<RuleLevel>();
+    let rules: IndexMap<_, _> = RULES.iter().map(|rule| (rule.name, &level)).collect();
+    json_schema!({"type": "object", "properties": rules, "additionalProperties": false})
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
+use serde_saphyr::Error;
 
-use super::Config;
+use super::{Config, decode, relative, spelling};
 
-pub const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
+const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
 
 /// A config with the place that its relative paths start from.
 #[derive(Debug, Default)]
@@ -20,38 +21,67 @@ impl ConfigFile {
     /// The file given with `--config`, or else the nearest one above the first of `paths`, or else
     /// above the working folder, or else the defaults.
     pub fn load(paths: &[PathBuf], explicit: Option<&Path>) -> anyhow::Result<Self> {
-        let here = std::env::current_dir().context("cannot read the working folder")?;
+        let here = working_folder()?;
         let start = paths.first().and_then(|path| path.canonicalize().ok());
-        let nearest = || start.iter().chain([&here]).find_map(|start| find_above(start));
+        let nearest = || start.iter().chain([&here]).find_map(|start| within(root_above(start)?));
         match explicit.map(|path| here.join(path)).or_else(nearest) {
-            Some(path) => Self::read(&path),
+            Some(path) => Self::read(&path, &here),
             None => Ok(Self { config: Config::default(), folder: here }),
         }
     }
 
-    pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
-        let bytes =
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let config = Config::parse(&encoding_rs::UTF_8.decode(&bytes).0)
-            .map_err(|error| anyhow!("{}: {error}", path.display()))?;
-        Ok(Self { config, folder: path.parent().unwrap_or(path).to_owned() })
+    pub(super) fn read(path: &Path, here: &Path) -> anyhow::Result<Self> {
+        let shown = relative(path, here);
+        let text = decode::read_named(path).map_err(|why| anyhow!("cannot read {shown}: {why}"))?;
+        let mut config = Config::parse(&text).map_err(|error| anyhow!("{shown}:{error}"))?;
+        let folder = path.parent().unwrap_or(path).to_owned();
+        config.baseline = config.baseline.map(|baseline| folder.join(baseline));
+        Ok(Self { config, folder })
     }
 }
 
 impl Config {
-    /// Reads the text of a `prefixlint.yaml`.
+    /// Reads the text of a `prefixlint.yaml`. An error starts with its line and column.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
-        Ok(serde_saphyr::from_str::<Option<Self>>(text)?.unwrap_or_default())
+        let config: Option<Self> = serde_saphyr::from_str(text).map_err(|error| {
+            let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
+            anyhow!("{line}:{column}: {}", describe(error.without_snippet()))
+        })?;
+        Ok(config.unwrap_or_default())
     }
 }
 
-/// The search ends at a git root, so that a repository is judged alike wherever it is cloned.
-fn find_above(start: &Path) -> Option<PathBuf> {
-    for folder in start.ancestors() {
-        let found = NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
-        if found.is_some() || folder.join(".git").exists() {
-            return found;
+fn describe(error: &Error) -> String {
+    match error {
+        Error::SerdeUnknownField { field, expected, .. } => {
+            spelling::unknown("key", field, expected.iter().copied())
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            spelling::unknown("value", variant, expected.iter().copied())
+        }
+        _ => {
+            let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
         }
     }
-    None
+}
+
+pub(super) fn working_folder() -> anyhow::Result<PathBuf> {
+    Path::new(".").canonicalize().context("cannot read the working folder")
+}
+
+/// The nearest folder with a config, or the git root. The search ends there, so that a repository
+/// is judged alike wherever it is cloned.
+pub fn root_above(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|folder| within(folder).is_some() || folder.join(".git").exists())
+}
+
+pub(super) fn within(folder: &Path) -> Option<PathBuf> {
+    NAMES.iter().map(|name| folder.join(name)).find(|path| is_config(path) && path.is_file())
+}
+
+/// The workflow that runs the linter often has the same name.
+pub(super) fn is_config(path: &Path) -> bool {
+    NAMES.iter().any(|name| path.file_name().is_some_and(|ours| ours == *name))
+        && !path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"))
 }

@@ -1,22 +1,32 @@
 //! The table of a project's files, read on first use.
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::decode::{self, Encoding};
 use super::directives::{self, Directive};
+use super::walk::Listing;
 use crate::prompt::FileId;
 
 /// Every file that analysis may read. Nothing outside this table is ever opened.
+#[derive(Default)]
 pub struct Files {
     root: PathBuf,
+    /// The working folder.
+    here: PathBuf,
     /// Sorted by path.
     entries: Vec<Entry>,
+    /// Symbolic links and their targets. A link is another name, so its file is judged once.
+    links: Vec<(String, String)>,
 }
 
+#[derive(Default)]
 struct Entry {
     path: String,
-    text: OnceLock<Result<Arc<str>, String>>,
-    directives: OnceLock<Vec<Directive>>,
+    content: OnceLock<Result<(Arc<str>, Encoding), String>>,
+    line_starts: OnceLock<Box<[u32]>>,
+    directives: OnceLock<Box<[Directive]>>,
 }
 
 /// A line and a column in characters, both from 1.
@@ -26,28 +36,24 @@ pub struct Position {
     pub column: u32,
 }
 
+impl Entry {
+    fn holding(path: String, content: Result<(Arc<str>, Encoding), String>) -> Self {
+        Self { path, content: content.into(), ..Self::default() }
+    }
+}
+
 impl Files {
-    pub fn new(root: PathBuf, mut paths: Vec<String>) -> Self {
-        paths.sort_unstable();
-        paths.dedup();
-        let entries = paths
-            .into_iter()
-            .map(|path| Entry { path, text: OnceLock::new(), directives: OnceLock::new() })
-            .collect();
-        Self { root, entries }
+    pub(super) fn new(root: PathBuf, here: PathBuf, listing: Listing) -> Self {
+        let refused = listing.refused.into_iter().map(|(path, why)| Entry::holding(path, Err(why)));
+        let unread = listing.files.into_iter().map(|path| Entry { path, ..Entry::default() });
+        Self { root, here, entries: sorted(refused.chain(unread)), links: listing.links }
     }
 
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut entries: Vec<_> = files
-            .into_iter()
-            .map(|(path, text)| Entry {
-                path: path.to_owned(),
-                text: Ok(text.into()).into(),
-                directives: OnceLock::new(),
-            })
-            .collect();
-        entries.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Self { root: PathBuf::new(), entries }
+        let entry = |(path, text): (&str, &str)| {
+            Entry::holding(path.to_owned(), Ok((text.into(), Encoding::Utf8)))
+        };
+        Self { entries: sorted(files.into_iter().map(entry)), ..Self::default() }
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
@@ -56,12 +62,28 @@ impl Files {
 
     /// Relative to the project's root, with `/` between folders.
     pub fn path(&self, file: FileId) -> &str {
-        &self.entries[file.0 as usize].path
+        &self.entry(file).path
+    }
+
+    /// The path for output, relative to the working folder.
+    pub fn shown(&self, file: FileId) -> String {
+        if self.root == self.here {
+            return self.path(file).to_owned();
+        }
+        super::relative(&self.root.join(self.path(file)), &self.here)
     }
 
     pub fn find(&self, path: &str) -> Option<FileId> {
-        let index = self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok()?;
-        Some(FileId(index as u32))
+        let exact = |path: &str| {
+            let index =
+                self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok()?;
+            Some(FileId(index as u32))
+        };
+        let through = |(link, target): &(String, String)| {
+            let rest = Path::new(path).strip_prefix(link).ok()?.to_str()?;
+            exact(format!("{target}/{rest}").trim_matches('/'))
+        };
+        exact(path).or_else(|| self.links.iter().find_map(through))
     }
 
     /// The files whose path starts with `prefix`.
@@ -73,27 +95,96 @@ impl Files {
     /// The decoded text without its byte order mark, or why it cannot be read. It is kept, so that
     /// positions stay true for the whole run.
     pub fn text(&self, file: FileId) -> Result<&Arc<str>, &str> {
-        let entry = &self.entries[file.0 as usize];
-        let read = || {
-            let bytes = std::fs::read(self.root.join(&entry.path)).map_err(|e| e.to_string())?;
-            Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
-        };
-        entry.text.get_or_init(read).as_ref().map_err(String::as_str)
+        let content = self.entry(file).content.get_or_init(|| self.read(file));
+        content.as_ref().map(|(text, _)| text).map_err(String::as_str)
+    }
+
+    /// The text, if `wanted` says so. Only then is it kept, as most files turn out to hold no prompt.
+    pub fn text_if(
+        &self,
+        file: FileId,
+        wanted: impl FnOnce(&str) -> bool,
+    ) -> Result<Option<&Arc<str>>, &str> {
+        let content = &self.entry(file).content;
+        if content.get().is_some() {
+            return self.text(file).map(|text| wanted(text).then_some(text));
+        }
+        let read = self.read(file);
+        if read.as_ref().is_ok_and(|(text, _)| !wanted(text)) {
+            return Ok(None);
+        }
+        content.get_or_init(|| read);
+        self.text(file).map(Some)
+    }
+
+    /// The files that were needed and could not be read, each with the reason.
+    pub fn failures(&self) -> impl Iterator<Item = (FileId, &str)> {
+        let failure = |file| Some((file, self.entry(file).content.get()?.as_ref().err()?.as_str()));
+        self.ids().filter_map(failure)
+    }
+
+    /// How a file that was read stores its text. Decoding loses nothing, so encoding its text gives
+    /// the bytes that were read.
+    pub fn encoding(&self, file: FileId) -> Encoding {
+        match self.entry(file).content.get() {
+            Some(Ok((_, encoding))) => *encoding,
+            _ => Encoding::Utf8,
+        }
+    }
+
+    /// Lets analysis see `text` in place of the file, which is not written.
+    pub fn overlay(&mut self, file: FileId, text: impl Into<Arc<str>>) {
+        let content = Ok((text.into(), self.encoding(file)));
+        self.entries[file.0 as usize] = Entry::holding(self.path(file).to_owned(), content);
     }
 
     /// The file's `prefixlint:` comments, in order.
     pub fn directives(&self, file: FileId) -> &[Directive] {
-        let parse = || directives::parse(file, self.text(file).map_or("", |text| text));
-        self.entries[file.0 as usize].directives.get_or_init(parse)
+        let parse = || directives::parse(file, self.text_or_empty(file)).into();
+        self.entry(file).directives.get_or_init(parse)
     }
 
     pub fn position(&self, file: FileId, offset: u32) -> Position {
-        let text = self.text(file).map_or("", |text| text);
-        let before = &text[..text.floor_char_boundary(offset as usize)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        Position {
-            line: memchr::memchr_iter(b'\n', before.as_bytes()).count() as u32 + 1,
-            column: before[line_start..].chars().count() as u32 + 1,
-        }
+        let text = self.text_or_empty(file);
+        let offset = text.floor_char_boundary(offset as usize);
+        let starts = self.line_starts(file);
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        let column = text[starts[line - 1] as usize..offset].chars().count() + 1;
+        Position { line: line as u32, column: column as u32 }
     }
+
+    /// Where a line stands, without its line end. Lines count from 1.
+    pub fn line(&self, file: FileId, line: u32) -> Option<Range<usize>> {
+        let (text, starts) = (self.text_or_empty(file), self.line_starts(file));
+        let start = *starts.get(line.checked_sub(1)? as usize)? as usize;
+        let end = starts.get(line as usize).map_or(text.len(), |&next| next as usize);
+        Some(start..start + text[start..end].trim_end_matches(['\r', '\n']).len())
+    }
+
+    /// The text of a file that a span points into, which has therefore been read.
+    pub fn text_or_empty(&self, file: FileId) -> &str {
+        self.text(file).map_or("", |text| text)
+    }
+
+    fn line_starts(&self, file: FileId) -> &[u32] {
+        self.entry(file).line_starts.get_or_init(|| {
+            let ends = memchr::memchr_iter(b'\n', self.text_or_empty(file).as_bytes());
+            std::iter::once(0).chain(ends.map(|end| end as u32 + 1)).collect()
+        })
+    }
+
+    fn read(&self, file: FileId) -> Result<(Arc<str>, Encoding), String> {
+        decode::read(&self.root.join(self.path(file)))
+    }
+
+    fn entry(&self, file: FileId) -> &Entry {
+        &self.entries[file.0 as usize]
+    }
+}
+
+fn sorted(entries: impl Iterator<Item = Entry>) -> Vec<Entry> {
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_by(|a, b| a.path.cmp(&b.path));
+    entries.dedup_by(|a, b| a.path == b.path);
+    entries
 }

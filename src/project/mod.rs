@@ -2,26 +2,87 @@
 
 pub mod config;
 mod config_file;
+pub mod decode;
 pub mod directives;
+mod discover;
 mod files;
+mod globs;
+mod kinds;
 pub mod spelling;
+mod walk;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 pub use config::Config;
-pub use config_file::ConfigFile;
+pub use config_file::{ConfigFile, root_above};
+pub use discover::Request;
 pub use files::{Files, Position};
+pub use globs::Globs;
+
+use crate::prompt::FileId;
 
 pub struct Project {
     /// The nearest folder with a config, or else the git root.
     pub root: PathBuf,
     pub config: Config,
     pub files: Files,
+    selection: Selection,
+}
+
+/// The part of a project that was asked about. Analysis covers all of it.
+#[derive(Default)]
+struct Selection {
+    /// Prefixes of paths; the empty one is the whole project.
+    folders: Vec<String>,
+    files: BTreeSet<FileId>,
+    /// A person chose the files, and so takes them to matter.
+    by_name: bool,
+}
+
+impl Selection {
+    fn covers(&self, path: &str) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
+    }
 }
 
 impl Project {
     /// A project held in memory, from paths relative to its root and their texts.
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        Self { root: PathBuf::new(), config: Config::default(), files: Files::in_memory(files) }
+        Self {
+            root: PathBuf::new(),
+            config: Config::default(),
+            files: Files::in_memory(files),
+            selection: Selection { folders: vec![String::new()], ..Selection::default() },
+        }
     }
+
+    /// Whether the file is, or lies under, a path on the command line.
+    pub fn is_selected(&self, file: FileId) -> bool {
+        self.selection.files.contains(&file) || self.selection.covers(self.files.path(file))
+    }
+
+    /// Whether a person named this very file on the command line.
+    pub fn is_named(&self, file: FileId) -> bool {
+        self.selection.by_name && self.selection.files.contains(&file)
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = FileId> {
+        self.selection.files.iter().copied().filter(|_| self.selection.by_name)
+    }
+
+    /// The same for a path relative to the root, whose file may be gone.
+    pub fn selects_path(&self, path: &str) -> bool {
+        self.files
+            .find(path)
+            .map_or_else(|| self.selection.covers(path), |file| self.is_selected(file))
+    }
+}
+
+/// The way from `base` to `path`, both absolute, with `/` between folders.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let mut climbs = base.ancestors().enumerate();
+    let way = climbs.find_map(|(up, ancestor)| Some((up, path.strip_prefix(ancestor).ok()?)));
+    let (up, down) = way.unwrap_or((0, path));
+    "../".repeat(up) + &down.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

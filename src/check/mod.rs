@@ -1,0 +1,75 @@
+//! A project's findings as the user gets them: after ignore comments, the choice of paths and the
+//! baseline.
+
+pub mod baseline;
+mod comments;
+
+use std::collections::BTreeSet;
+
+use crate::eval::{self, Analysis, Skipped};
+use crate::finding::Finding;
+use crate::lint;
+use crate::project::Project;
+use crate::prompt::{FileId, Prompt};
+
+/// What was found in the selected part of one project.
+pub struct Checked {
+    pub project: Project,
+    pub analysis: Analysis,
+    /// In file order.
+    pub findings: Vec<Finding>,
+    /// How many more a baseline accepts.
+    pub accepted: usize,
+}
+
+/// Analyses the whole project, and keeps the prompts and skipped files that the paths select.
+pub fn analyse_selected(project: &Project) -> Analysis {
+    let mut analysis = eval::analyse(project);
+    select(project, &mut analysis);
+    analysis
+}
+
+impl Checked {
+    /// `model` overrides each prompt's own.
+    pub fn new(project: Project, model: Option<&str>) -> Self {
+        let mut analysis = eval::analyse(&project);
+        let findings = lint::check(&analysis, &project.config, model);
+        let mut findings = comments::apply(&project, &analysis, findings);
+        findings
+            .retain(|finding| finding.labels().any(|label| project.is_selected(label.span.file)));
+        findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
+        select(&project, &mut analysis);
+        Self { project, analysis, findings, accepted: 0 }
+    }
+}
+
+/// Whether a file that was asked for by name could not be read. Source code that gave prompts has
+/// been read, even if evaluation gave up on a part of it.
+pub fn missed_a_named_file(project: &Project, analysis: &Analysis) -> bool {
+    let was_read = |file| {
+        crate::code::language_of(project.files.path(file)).is_some()
+            && analysis.prompts.iter().any(|prompt| prompt.span.file == file)
+    };
+    analysis.skipped.iter().any(|skipped| project.is_named(skipped.file) && !was_read(skipped.file))
+}
+
+fn select(project: &Project, analysis: &mut Analysis) {
+    analysis.prompts.retain(|prompt| files_of(prompt).any(|file| project.is_selected(file)));
+
+    // A named file is read even if no front end asked for it, so that a failure is never silent.
+    project.named().for_each(|file| _ = project.files.text(file));
+    let listed: BTreeSet<_> = analysis.skipped.iter().map(|skipped| skipped.file).collect();
+    let unlisted = project.files.failures().filter(|(file, _)| !listed.contains(file));
+    let skip =
+        |(file, reason): (FileId, &str)| Skipped { file, span: None, reason: reason.to_owned() };
+    analysis.skipped.extend(unlisted.map(skip));
+    analysis.skipped.retain(|skipped| project.is_selected(skipped.file));
+    analysis.skipped.sort_unstable();
+}
+
+/// The files that a prompt is made from, with repeats.
+fn files_of(prompt: &Prompt) -> impl Iterator<Item = FileId> {
+    let trails = prompt.parts.iter().filter_map(|part| part.value()).flat_map(|value| &value.trail);
+    let spans = prompt.parts.iter().map(|part| part.span).chain(trails.map(|label| label.span));
+    std::iter::once(prompt.span).chain(spans).map(|span| span.file)
+}

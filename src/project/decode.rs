@@ -1,0 +1,68 @@
+//! Turns a file into text, and text back into the bytes that the file would hold.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+pub(super) const NOT_REGULAR: &str = "it is not a regular file";
+
+/// Larger files are refused. This also keeps every offset within 32 bits.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// How a file stores its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    #[default]
+    Utf8,
+    Utf8WithMark,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf8WithMark => format!("\u{feff}{text}").into(),
+            Self::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+}
+
+/// The text of a file that the user named, and which may be anything.
+pub fn read_named(path: &Path) -> Result<Arc<str>, String> {
+    // Opening a pipe would wait for a writer.
+    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
+        return Err(NOT_REGULAR.to_owned());
+    }
+    Ok(read(path)?.0)
+}
+
+/// The text of a regular file without its byte order mark, or why there is none.
+pub(super) fn read(path: &Path) -> Result<(Arc<str>, Encoding), String> {
+    let file = File::open(path).map_err(|error| error.to_string())?;
+    let size = file.metadata().map_err(|error| error.to_string())?.len();
+    if size > MAX_FILE_BYTES {
+        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(size).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+
+    let (text, found, malformed) = UTF_8.decode(&bytes);
+    if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
+        let line = text.lines().position(|line| line.contains(['\0', '\u{fffd}'])).unwrap_or(0) + 1;
+        return Err(format!("line {line} is not {} text; save the file as UTF-8", found.name()));
+    }
+    let encoding = match found {
+        _ if found == UTF_16LE => Encoding::Utf16Le,
+        _ if found == UTF_16BE => Encoding::Utf16Be,
+        _ if text.len() < bytes.len() => Encoding::Utf8WithMark,
+        _ => Encoding::Utf8,
+    };
+    Ok((text.as_ref().into(), encoding))
+}

@@ -1,0 +1,163 @@
+//! From the paths on a command line to the projects that they lie in.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::config_file::{self, ConfigFile};
+use super::decode::NOT_REGULAR;
+use super::walk::{Listing, Walker};
+use super::{Config, Files, Globs, Project, Selection, kinds, relative};
+
+/// With no config or git root, a folder of more entries than this is not taken for a project
+/// unless it is named. It may well be a home or downloads folder.
+const MAX_UNMARKED_ENTRIES: usize = 1000;
+
+/// What a command was asked to look at.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'a> {
+    /// Files and folders. None means the working folder.
+    pub paths: &'a [PathBuf],
+    /// One config for all, in place of each project's own.
+    pub config: Option<&'a Path>,
+    /// The paths come from version control, so they only select among what a walk finds.
+    pub changed: bool,
+}
+
+/// The paths that were asked for in one project.
+#[derive(Default)]
+struct Targets {
+    files: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+    /// Folders below the root are walked only if named.
+    shallow: bool,
+}
+
+impl Project {
+    /// The projects that the request touches, in the order of their roots.
+    pub fn discover(request: Request) -> anyhow::Result<Vec<Self>> {
+        let here = config_file::working_folder()?;
+        let mut pending = group(request, &here)?;
+        let mut projects = Vec::new();
+        while let Some((root, targets)) = pending.pop_first() {
+            let (project, nested) = open(root, &targets, request, &here)?;
+            for root in nested {
+                pending.entry(root.clone()).or_default().folders.push(root);
+            }
+            projects.push(project);
+        }
+        Ok(projects)
+    }
+}
+
+fn group(request: Request, here: &Path) -> anyhow::Result<BTreeMap<PathBuf, Targets>> {
+    let default = [here.to_owned()];
+    let mut groups = BTreeMap::<PathBuf, Targets>::new();
+    let mut roots = BTreeMap::new();
+    for written in if request.paths.is_empty() { &default } else { request.paths } {
+        let path = match written.canonicalize() {
+            Err(_) if request.changed => continue,
+            path => path.with_context(|| format!("cannot read {}", written.display()))?,
+        };
+        let is_folder = path.is_dir();
+        if !is_folder && !path.is_file() {
+            bail!("cannot read {}: {NOT_REGULAR}", written.display());
+        }
+        let folder = path.parent().filter(|_| !is_folder).unwrap_or(&path).to_owned();
+        let (root, shallow) =
+            roots.entry(folder).or_insert_with_key(|folder| root_of(folder, here));
+        let targets = groups.entry(root.clone()).or_default();
+        targets.shallow |= *shallow;
+        if is_folder { &mut targets.folders } else { &mut targets.files }.push(path);
+    }
+    Ok(groups)
+}
+
+/// The root for a folder, and whether it is too large to walk unasked.
+fn root_of(folder: &Path, here: &Path) -> (PathBuf, bool) {
+    let is_small = |root: &&Path| {
+        Walker { root: root.to_path_buf(), exclude: Globs::default() }
+            .is_within(MAX_UNMARKED_ENTRIES)
+    };
+    let mut guesses = [here, folder].into_iter().filter(|guess| folder.starts_with(guess));
+    match config_file::root_above(folder).or_else(|| guesses.find(is_small)) {
+        Some(root) => (root.to_owned(), false),
+        None => (folder.to_owned(), true),
+    }
+}
+
+/// The project at `root`, and the roots of the selected projects inside it.
+fn open(
+    root: PathBuf,
+    targets: &Targets,
+    request: Request,
+    here: &Path,
+) -> anyhow::Result<(Project, Vec<PathBuf>)> {
+    let config_path =
+        request.config.map(|path| here.join(path)).or_else(|| config_file::within(&root));
+    let config_path = config_path.map(|path| path.canonicalize().unwrap_or(path));
+    let read = |path: &PathBuf| ConfigFile::read(path, here).map(|file| file.config);
+    let config: Config = config_path.as_ref().map(read).transpose()?.unwrap_or_default();
+
+    let walker = Walker { root: root.clone(), exclude: config.exclude.clone() };
+    let mut listing = list(&walker, targets, request.changed);
+    let nested = if request.config.is_none() { split_off(&mut listing) } else { Vec::new() };
+    let files = Files::new(root.clone(), here.to_owned(), listing);
+
+    let inside = |path: &PathBuf| relative(path, &root);
+    let mut folders: Vec<_> = targets.folders.iter().map(|path| as_prefix(inside(path))).collect();
+    // A change to the config can break any prompt.
+    if config_path.is_some_and(|path| targets.files.contains(&path)) {
+        folders.push(String::new());
+    }
+    let selection = Selection {
+        files: targets.files.iter().filter_map(|path| files.find(&inside(path))).collect(),
+        by_name: !request.changed,
+        folders,
+    };
+    let nested = nested.into_iter().filter(|prefix| selection.covers(prefix));
+    let nested = nested.map(|prefix| root.join(prefix.trim_end_matches('/'))).collect();
+    Ok((Project { root, config, files, selection }, nested))
+}
+
+fn list(walker: &Walker, targets: &Targets, changed: bool) -> Listing {
+    let mut listing = Listing::default();
+    let is_whole = !targets.shallow || targets.folders.contains(&walker.root);
+    walker.list((!is_whole).then_some(1), &mut listing);
+    if changed {
+        return listing;
+    }
+    for folder in targets.folders.iter().filter(|&folder| *folder != walker.root) {
+        let prefix = as_prefix(relative(folder, &walker.root));
+        let was_passed_by = !listing.files.iter().any(|path| path.starts_with(&prefix));
+        if was_passed_by || kinds::is_in_test_folder(&prefix) {
+            walker.list_named(folder, &mut listing);
+        }
+    }
+    let named = targets.files.iter().map(|path| relative(path, &walker.root));
+    listing.files.extend(named.filter(|path| kinds::is_readable(path)));
+    listing
+}
+
+/// Removes the folders that have a config of their own, and returns the outermost as prefixes.
+fn split_off(listing: &mut Listing) -> Vec<String> {
+    let folder_of_config = |path: &String| {
+        let (folder, _) = path.rsplit_once('/')?;
+        config_file::is_config(Path::new(path)).then(|| format!("{folder}/"))
+    };
+    let mut nested: Vec<_> = listing.files.iter().filter_map(folder_of_config).collect();
+    nested.sort_unstable();
+    nested.dedup_by(|inner, outer| inner.starts_with(outer.as_str()));
+    let is_ours = |path: &String| {
+        let before = nested.partition_point(|prefix| prefix <= path);
+        !nested[..before].last().is_some_and(|prefix| path.starts_with(prefix))
+    };
+    listing.files.retain(is_ours);
+    listing.refused.retain(|(path, _)| is_ours(path));
+    nested
+}
+
+fn as_prefix(folder: String) -> String {
+    if folder.is_empty() { folder } else { folder + "/" }
+}

@@ -1,0 +1,130 @@
+//! Lists a project's files, without opening any or leaving the project.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use ignore::{DirEntry, WalkBuilder, WalkState};
+
+use super::decode::NOT_REGULAR;
+use super::{Globs, kinds, relative};
+
+/// Paths relative to the project's root, in any order.
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<String>,
+    /// What is known to be unreadable, with the reason.
+    pub refused: Vec<(String, String)>,
+    /// Symbolic links that stay in the project, with their targets.
+    pub links: Vec<(String, String)>,
+}
+
+enum Found {
+    File(String),
+    Refused(String, String),
+    Link(String, String),
+}
+
+pub struct Walker {
+    pub root: PathBuf,
+    pub exclude: Globs,
+}
+
+impl Walker {
+    /// Adds the project's files, down to `depth` folders.
+    pub fn list(&self, depth: Option<usize>, listing: &mut Listing) {
+        self.run(self.builder(&self.root).max_depth(depth), &self.root, listing);
+    }
+
+    /// Adds a folder that was asked for by name, though a walk from the root passes it by.
+    pub fn list_named(&self, folder: &Path, listing: &mut Listing) {
+        let mut builder = self.builder(folder);
+        self.run(builder.parents(false).git_global(false), folder, listing);
+    }
+
+    /// Whether a walk would meet no more than `limit` entries.
+    pub fn is_within(&self, limit: usize) -> bool {
+        self.builder(&self.root).build().nth(limit).is_none()
+    }
+
+    fn builder(&self, start: &Path) -> WalkBuilder {
+        let in_git = self.root.ancestors().any(|folder| folder.join(".git").exists());
+        let (root, exclude) = (self.root.clone(), self.exclude.clone());
+        let mut builder = WalkBuilder::new(start);
+        builder.hidden(false).ignore(false).require_git(in_git).parents(in_git);
+        builder.current_dir(start).threads(rayon::current_num_threads());
+        builder.filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_excluded = || exclude.matches(&relative(entry.path(), &root));
+            !(is_folder && kinds::is_foreign_folder(entry.path())
+                || !exclude.is_empty() && is_excluded())
+        });
+        builder
+    }
+
+    fn run(&self, builder: &WalkBuilder, start: &Path, listing: &mut Listing) {
+        let (sender, receiver) = mpsc::channel();
+        builder.build_parallel().run(|| {
+            Box::new(|entry| {
+                let found = match entry {
+                    Ok(entry) => self.sort_out(&entry, start),
+                    Err(error) => self.refusal(&error),
+                };
+                match found.map(|found| sender.send(found)) {
+                    Some(Err(_)) => WalkState::Quit,
+                    _ => WalkState::Continue,
+                }
+            })
+        });
+        for found in receiver.try_iter() {
+            match found {
+                Found::File(path) => listing.files.push(path),
+                Found::Refused(path, reason) => listing.refused.push((path, reason)),
+                Found::Link(path, target) => listing.links.push((path, target)),
+            }
+        }
+        listing.links.sort_unstable();
+    }
+
+    fn sort_out(&self, entry: &DirEntry, start: &Path) -> Option<Found> {
+        let kind = entry.file_type().filter(|kind| !kind.is_dir())?;
+        let path = relative(entry.path(), &self.root);
+        let below_start = path.splitn(self.depth_of(start) + 1, '/').last()?;
+        if !kinds::is_readable(&path) || kinds::is_test_source(below_start) {
+            return None;
+        }
+        if kind.is_symlink() {
+            return self.follow(entry.path(), path);
+        }
+        // Sockets and pipes are common among a project's run-time files, and seldom have a suffix.
+        let refused = || entry.path().extension().map(|_| NOT_REGULAR.to_owned());
+        Some(if kind.is_file() { Found::File(path) } else { Found::Refused(path, refused()?) })
+    }
+
+    fn depth_of(&self, folder: &Path) -> usize {
+        if folder.as_os_str() == self.root.as_os_str() {
+            return 0;
+        }
+        folder.components().count() - self.root.components().count()
+    }
+
+    fn follow(&self, link: &Path, path: String) -> Option<Found> {
+        let reason = match link.canonicalize() {
+            Ok(target) if target.starts_with(&self.root) => {
+                return Some(Found::Link(path, relative(&target, &self.root)));
+            }
+            Ok(_) => "it is a link to a place outside the project".to_owned(),
+            Err(error) => format!("it is a broken link: {error}"),
+        };
+        link.extension().map(|_| Found::Refused(path, reason))
+    }
+
+    fn refusal(&self, error: &ignore::Error) -> Option<Found> {
+        match error {
+            ignore::Error::WithDepth { err, .. } => self.refusal(err),
+            ignore::Error::WithPath { path, err } if path.starts_with(&self.root) => {
+                Some(Found::Refused(relative(path, &self.root), err.io_error()?.to_string()))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The JSON report. Scripts rely on its fields, so it has types of its own.
+
+use serde::Serialize;
+
+use super::{Place, Report, skip_reason};
+use crate::finding::{Finding, Severity};
+use crate::project::Files;
+use crate::prompt::Label;
+use crate::report::clean;
+
+#[derive(Serialize)]
+struct Document {
+    version: u32,
+    findings: Vec<FindingRow>,
+    prompts: Vec<PromptRow>,
+    skipped: Vec<SkippedRow>,
+    /// How many more findings a baseline accepts.
+    baselined: usize,
+}
+
+#[derive(Serialize)]
+struct FindingRow {
+    rule: &'static str,
+    severity: Severity,
+    message: String,
+    #[serde(flatten)]
+    primary: LabelRow,
+    advice: String,
+    symbol: String,
+    variable: String,
+    tokens_lost: Option<u32>,
+    related: Vec<LabelRow>,
+}
+
+#[derive(Serialize)]
+struct LabelRow {
+    #[serde(flatten)]
+    place: Place,
+    label: String,
+}
+
+#[derive(Serialize)]
+struct PromptRow {
+    path: String,
+    line: u32,
+    symbol: String,
+}
+
+#[derive(Serialize)]
+struct SkippedRow {
+    path: String,
+    reason: String,
+}
+
+pub fn json(report: &Report) -> serde_json::Result<String> {
+    let prompts = report.each(|one| &one.analysis.prompts).map(|(files, prompt)| PromptRow {
+        path: files.shown(prompt.span.file),
+        line: files.position(prompt.span.file, prompt.span.start).line,
+        symbol: clean(&prompt.symbol),
+    });
+    let skipped = report.skipped().map(|(files, skipped)| SkippedRow {
+        path: files.shown(skipped.file),
+        reason: skip_reason(files, skipped),
+    });
+    let document = Document {
+        version: 1,
+        findings: report.findings().map(|(files, finding)| row(files, finding)).collect(),
+        prompts: prompts.collect(),
+        skipped: skipped.collect(),
+        baselined: report.checked.iter().map(|one| one.accepted).sum(),
+    };
+    Ok(serde_json::to_string_pretty(&document)? + "\n")
+}
+
+fn row(files: &Files, finding: &Finding) -> FindingRow {
+    let label = |label: &Label| LabelRow {
+        place: Place::new(files, label.span),
+        label: clean(&label.text),
+    };
+    FindingRow {
+        rule: finding.rule,
+        severity: finding.severity,
+        message: clean(&finding.message),
+        primary: label(&finding.primary),
+        advice: clean(&finding.advice),
+        symbol: clean(&finding.symbol),
+        variable: clean(&finding.variable),
+        tokens_lost: finding.tokens_lost,
+        related: finding.related.iter().map(label).collect(),
+    }
+}

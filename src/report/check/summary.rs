@@ -1,0 +1,87 @@
+//! The lines that end a report: what was found, what was not looked at, and what was assumed.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{Report, skip_reason};
+use crate::check::Checked;
+use crate::finding::Severity;
+use crate::prompt::Part;
+use crate::provider::{Fallback, Model};
+use crate::report::{clean, counted};
+
+/// More skipped files than these are counted, not listed.
+const MAX_SKIPPED: usize = 20;
+const MAX_MODEL_LINES: usize = 5;
+
+pub fn summary(report: &Report) -> String {
+    let mut lines = skipped(report);
+    lines.push(totals(report));
+    lines.extend(models(report));
+    lines.join("\n") + "\n"
+}
+
+fn skipped(report: &Report) -> Vec<String> {
+    let mut lines: Vec<_> = (report.skipped().take(MAX_SKIPPED))
+        .map(|(files, one)| {
+            format!("Skipped {}: {}", clean(&files.shown(one.file)), skip_reason(files, one))
+        })
+        .collect();
+    if let Some(more @ 1..) = report.skipped().count().checked_sub(MAX_SKIPPED) {
+        lines.push(format!("Skipped {more} more, listed by `--format json`."));
+    }
+    lines
+}
+
+fn totals(report: &Report) -> String {
+    let count =
+        |severity| report.shown().filter(|(_, finding)| finding.severity == severity).count();
+    let some = |count: usize, noun: &str| (count > 0).then(|| counted(count, noun));
+    let severities = [Severity::Error, Severity::Warning, Severity::Note];
+    let found: Vec<_> = severities.iter().filter_map(|&one| some(count(one), one.name())).collect();
+    let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
+
+    let prompts = report.each(|one| &one.analysis.prompts).count();
+    let mut sentences = vec![match prompts {
+        0 if report.findings().next().is_none() => "Found no prompts.".to_owned(),
+        _ => format!("Checked {}: {found}.", counted(prompts, "prompt")),
+    }];
+    let mut skipped: Vec<_> = report.skipped().map(|(files, one)| files.shown(one.file)).collect();
+    skipped.dedup();
+    let hidden = report.findings().count() - report.shown().count();
+    let accepted = report.checked.iter().map(|one| one.accepted).sum();
+    sentences.extend(some(skipped.len(), "file").map(|files| format!("{files} skipped.")));
+    sentences
+        .extend(some(accepted, "finding").map(|findings| format!("{findings} in the baseline.")));
+    sentences.extend(
+        some(hidden, "note").map(|notes| format!("{notes} hidden (`--notes` shows them).")),
+    );
+    sentences.join(" ")
+}
+
+/// The known models in one line, then a line for each thing that had to be assumed.
+fn models(report: &Report) -> Vec<String> {
+    let (mut known, mut assumed) = (BTreeSet::new(), BTreeSet::new());
+    for Checked { project, analysis, .. } in report.checked {
+        let mut seen = FxHashSet::default();
+        for prompt in &analysis.prompts {
+            let marker = prompt.parts.iter().find_map(Part::breakpoint).map(|found| found.spelling);
+            if seen.insert((&prompt.model, prompt.dialect, marker)) {
+                let model = Model::of(prompt, &project.config, report.model, Fallback::Cautious);
+                match model.assumption() {
+                    Some(assumption) => assumed.insert(clean(&assumption)),
+                    None => known.insert(clean(model.name())),
+                };
+            }
+        }
+    }
+    let known = (!known.is_empty()).then(|| Vec::from_iter(known).join(", "));
+    let mut lines: Vec<_> =
+        known.into_iter().chain(assumed).map(|text| format!("Model: {text}.")).collect();
+    if lines.len() > MAX_MODEL_LINES {
+        let more = lines.drain(MAX_MODEL_LINES - 1..).count();
+        lines.push(format!("Model: {more} more are assumed; `--model` names one for all prompts."));
+    }
+    lines
+}

@@ -1,0 +1,138 @@
+//! Findings for people: drawn on their source lines by miette, or one to a line.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use anstyle::{AnsiColor, Style};
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode, ThemeStyles,
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::excerpt::Excerpt;
+use super::{Place, Report};
+use crate::finding::{Finding, Severity};
+use crate::project::Files;
+use crate::prompt::FileId;
+use crate::report::{clean, counted, thousands};
+use crate::secret;
+
+/// More labels than these are counted, not drawn.
+const MAX_LABELS: usize = 10;
+
+pub fn concise(report: &Report, colour: bool) -> String {
+    let line = |(files, finding): (&Files, &Finding)| {
+        let place = Place::new(files, finding.primary.span);
+        format!("{place}: {} {}\n", title(finding, colour), clean(&finding.message))
+    };
+    report.shown().map(line).collect()
+}
+
+pub fn text(report: &Report, colour: bool) -> String {
+    let mut drawn = Vec::new();
+    for one in report.checked {
+        let files = &one.project.files;
+        let shown: Vec<_> = one.findings.iter().filter(|finding| report.shows(finding)).collect();
+        // Whole files are masked, as the label of a secret may lie outside the lines shown.
+        let labels = shown.iter().flat_map(|finding| finding.labels());
+        let touched: BTreeSet<_> = labels.map(|label| label.span.file).collect();
+        let mask = |file| (file, secret::mask(files.text_or_empty(file)));
+        let masked: FxHashMap<_, _> = touched.into_par_iter().map(mask).collect();
+        drawn.par_extend(shown.par_iter().map(|finding| draw(files, &masked, finding, colour)));
+    }
+    drawn.concat()
+}
+
+fn title(finding: &Finding, colour: bool) -> String {
+    let hue = match finding.severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    let style = if colour { hue.on_default().bold() } else { Style::new() };
+    format!("{style}{}[{}]{style:#}:", finding.severity.name(), finding.rule)
+}
+
+fn draw(
+    files: &Files,
+    masked: &FxHashMap<FileId, Cow<str>>,
+    finding: &Finding,
+    colour: bool,
+) -> String {
+    let mut labels: Vec<_> = finding.labels().collect();
+    let left_out = labels.len().saturating_sub(MAX_LABELS);
+    if left_out > 0 {
+        // The two ends of a trail tell the most.
+        labels.drain(MAX_LABELS / 2..MAX_LABELS / 2 + left_out);
+    }
+    let bold = if colour { Style::new().bold() } else { Style::new() };
+    let drawing = Drawing {
+        message: format!("{bold}{}{bold:#}", clean(&finding.message)),
+        excerpt: Excerpt::new(files, masked, &labels),
+    };
+
+    let mut theme = GraphicalTheme::unicode_nocolor();
+    if colour {
+        theme.styles = styles(finding.severity, &drawing.excerpt.labels);
+    }
+    theme.characters.error = title(finding, colour);
+    let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
+    let mut out = String::new();
+    // Writing to a string cannot fail, and an excerpt holds all of its labels.
+    _ = handler.without_syntax_highlighting().render_report(&mut out, &drawing);
+
+    let mut out = out.trim_start().to_owned();
+    let mut footer = |name: &str, text: &str| out += &format!("  {bold}{name}:{bold:#} {text}\n");
+    if left_out > 0 {
+        footer("also", &format!("{}, listed by `--format json`", counted(left_out, "more place")));
+    }
+    if let Some(tokens) = finding.tokens_lost.filter(|&tokens| tokens > 0) {
+        footer(
+            "lost",
+            &format!("about {} tokens that requests could share", thousands(tokens.into())),
+        );
+    }
+    footer("help", &clean(&finding.advice));
+    out + "\n"
+}
+
+/// miette gives labels their colours in the order of their offsets.
+fn styles(severity: Severity, labels: &[LabeledSpan]) -> ThemeStyles {
+    let mut styles = ThemeStyles::ansi();
+    let plain = ThemeStyles::none().error;
+    let primary = match severity {
+        Severity::Error => styles.error,
+        Severity::Warning => styles.warning,
+        Severity::Note => styles.advice,
+    };
+    let style = |label: &LabeledSpan| if label.primary() { primary.bold() } else { plain.blue() };
+    styles.highlights = labels.iter().map(style).collect();
+    (styles.error, styles.link) = (plain, plain);
+    styles
+}
+
+#[derive(Debug)]
+struct Drawing {
+    message: String,
+    excerpt: Excerpt,
+}
+
+impl Display for Drawing {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Drawing {}
+
+impl Diagnostic for Drawing {
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.excerpt)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        Some(Box::new(self.excerpt.labels.iter().cloned()))
+    }
+}

@@ -1,0 +1,31 @@
+//! Text and numbers as every report prints them.
+
+use crate::secret;
+
+/// Text from a user's file as one harmless line: secrets masked, control characters made visible.
+pub fn clean(text: &str) -> String {
+    secret::mask(text).chars().map(visible).collect()
+}
+
+/// A stand-in for a character that would move the cursor, or reorder the text around it.
+pub(super) fn visible(character: char) -> char {
+    const CONTROL_PICTURES: u32 = 0x2400;
+    match character {
+        '\t' => ' ',
+        '\0'..' ' => char::from_u32(CONTROL_PICTURES + u32::from(character)).unwrap_or('\u{fffd}'),
+        '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        _ => character,
+    }
+}
+
+/// `1 file`, `1,200 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count as u64), if count == 1 { "" } else { "s" })
+}
+
+pub fn thousands(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
