@@ -33,7 +33,7 @@ impl Checked {
     /// `model` overrides each prompt's own.
     pub fn new(project: Project, model: Option<&str>) -> Self {
         let mut analysis = eval::analyse(&project);
-        let findings = lint::check(&analysis, &project.config, model);
+        let findings = lint::check(&analysis, &project, model);
         let mut findings = comments::apply(&project, &analysis, findings);
         findings
             .retain(|finding| finding.labels().any(|label| project.is_selected(label.span.file)));

@@ -1,14 +1,38 @@
 //! The rules. They read prompts and return findings, and do no I/O.
 
+pub mod boundary;
+pub mod manual;
+mod merge;
 mod registry;
+mod rules;
+mod sizes;
+mod subject;
+
+use rayon::prelude::*;
 
 pub use registry::{RULES, Rule};
 
+use self::subject::Subject;
 use crate::eval::Analysis;
 use crate::finding::Finding;
-use crate::project::Config;
+use crate::project::Project;
+use crate::prompt::Prompt;
 
 /// Every finding, one for each cause, in file order. `model` overrides each prompt's own.
-pub fn check(_analysis: &Analysis, _config: &Config, _model: Option<&str>) -> Vec<Finding> {
-    Vec::new()
+pub fn check(analysis: &Analysis, project: &Project, model: Option<&str>) -> Vec<Finding> {
+    let each = analysis.prompts.par_iter().flat_map_iter(|it| check_prompt(it, project, model));
+    let configured = |finding: Finding| {
+        let severity = project.config.severity(finding.rule, finding.severity)?;
+        Some(Finding { severity, ..finding })
+    };
+    merge::by_place(each.collect(), &project.files).into_iter().filter_map(configured).collect()
+}
+
+fn check_prompt(prompt: &Prompt, project: &Project, model: Option<&str>) -> Vec<Finding> {
+    let subject = Subject::new(prompt, &project.config, model);
+    let findings = RULES.iter().flat_map(|rule| {
+        let found = rule.check.map(|check| merge::by_variable(check(&subject)));
+        found.into_iter().flatten().map(|finding| Finding { rule: rule.name, ..finding })
+    });
+    findings.collect()
 }

@@ -16,6 +16,7 @@ use std::time::Duration;
 
 pub use literal::{Literal, literals};
 pub use time_format::precision_of_format;
+pub use vocabulary::Purpose;
 
 use self::label::Lead;
 use crate::project::Project;
@@ -122,6 +123,27 @@ pub fn guess(name: &str, text_before: &str, context: Context) -> Option<Verdict>
         return labelled.verdict("its label");
     }
     named?.verdict("its name")
+}
+
+/// What a per-request value is for, going by its name.
+pub fn purpose(value: &Value) -> Option<Purpose> {
+    if value.name.starts_with(LITERAL_PREFIX) {
+        return Some(Purpose::Bookkeeping);
+    }
+    [&value.root, &value.name].into_iter().find_map(|name| {
+        match name::of_name(name, Context::Template)?.meaning {
+            name::Meaning::Kind(kind) => kind.purpose,
+            name::Meaning::Clock(_) => None,
+        }
+    })
+}
+
+/// Whether a value is surely only a few tokens long, as a name, an id or a time is.
+pub fn is_short(value: &Value) -> bool {
+    let is_short_word = |word: &words::Word| vocabulary::vocabulary().short.contains(word.as_str());
+    value.clock.is_some()
+        || value.name.starts_with(LITERAL_PREFIX)
+        || words::split(&value.name).last().is_some_and(is_short_word)
 }
 
 /// A clock that shows only the month or the year changes less often than a deploy.

@@ -18,6 +18,7 @@ pub(super) struct Kind {
     pub tier: Tier,
     /// Completes "its name says that it is".
     pub is: String,
+    pub purpose: Option<Purpose>,
     #[serde(default)]
     pub large: bool,
     #[serde(default)]
@@ -35,6 +36,18 @@ pub(super) struct Kind {
     owners: Option<String>,
     overriding: Option<String>,
     labels: Option<String>,
+}
+
+/// What a per-request value is for, where that changes how it is judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    /// The caller's turn, which the next request sends again as history.
+    Question,
+    /// Looked up for one turn, and left out of the history.
+    Retrieved,
+    /// An id or a counter, which the model is not asked to work on.
+    Bookkeeping,
 }
 
 /// The list that a phrase stands in.
@@ -68,6 +81,7 @@ pub(super) struct Vocabulary {
     pub labels: Phrases,
     pub holders: FxHashSet<&'static str>,
     pub forms: FxHashSet<&'static str>,
+    pub short: FxHashSet<&'static str>,
     pub switches: FxHashSet<&'static str>,
     pub clock_units: FxHashMap<&'static str, Precision>,
     pub clock_present: FxHashSet<&'static str>,
@@ -80,6 +94,7 @@ pub(super) struct Vocabulary {
 struct Data {
     holders: String,
     forms: String,
+    short: String,
     switches: String,
     clock: ClockWords,
     kinds: Vec<Kind>,
@@ -130,6 +145,7 @@ impl Vocabulary {
             labels,
             holders: set(&data.holders),
             forms: set(&data.forms),
+            short: set(&data.short),
             switches: set(&data.switches),
             clock_units: data.clock.units(),
             clock_present: set(&data.clock.present),

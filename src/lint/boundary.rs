@@ -1,0 +1,152 @@
+//! Where a prompt's cached prefix ends.
+
+use crate::prompt::{Extent, Part, Placement, Prompt, Role, Span, Tier, Value};
+use crate::tier::{self, Purpose};
+
+#[derive(Clone, Debug)]
+pub struct Boundary {
+    pub basis: Basis,
+    /// The index of the first part below it.
+    pub end: usize,
+    /// The visible breakpoints, in wire order.
+    pub marks: Vec<Mark>,
+    /// For each part up to `end`. A turn in one arm of a branch can precede the system text of another.
+    above: Vec<bool>,
+}
+
+/// Why the boundary is where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The last breakpoint that conversations can share.
+    Marked,
+    /// Assumed at the end of the tools and the system prompt.
+    EndOfSystem,
+    /// Assumed before the first per-request input of a prompt with no roles.
+    BeforeInput,
+    /// Assumed at the end of a prompt with no roles and no per-request input.
+    EndOfPrompt,
+    /// The prompt starts with a turn, so nothing is above it.
+    Absent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mark {
+    /// An index into [`Prompt::parts`].
+    pub part: usize,
+    /// It stands among the turns, so only one conversation reads it.
+    pub conversation: bool,
+}
+
+impl Boundary {
+    pub fn of(prompt: &Prompt) -> Self {
+        let marks = marks(prompt);
+        let (basis, mut above) = match marks.iter().rfind(|mark| !mark.conversation) {
+            Some(last) => (Basis::Marked, vec![true; last.part]),
+            None => assumed(prompt),
+        };
+        let end = above.iter().rposition(|&is_above| is_above).map_or(0, |last| last + 1);
+        above.truncate(end);
+        let basis = if end == 0 && basis == Basis::EndOfSystem { Basis::Absent } else { basis };
+        Self { basis, end, marks, above }
+    }
+
+    pub fn is_above(&self, part: usize) -> bool {
+        self.above.get(part) == Some(&true)
+    }
+
+    /// The last breakpoint that serves one conversation.
+    pub fn conversation_mark(&self) -> Option<usize> {
+        self.marks.iter().rfind(|mark| mark.conversation).map(|mark| mark.part)
+    }
+
+    /// The place to show for it.
+    pub fn span(&self, prompt: &Prompt) -> Option<Span> {
+        match self.basis {
+            Basis::Absent => None,
+            Basis::Marked | Basis::BeforeInput => Some(prompt.parts[self.end].span),
+            Basis::EndOfSystem | Basis::EndOfPrompt => {
+                let last = prompt.parts[..self.end].iter().rfind(|part| !is_blank(part))?;
+                Some(last.text().map_or(last.span, |text| {
+                    let words = text.as_str().trim_end();
+                    text.span_of(words.floor_char_boundary(words.len() - 1)..words.len())
+                }))
+            }
+        }
+    }
+}
+
+fn is_blank(part: &Part) -> bool {
+    part.text().is_some_and(|text| text.as_str().trim().is_empty())
+}
+
+fn is_turn(role: Role) -> bool {
+    !matches!(role, Role::Tools | Role::System | Role::Unstated)
+}
+
+/// A breakpoint among fixed turns, such as few-shot examples, is shared like one above them.
+fn marks(prompt: &Prompt) -> Vec<Mark> {
+    let last_content =
+        prompt.parts.iter().rposition(|part| part.breakpoint().is_none() && !is_blank(part));
+    let mut in_conversation = false;
+    let mut marks = Vec::new();
+    for (index, part) in prompt.parts.iter().enumerate() {
+        let in_turn = is_turn(prompt.role(part));
+        in_conversation |= part.value().is_some_and(|value| {
+            value.tier == Tier::History || in_turn && value.tier != Tier::Static
+        });
+        if let Some(breakpoint) = part.breakpoint() {
+            let is_last = last_content.is_none_or(|last| last < index);
+            let conversation = breakpoint.placement == Placement::Request
+                || in_conversation && prompt.role(part) != Role::System
+                || in_turn && is_last;
+            marks.push(Mark { part: index, conversation });
+        }
+    }
+    marks
+}
+
+fn assumed(prompt: &Prompt) -> (Basis, Vec<bool>) {
+    if prompt.extent == Extent::Markers {
+        return (Basis::Absent, Vec::new());
+    }
+    let mut above = opening(prompt);
+    let has_role = |role| prompt.parts.iter().any(|it| prompt.role(it) == role && !is_blank(it));
+    if has_role(Role::System) || !has_role(Role::Unstated) {
+        return (Basis::EndOfSystem, above);
+    }
+    let starts_input =
+        |part: &Part| prompt.role(part) != Role::Tools && part.value().is_some_and(is_input);
+    match prompt.parts.iter().position(starts_input).filter(|&first| above[first]) {
+        Some(first) => {
+            above.truncate(first);
+            (Basis::BeforeInput, above)
+        }
+        None => (Basis::EndOfPrompt, above),
+    }
+}
+
+/// For each part, whether it comes before the first turn of any request that holds it.
+fn opening(prompt: &Prompt) -> Vec<bool> {
+    let mut turns: Vec<&Part> = Vec::new();
+    let opens = |part| {
+        if !is_turn(prompt.role(part)) {
+            return turns.iter().all(|turn| prompt.exclusive(turn, part));
+        }
+        if !is_blank(part) && turns.last().is_none_or(|last| last.scope != part.scope) {
+            turns.push(part);
+        }
+        false
+    };
+    prompt.parts.iter().map(opens).collect()
+}
+
+/// What the model is asked to work on, as opposed to a clock, an id or a counter.
+fn is_input(value: &Value) -> bool {
+    match value.tier {
+        Tier::History => true,
+        Tier::Request => {
+            value.clock.is_none() && tier::purpose(value) != Some(Purpose::Bookkeeping)
+        }
+        _ => false,
+    }
+}

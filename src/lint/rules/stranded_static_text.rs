@@ -1,0 +1,52 @@
+//! `stranded-static-text`.
+
+use crate::finding::{Finding, Severity};
+use crate::lint::boundary::Basis;
+use crate::lint::subject::{Subject, Use, Words, about, named};
+use crate::prompt::{Evidence, Extent, Precision, Tier, Usage};
+
+pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
+    let is_below = |index| !subject.boundary.is_above(index);
+    let uses: Vec<_> = subject.uses().filter(|it| is_below(it.index) && is_narrow(it)).collect();
+    if uses.is_empty() {
+        return Vec::new();
+    }
+    let after = subject.sizes.wider_after(Tier::Tenant, is_below);
+    // A piece of a user turn, or a tail, may follow any amount of text that changes.
+    let place_is_known = match subject.prompt.extent {
+        Extent::Tail => false,
+        Extent::Piece => subject.boundary.basis != Basis::Absent,
+        _ => true,
+    };
+    let minimum = subject.model.min_tokens;
+    let severity = |found: &Use| {
+        let is_sure = place_is_known
+            && found.value.evidence > Evidence::WeakName
+            && found.value.usage != Usage::Condition;
+        match after[found.index] {
+            tokens if tokens >= minimum && is_sure => Some(Severity::Warning),
+            tokens if tokens >= minimum / 2 => Some(Severity::Note),
+            _ => None,
+        }
+    };
+    let graded = uses.into_iter().rev().filter_map(|found| Some((severity(&found)?, found)));
+    let Some((severity, found)) = graded.max_by_key(|&(severity, _)| severity) else {
+        return Vec::new();
+    };
+    let tokens = after[found.index];
+    let words = Words::new(
+        format!(
+            "{} of static text stand after {}, where requests cannot share them",
+            about(tokens),
+            named(found.value)
+        ),
+        "move the static text above the first value that changes",
+    );
+    vec![Finding { tokens_lost: Some(tokens), ..subject.misplaced(severity, found, words) }]
+}
+
+/// A date changes too seldom to strand anything.
+fn is_narrow(found: &Use) -> bool {
+    !matches!(found.value.tier, Tier::Static | Tier::Unknown)
+        && found.value.clock.is_none_or(|precision| precision < Precision::Day)
+}

@@ -1,0 +1,73 @@
+//! `timestamp-in-prefix`.
+
+use crate::finding::{Finding, Severity};
+use crate::lint::subject::{Subject, Words, Zone, named};
+use crate::prompt::{Extent, Origin, Part, Precision, Role, Tier, Usage};
+
+/// A piece with less fixed text than this, around nothing but clocks, is only the clock.
+const FRAGMENT_TOKENS: u32 = 40;
+/// How a prompt that stands on its own introduces the model.
+const OPENINGS: &[&str] = &["You are", "You're", "你是"];
+
+pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
+    let clocks: Vec<_> =
+        subject.cached_uses().filter_map(|(it, zone)| Some((it, zone, it.value.clock?))).collect();
+    if clocks.is_empty() {
+        return Vec::new();
+    }
+    let is_fragment = is_only_the_clock(subject);
+    let shareable = subject.sizes.wider_among(Tier::Tenant, |it| subject.boundary.is_above(it));
+    let findings = clocks.into_iter().map(|(found, zone, precision)| {
+        let is_fine = precision < Precision::Day && found.value.usage != Usage::Condition;
+        let severity = if is_fine && !is_fragment {
+            subject.severity(zone, found.value.evidence)
+        } else {
+            Severity::Note
+        };
+        let words = words(&named(found.value), zone, precision);
+        let tokens_lost = Some(shareable).filter(|&it| is_fine && zone == Zone::Shared && it > 0);
+        Finding { tokens_lost, ..subject.misplaced(severity, found, words) }
+    });
+    findings.collect()
+}
+
+fn words(name: &str, zone: Zone, precision: Precision) -> Words {
+    let step = match precision {
+        Precision::Second => "second",
+        Precision::Minute => "minute",
+        Precision::Hour => "hour",
+        Precision::Day => "day",
+        Precision::Month => "month",
+        Precision::Year => "year",
+    };
+    let (place, lost) = match zone {
+        Zone::Shared => ("the cache boundary", "the prefix"),
+        Zone::BeforeHistory => ("the history", "the conversation"),
+    };
+    if precision >= Precision::Day {
+        return Words::new(
+            format!("{name} is above {place}, so {lost} is written again once a {step}"),
+            "move it to the newest user turn if that miss matters",
+        );
+    }
+    Words::new(
+        format!(
+            "{name} changes every {step} above {place}, so {lost} is seldom read from the cache"
+        ),
+        "move the time to the newest user turn, or print only the date",
+    )
+}
+
+/// Whoever includes such a piece may well put it in the user's turn.
+fn is_only_the_clock(subject: &Subject) -> bool {
+    let prompt = subject.prompt;
+    let is_named_system = prompt.blocks.iter().any(|block| block.role != Role::Unstated)
+        && (prompt.origin == Origin::Code || !prompt.symbol.is_empty());
+    let mut texts = prompt.parts.iter().filter_map(Part::text);
+    prompt.extent == Extent::Piece
+        && !is_named_system
+        && subject.boundary.marks.is_empty()
+        && subject.sizes.fixed() < FRAGMENT_TOKENS
+        && !subject.uses().any(|found| found.value.may_be_large)
+        && !texts.any(|text| OPENINGS.iter().any(|opening| text.as_str().contains(opening)))
+}

@@ -1,0 +1,271 @@
+//! A prompt with what all rules need to know about it.
+
+use std::time::Duration;
+
+use super::boundary::{Basis, Boundary};
+use super::sizes::Sizes;
+use crate::finding::{Finding, Remedy, Severity};
+use crate::project::Config;
+use crate::prompt::{
+    Breakpoint, Evidence, Extent, Label, Origin, Part, Prompt, Role, Span, Tier, Ttl, Usage, Value,
+};
+use crate::provider::{Fact, Fallback, Model};
+use crate::tier::LITERAL_PREFIX;
+
+/// Fixed text shorter than this is not worth a cache, even with the tools that code may add.
+pub(super) const SMALL_PROMPT_TOKENS: u32 = 200;
+
+pub(super) struct Subject<'a> {
+    pub prompt: &'a Prompt,
+    pub config: &'a Config,
+    pub model: Model,
+    pub boundary: Boundary,
+    pub sizes: Sizes<'a>,
+    /// The index of the first part that holds earlier turns.
+    pub history: Option<usize>,
+}
+
+/// A value and the index of its part.
+#[derive(Clone, Copy)]
+pub(super) struct Use<'a> {
+    pub index: usize,
+    pub span: Span,
+    pub value: &'a Value,
+}
+
+/// A visible breakpoint and the index of its part.
+#[derive(Clone, Copy)]
+pub(super) struct Marker<'a> {
+    pub index: usize,
+    pub part: &'a Part,
+    pub breakpoint: &'a Breakpoint,
+    pub conversation: bool,
+}
+
+/// Which entry a changing value spoils.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Zone {
+    /// The one that conversations share.
+    Shared,
+    /// Only the conversation's own, since it stands between the boundary and the turns.
+    BeforeHistory,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(prompt: &'a Prompt, config: &'a Config, flag: Option<&str>) -> Self {
+        let model = model_of(prompt, config, flag);
+        let holds_history = |part: &Part| {
+            prompt.role(part) == Role::Computed
+                || part.value().is_some_and(|value| value.tier == Tier::History)
+        };
+        Self {
+            prompt,
+            config,
+            boundary: Boundary::of(prompt),
+            sizes: Sizes::new(prompt, model.tokenizer),
+            history: prompt.parts.iter().position(holds_history),
+            model,
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Use<'a>> + use<'a> {
+        let parts = self.prompt.parts.iter().enumerate();
+        parts.filter_map(|(index, part)| Some(Use { index, span: part.span, value: part.value()? }))
+    }
+
+    pub fn uses_above(&self) -> impl Iterator<Item = Use<'a>> {
+        self.uses().filter(|found| self.boundary.is_above(found.index))
+    }
+
+    /// The values that stand in some cached prefix.
+    pub fn cached_uses(&self) -> impl Iterator<Item = (Use<'a>, Zone)> {
+        self.uses().filter_map(|found| Some((found, self.zone(found.index)?)))
+    }
+
+    pub fn markers(&self) -> impl Iterator<Item = Marker<'a>> {
+        self.boundary.marks.iter().filter_map(|mark| {
+            let part = &self.prompt.parts[mark.part];
+            let breakpoint = part.breakpoint()?;
+            Some(Marker { index: mark.part, part, breakpoint, conversation: mark.conversation })
+        })
+    }
+
+    pub fn role(&self, index: usize) -> Role {
+        self.prompt.role(&self.prompt.parts[index])
+    }
+
+    fn zone(&self, index: usize) -> Option<Zone> {
+        if self.boundary.is_above(index) {
+            return Some(Zone::Shared);
+        }
+        let precedes_turns = match self.history {
+            Some(history) => index < history,
+            None => self.role(index) == Role::System && self.boundary.basis == Basis::Marked,
+        };
+        precedes_turns.then_some(Zone::BeforeHistory)
+    }
+
+    /// Whether a breakpoint that can be seen covers a part of this zone.
+    pub fn is_marked(&self, zone: Zone) -> bool {
+        self.boundary.conversation_mark().is_some()
+            || zone == Zone::Shared && self.boundary.basis == Basis::Marked
+    }
+
+    /// How sure it is that a change in this zone costs something.
+    pub fn severity(&self, zone: Zone, evidence: Evidence) -> Severity {
+        let is_marked = self.is_marked(zone);
+        let is_tail = self.prompt.extent == Extent::Tail;
+        match (zone, evidence) {
+            (_, Evidence::WeakName) => Severity::Note,
+            (Zone::Shared, Evidence::Flow | Evidence::Declared) if is_marked => Severity::Error,
+            _ if is_marked => Severity::Warning,
+            (Zone::Shared, _) if !is_tail => Severity::Warning,
+            _ => Severity::Note,
+        }
+    }
+
+    /// Whether no request made from this prompt is likely to be cached at all.
+    pub fn is_too_small(&self) -> bool {
+        let limit = match (self.prompt.extent, self.prompt.origin) {
+            (Extent::Whole, _) => self.model.min_tokens,
+            // Text built in code is seldom whole, and a conversation nearly always follows it.
+            (_, Origin::Code) => 0,
+            _ => SMALL_PROMPT_TOKENS,
+        };
+        let is_large = |found: Use| {
+            let Value { tier, usage, may_be_large, tokens, .. } = *found.value;
+            tier == Tier::Static
+                && usage != Usage::Condition
+                && (may_be_large || tokens.is_some_and(|tokens| tokens >= limit))
+        };
+        self.boundary.marks.is_empty()
+            && self.history.is_none()
+            && self.sizes.fixed() < limit
+            && !self.uses().any(is_large)
+    }
+
+    /// For each part, the tokens wider than `tier` that follow it above the boundary.
+    pub fn wider_above(&self, tier: Tier) -> Vec<u32> {
+        self.sizes.wider_after(tier, |index| self.boundary.is_above(index))
+    }
+
+    /// A breakpoint's TTL, unless it is worked out at run time or is no duration.
+    pub fn ttl(&self, breakpoint: &Breakpoint) -> Option<Duration> {
+        match breakpoint.ttl {
+            Ttl::Default => Some(self.model.provider.default_lifetime().ttl),
+            Ttl::Fixed(ttl) => Some(ttl),
+            Ttl::Computed | Ttl::Invalid(_) => None,
+        }
+    }
+
+    /// An error if the provider is known to reject the request, and else a warning.
+    pub fn rejection(&self, fact: Fact) -> Severity {
+        if self.model.confirms(fact) { Severity::Error } else { Severity::Warning }
+    }
+
+    /// A finding that is about no value. The caller of the rule fills in its name.
+    pub fn finding(&self, severity: Severity, primary: Label, words: Words) -> Finding {
+        Finding {
+            rule: "",
+            severity,
+            message: words.message,
+            advice: words.advice,
+            primary,
+            related: Vec::new(),
+            tokens_lost: None,
+            symbol: self.prompt.symbol.clone(),
+            variable: String::new(),
+            remedy: None,
+        }
+    }
+
+    /// A finding at a value, with its trail.
+    pub fn finding_at(
+        &self,
+        severity: Severity,
+        span: Span,
+        value: &Value,
+        words: Words,
+    ) -> Finding {
+        Finding {
+            related: value.trail.clone(),
+            variable: value.root.clone(),
+            ..self.finding(severity, Label::new(span, value.reason.as_str()), words)
+        }
+    }
+
+    /// A finding at a value that is in the wrong place, with its trail and the boundary.
+    pub fn misplaced(&self, severity: Severity, found: Use, words: Words) -> Finding {
+        let mut finding = self.finding_at(severity, found.span, found.value, words);
+        finding.related.extend(self.boundary_label(found.index));
+        finding.remedy = self.relayout();
+        finding
+    }
+
+    /// In source code, moves are only advice.
+    pub fn relayout(&self) -> Option<Remedy> {
+        (self.prompt.origin != Origin::Code).then_some(Remedy::Relayout(self.prompt.span))
+    }
+
+    /// The end of the prefix that holds a part, or else the boundary above it.
+    fn boundary_label(&self, index: usize) -> Option<Label> {
+        let marks = &self.boundary.marks;
+        if let Some(mark) = marks.get(marks.partition_point(|mark| mark.part < index)) {
+            let span = self.prompt.parts[mark.part].span;
+            return Some(Label::new(span, "the cached prefix ends here"));
+        }
+        let text = match self.boundary.basis {
+            Basis::Marked => "the shared prefix ends here",
+            Basis::BeforeInput => "a breakpoint is assumed before the first per-request input",
+            Basis::EndOfPrompt => "a breakpoint is assumed here, at the end of the prompt",
+            Basis::EndOfSystem if self.role(self.boundary.end - 1) == Role::Tools => {
+                "a breakpoint is assumed here, at the end of the tools"
+            }
+            _ => "a breakpoint is assumed here, at the end of the system prompt",
+        };
+        let span = self.boundary.span(self.prompt)?;
+        (span != self.prompt.parts[index].span).then(|| Label::new(span, text))
+    }
+}
+
+/// What a finding says.
+pub(super) struct Words {
+    message: String,
+    advice: String,
+}
+
+impl Words {
+    pub fn new(message: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self { message: message.into(), advice: advice.into() }
+    }
+}
+
+/// What to call a value in a message.
+pub(super) fn named(value: &Value) -> String {
+    if value.name.starts_with(LITERAL_PREFIX) {
+        format!("a {}", value.name)
+    } else {
+        format!("`{}`", value.name)
+    }
+}
+
+/// An estimate, rounded so that it does not pass for a count.
+pub(super) fn about(tokens: u32) -> String {
+    let step = if tokens < 1000 { 10 } else { 100 };
+    let rounded = (tokens.saturating_add(step / 2) / step * step).max(step);
+    match rounded / 1000 {
+        0 => format!("about {rounded} tokens"),
+        thousands => format!("about {thousands},{:03} tokens", rounded % 1000),
+    }
+}
+
+/// An adapter marks requests for its own provider, whichever model the project mostly uses.
+fn model_of(prompt: &Prompt, config: &Config, flag: Option<&str>) -> Model {
+    let model = Model::of(prompt, config, flag, Fallback::Cautious);
+    let mut markers = prompt.parts.iter().filter_map(Part::breakpoint);
+    if prompt.origin == Origin::Code && markers.any(|marker| !model.accepts(marker.spelling)) {
+        let own_only = Config { models: config.models.clone(), ..Config::default() };
+        return Model::of(prompt, &own_only, None, Fallback::Cautious);
+    }
+    model
+}
