@@ -120,6 +120,17 @@ impl<'a> Builder<'a> {
         self.module.types.push(definition);
     }
 
+    /// Adds to the file's type of the same name, if there is one.
+    pub fn extend_type(&mut self, mut more: TypeDefinition) {
+        match self.module.types.iter_mut().rfind(|known| known.name == more.name) {
+            Some(known) => {
+                known.bases.append(&mut more.bases);
+                known.fields.append(&mut more.fields);
+            }
+            None => self.add_type(more),
+        }
+    }
+
     /// An assignment that makes a new variable, if its target is one.
     pub fn declare(
         &mut self,
@@ -151,7 +162,7 @@ impl<'a> Builder<'a> {
 
     /// `target += value`, or the like with another operator.
     pub fn update(&mut self, target: Expr, operator: Operator, value: Expr, span: Span) -> Expr {
-        let value = make::binary(operator, target.clone(), value, span);
+        let value = make::binary(operator, make::copy(&target), value, span);
         self.assign(target, value, span)
     }
 

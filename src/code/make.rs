@@ -5,6 +5,8 @@ use crate::prompt::{Span, Text};
 
 /// A longer chain of operands or arms is split in halves, which keeps the form shallow.
 const LONGEST_CHAIN: usize = 24;
+/// In nodes.
+const LARGEST_COPY: usize = 64;
 
 pub fn nothing(span: Span) -> Expr {
     Expr::new(ExprKind::Nothing, span)
@@ -161,95 +163,6 @@ pub fn union_type(mut members: Vec<Type>, span: Span) -> Option<Type> {
     if members.len() > 1 { Some(named_type("union", members, span)) } else { members.pop() }
 }
 
-/// The head of a `for (start; test; step)` loop.
-pub struct Clauses {
-    pub start: Vec<Expr>,
-    pub test: Option<Expr>,
-    pub step: Option<Expr>,
-}
-
-impl Clauses {
-    /// A loop over a range if the clauses count by one, and otherwise a `while` loop.
-    pub fn around(mut self, body: Expr, span: Span) -> Expr {
-        let looped = match self.take_range() {
-            Some((counter, range)) => {
-                let (item, over) = (Some(counter), Some(range));
-                repeat(Loop { item, key: None, over, condition: self.test, body }, span)
-            }
-            None => {
-                let body = block([body].into_iter().chain(self.step).collect(), span);
-                repeat_while(self.test, body, span)
-            }
-        };
-        after(self.start, looped, span)
-    }
-
-    /// Takes the counter's start and its bound out of the clauses.
-    fn take_range(&mut self) -> Option<(Expr, Expr)> {
-        let (counter, direction) = counted(self.step.as_ref()?)?;
-        let position = self.start.iter().position(|start| assigned(start, &counter).is_some())?;
-        let mut tests = Vec::new();
-        conjuncts(self.test.as_ref()?, &mut tests);
-        let (used, (comparison, bound)) =
-            tests.iter().enumerate().find_map(|(at, test)| Some((at, bound(test, &counter)?)))?;
-        let (item, first) = assigned(&self.start[position], &counter)?;
-        let (item, first, bound, span) =
-            (item.clone(), first.clone(), bound.clone(), tests[used].span);
-        let (low, high) = match (direction, comparison) {
-            (Operator::Add, Operator::Less) => (first, bound),
-            (Operator::Add, Operator::LessOrEqual) => (first, successor(bound)),
-            (Operator::Subtract, Operator::GreaterOrEqual) => (bound, successor(first)),
-            (Operator::Subtract, Operator::Greater) => (successor(bound), successor(first)),
-            _ => return None,
-        };
-        tests.remove(used);
-        let rest: Vec<_> = tests.into_iter().cloned().collect();
-        self.test = (!rest.is_empty()).then(|| chain(Operator::And, rest, span));
-        self.start.remove(position);
-        Some((item, binary(Operator::Range, low, high, span)))
-    }
-}
-
-/// The variable that `step` moves by one, and which way.
-fn counted(step: &Expr) -> Option<(Name, Operator)> {
-    let ExprKind::Assign { target, value, .. } = &step.kind else { return None };
-    let ExprKind::Binary(direction, _, by) = &value.kind else { return None };
-    matches!(by.kind, ExprKind::Number(1.0)).then_some((target.path()?, *direction))
-}
-
-fn assigned<'a>(statement: &'a Expr, counter: &Name) -> Option<(&'a Expr, &'a Expr)> {
-    let ExprKind::Assign { target, value, .. } = &statement.kind else { return None };
-    (target.path()? == *counter).then_some((target, value))
-}
-
-fn bound<'a>(test: &'a Expr, counter: &Name) -> Option<(Operator, &'a Expr)> {
-    let ExprKind::Binary(comparison, left, right) = &test.kind else { return None };
-    (left.path()? == *counter).then_some((*comparison, right))
-}
-
-fn conjuncts<'a>(test: &'a Expr, found: &mut Vec<&'a Expr>) {
-    match &test.kind {
-        ExprKind::Binary(Operator::And, left, right) => {
-            conjuncts(left, found);
-            conjuncts(right, found);
-        }
-        _ => found.push(test),
-    }
-}
-
-fn successor(value: Expr) -> Expr {
-    let span = value.span;
-    match value.kind {
-        ExprKind::Number(value) => number(value + 1.0, span),
-        ExprKind::Binary(Operator::Subtract, left, by)
-            if matches!(by.kind, ExprKind::Number(1.0)) =>
-        {
-            *left
-        }
-        _ => binary(Operator::Add, value, number(1.0, span), span),
-    }
-}
-
 /// An operator as the languages with C's syntax write it.
 pub fn operator(written: &str) -> Operator {
     match written {
@@ -269,4 +182,46 @@ pub fn operator(written: &str) -> Operator {
         "in" => Operator::In,
         _ => Operator::Arithmetic,
     }
+}
+
+/// `expr` once more. A large one is left out, or copies of copies would double at each level.
+pub fn copy(expr: &Expr) -> Expr {
+    fn fits(expr: &Expr, room: &mut usize) {
+        *room = room.saturating_sub(1);
+        if *room > 0 {
+            expr.for_each_child(&mut |child| fits(child, room));
+        }
+    }
+    let mut room = LARGEST_COPY;
+    fits(expr, &mut room);
+    if room > 0 { expr.clone() } else { other(Vec::new(), expr.span) }
+}
+
+/// The operands of a format string, which may use each any number of times.
+pub struct Operands(Vec<Expr>);
+
+impl Operands {
+    pub fn new(values: Vec<Expr>) -> Self {
+        Self(values)
+    }
+
+    pub fn take(&mut self, position: usize) -> Option<Expr> {
+        let slot = self.0.get_mut(position)?;
+        let again = copy(slot);
+        Some(std::mem::replace(slot, again))
+    }
+}
+
+/// Adds a stretch of `text` to `pieces`, unless it is empty.
+pub fn push_text(pieces: &mut Vec<Expr>, text: &Text, range: std::ops::Range<usize>) {
+    if !range.is_empty() {
+        let piece = text.slice(range);
+        let span = piece.span();
+        pieces.push(Expr::new(ExprKind::Text(piece), span));
+    }
+}
+
+/// Adds `text` to the end of `writer`.
+pub fn write(writer: Expr, text: Expr, span: Span) -> Expr {
+    call(field(writer, "write", span), [text], span)
 }

@@ -1,10 +1,14 @@
 //! Front ends for source code.
 
 mod builder;
+mod counting;
+mod go;
 pub mod imports;
 mod machine;
 mod make;
 mod python;
+mod rust;
+mod tree;
 mod typescript;
 
 pub use machine::is_machine_written;
@@ -23,6 +27,8 @@ pub fn language_of(path: &str) -> Option<Language> {
     match extension(path).as_str() {
         "py" | "pyw" => Some(Language::Python),
         "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Some(Language::TypeScript),
+        "go" => Some(Language::Go),
+        "rs" => Some(Language::Rust),
         _ => None,
     }
 }
@@ -38,6 +44,8 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
         let builder = Builder::new(file, language, text);
         match language {
             Language::Python => python::lower(builder),
+            Language::Go => go::lower(builder),
+            Language::Rust => rust::lower(builder),
             _ => typescript::lower(builder, &extension(path)),
         }
     })

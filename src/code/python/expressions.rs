@@ -167,12 +167,9 @@ impl Python<'_> {
     fn comparison(&mut self, node: &ast::ExprCompare, span: Span) -> Expr {
         let mut left = self.expr(&node.left);
         let mut tests = Vec::new();
-        for (position, (comparison, right)) in node.ops.iter().zip(&node.comparators).enumerate() {
+        for (comparison, right) in node.ops.iter().zip(&node.comparators) {
             let right = self.expr(right);
-            // Only a path is repeated, so that nested chains cannot multiply.
-            let is_repeated = position + 1 < node.ops.len() && right.path().is_some();
-            let next =
-                if is_repeated { right.clone() } else { make::other(Vec::new(), right.span) };
+            let next = make::copy(&right);
             tests.push(compare(*comparison, std::mem::replace(&mut left, next), right, span));
         }
         make::chain(Operator::And, tests, span)

@@ -4,7 +4,8 @@ use oxc_ast::ast::{self, Declaration, Statement};
 
 use super::TypeScript;
 use crate::code::builder::Walk;
-use crate::code::make::{self, Clauses};
+use crate::code::counting::Clauses;
+use crate::code::make;
 use crate::form::{Expr, ExprKind, Loop, Operator};
 use crate::prompt::Span;
 

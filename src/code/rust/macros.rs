@@ -1,0 +1,203 @@
+//! Rust's macros, whose arguments the grammar leaves as tokens.
+
+use tree_sitter::Node;
+
+use super::Rust;
+use super::expressions::call;
+use super::formatting::format;
+use crate::code::builder::Walk;
+use crate::code::make;
+use crate::code::tree::{TreeWalk, children, tokens};
+use crate::form::{Argument, Expr, ExprKind};
+use crate::prompt::Span;
+
+impl Rust<'_> {
+    pub(super) fn invocation(&mut self, name: Node, body: Node, span: Span) -> Expr {
+        let written = self.written(name);
+        match written {
+            "json" => return self.json(&inside(body), span),
+            "lazy_static" => return self.lazy_statics(body, span),
+            "vec" => {
+                let tokens = inside(body);
+                let items = tokens.split(|token| token.kind() == ";").next().unwrap_or_default();
+                return make::list(values(self.separated(items)), span);
+            }
+            _ => {}
+        }
+        let callee = make::name(written, self.span(name));
+        let mut arguments = self.arguments(body);
+        match written {
+            "concat" | "indoc" | "concatdoc" => make::concat(values(arguments), span),
+            "format" | "format_args" | "formatdoc" => format(callee, arguments, "", span),
+            "write" | "writeln" | "writedoc" if !arguments.is_empty() => {
+                let writer = arguments.remove(0).value;
+                let ending = if written == "writeln" { "\n" } else { "" };
+                make::write(
+                    writer,
+                    format(make::name("format", callee.span), arguments, ending, span),
+                    span,
+                )
+            }
+            "panic" | "unreachable" | "unimplemented" | "todo" | "bail" => {
+                make::unary(ExprKind::Raise, make::other(values(arguments), span), span)
+            }
+            _ => Expr::new(ExprKind::Call(Box::new(callee), arguments), span),
+        }
+    }
+
+    /// Whatever parses of a macro's or an attribute's arguments. Braces may also hold statements.
+    pub(super) fn arguments(&mut self, body: Node) -> Vec<Argument> {
+        let tokens = inside(body);
+        if self.written(body).starts_with('{')
+            && tokens.iter().any(|token| token.kind() == ";")
+            && let Some(value) = self.reparse(&[body])
+        {
+            return vec![Argument { keyword: None, value }];
+        }
+        self.separated(&tokens)
+    }
+
+    fn separated(&mut self, tokens: &[Node]) -> Vec<Argument> {
+        let arguments = split_at_commas(tokens).into_iter().filter_map(|piece| match piece {
+            [name, equals, value @ ..] if equals.kind() == "=" => Some(Argument {
+                keyword: Some(self.written(*name).into()),
+                value: self.piece(value)?,
+            }),
+            _ => Some(Argument { keyword: None, value: self.piece(piece)? }),
+        });
+        arguments.collect()
+    }
+
+    /// The expression that `tokens` spell. The commonest shapes need no second parse.
+    fn piece(&mut self, tokens: &[Node]) -> Option<Expr> {
+        let span = self.span_of(tokens)?;
+        self.descend(span, |this| match tokens {
+            // `%` and `?` are the logging macros' ways to format a value.
+            [mark, rest @ ..]
+                if matches!(mark.kind(), "&" | "*" | "%" | "?" | "mutable_specifier") =>
+            {
+                this.piece(rest)
+            }
+            [only] if only.kind().ends_with("_literal") => Some(this.expr(*only)),
+            [name, bang, body]
+                if is_name(name) && bang.kind() == "!" && body.kind() == "token_tree" =>
+            {
+                Some(this.invocation(*name, *body, span))
+            }
+            _ if this.is_call_chain(tokens) => Some(this.call_chain(tokens, span)),
+            _ => this.reparse(tokens).or_else(|| Some(make::other(Vec::new(), span))),
+        })?
+    }
+
+    /// Whether the tokens are like `a::b.c(d).e`.
+    fn is_call_chain(&self, mut tokens: &[Node]) -> bool {
+        tokens.split_off_first().is_some_and(is_name)
+            && loop {
+                tokens = match tokens {
+                    [] => break true,
+                    [dot, name, rest @ ..] if matches!(dot.kind(), "." | "::") && is_name(name) => {
+                        rest
+                    }
+                    [group, rest @ ..] if self.written(*group).starts_with('(') => rest,
+                    _ => break false,
+                };
+            }
+    }
+
+    fn call_chain(&mut self, tokens: &[Node], span: Span) -> Expr {
+        let [before @ .., last] = tokens else { return make::nothing(span) };
+        let before =
+            before.split_last().filter(|_| is_name(last)).map_or(before, |(_dot, before)| before);
+        let Some(inner) = self.span_of(before) else { return self.name(*last) };
+        let of = self.nested(inner, |this| this.call_chain(before, inner));
+        if is_name(last) {
+            return make::field(of, self.written(*last).trim_start_matches("r#"), span);
+        }
+        call(of, values(self.arguments(*last)), span)
+    }
+
+    fn reparse(&mut self, tokens: &[Node]) -> Option<Expr> {
+        let stretch = self.span_of(tokens)?.range();
+        let tree = self.grammar.parse(self.builder.source, &[stretch], ";");
+        let statement =
+            children(tree.root_node()).next().filter(|_| !tree.root_node().has_error())?;
+        Some(self.expr(statement))
+    }
+
+    fn span_of(&self, tokens: &[Node]) -> Option<Span> {
+        Some(Span { end: self.span(*tokens.last()?).end, ..self.span(*tokens.first()?) })
+    }
+
+    fn json(&mut self, tokens: &[Node], outer: Span) -> Expr {
+        let span = self.span_of(tokens).unwrap_or(outer);
+        self.nested(span, |this| match tokens {
+            [only] if this.written(*only) == "null" => make::nothing(span),
+            [only] if this.written(*only).starts_with('[') => {
+                let tokens = inside(*only);
+                make::list(
+                    split_at_commas(&tokens).iter().map(|item| this.json(item, span)).collect(),
+                    span,
+                )
+            }
+            [only] if this.written(*only).starts_with('{') => {
+                this.json_object(&inside(*only), span)
+            }
+            _ => this.piece(tokens).unwrap_or_else(|| make::nothing(span)),
+        })
+    }
+
+    fn json_object(&mut self, tokens: &[Node], span: Span) -> Expr {
+        let entries = split_at_commas(tokens).into_iter().filter_map(|member| {
+            let colon = member.iter().position(|token| token.kind() == ":")?;
+            let (key, value) =
+                (self.piece(&member[..colon])?, self.json(&member[colon + 1..], span));
+            Some(self.builder.entry(key, value))
+        });
+        make::record(None, entries.collect(), span)
+    }
+
+    /// Each `static ref NAME: Type = value;` as an assignment.
+    fn lazy_statics(&mut self, body: Node, span: Span) -> Expr {
+        let tokens = inside(body);
+        let statics = tokens.split(|token| token.kind() == ";").filter_map(|item| {
+            let [colon, equals] =
+                [":", "="].map(|mark| item.iter().position(|it| it.kind() == mark));
+            let (name, value) =
+                (self.name(*item[..colon?].last()?), self.piece(&item[equals? + 1..])?);
+            Some(self.builder.declare(name, None, value, self.span_of(item)?))
+        });
+        make::other(statics.collect(), span)
+    }
+}
+
+/// The tokens between a group's brackets.
+fn inside(group: Node) -> Vec<Node> {
+    let mut tokens = tokens(group);
+    tokens.pop();
+    tokens.split_off(tokens.len().min(1))
+}
+
+/// Commas in `::<A, B>` and in a closure's `|a, b|` divide nothing.
+fn split_at_commas<'n, 't>(tokens: &'n [Node<'t>]) -> Vec<&'n [Node<'t>]> {
+    let (mut angles, mut in_bars, mut previous) = (0_usize, false, ",");
+    let pieces = tokens.split(|token| {
+        let kind = token.kind();
+        match kind {
+            "<" if angles > 0 || previous == "::" => angles += 1,
+            ">" | ">>" => angles = angles.saturating_sub(kind.len()),
+            "|" => in_bars = !in_bars && matches!(previous, "," | "="),
+            _ => {}
+        }
+        previous = kind;
+        kind == "," && angles == 0 && !in_bars
+    });
+    pieces.filter(|piece| !piece.is_empty()).collect()
+}
+
+fn is_name(token: &Node) -> bool {
+    matches!(token.kind(), "identifier" | "self" | "crate" | "super")
+}
+
+fn values(arguments: Vec<Argument>) -> Vec<Expr> {
+    arguments.into_iter().map(|argument| argument.value).collect()
+}
