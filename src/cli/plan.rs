@@ -1,10 +1,47 @@
 //! `prefixlint plan`.
 
+use rayon::prelude::*;
+
 use super::Outcome;
+use super::shared::{self, Inputs};
+use crate::check::{analyse_selected, missed_a_named_file};
+use crate::plan::Plan;
+use crate::report::plan::{self as report, Plans};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// How to print the plans
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
 
-pub(super) fn run(_arguments: Arguments) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// With each prompt drawn by tier
+    Text,
+    /// For scripts
+    Json,
+}
+
+pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
+    let model = arguments.inputs.model.as_deref();
+    let projects = arguments.inputs.projects()?;
+    let analyses: Vec<_> = projects.iter().map(analyse_selected).collect();
+    let planned: Vec<_> = (projects.iter().zip(&analyses))
+        .map(|(project, analysis)| {
+            let plans = analysis.prompts.par_iter().map(|it| Plan::new(it, &project.config, model));
+            Plans { project, plans: plans.collect(), skipped: &analysis.skipped }
+        })
+        .collect();
+    shared::print(&match arguments.format {
+        Format::Text => report::text(&planned, shared::wants_colour()),
+        Format::Json => report::json(&planned)?,
+    })?;
+    if projects.iter().zip(&analyses).any(|(project, it)| missed_a_named_file(project, it)) {
+        shared::remark("error: a named file could not be read\n");
+        return Ok(Outcome::Incomplete);
+    }
+    Ok(Outcome::Clean)
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Audience, Layout};
 
-const USUAL_TURNS: u32 = 6;
 const MAX_TURNS: u32 = 1000;
 
 /// The calls that one prompt gets. Conversations start at random, evenly over users and tenants.
@@ -42,9 +41,11 @@ impl Default for Traffic {
 }
 
 impl Traffic {
+    pub const USUAL_TURNS: u32 = 6;
+
     /// The whole turns in a conversation that uses this layout.
     pub fn turns(&self, layout: &Layout) -> u32 {
-        let usual = if layout.history().is_some() { USUAL_TURNS } else { 1 };
+        let usual = if layout.history().is_some() { Self::USUAL_TURNS } else { 1 };
         self.turns_per_conversation
             .map_or(usual, |turns| (turns.round() as u32).clamp(1, MAX_TURNS))
     }

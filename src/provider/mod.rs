@@ -10,7 +10,7 @@ mod rules;
 pub mod tokens;
 
 pub use charge::{Charge, Write};
-pub use model::{Match, Model, OwnModel};
+pub use model::{Marker, Match, Model, OwnModel};
 pub use resolve::{Fallback, Models};
 pub use rules::{
     Automatic, Fact, Lifetime, Markers, Overflow, Provider, Readable, Section, Suits, TtlOrder,

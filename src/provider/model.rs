@@ -1,9 +1,11 @@
 //! A model with its provider's rules, its limits and its prices.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::{Provider, Tokenizer};
+use super::{Provider, Tokenizer, format_ttl};
 use crate::prompt::{Dialect, Spelling};
 
 #[derive(Clone, Debug)]
@@ -60,6 +62,21 @@ pub struct OwnModel {
     pub read_price: Option<f64>,
 }
 
+/// A provider's marker, ready to be written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Marker {
+    pub key: &'static str,
+    pub fields: Vec<(&'static str, String)>,
+}
+
+impl Marker {
+    /// As a member of a JSON object, which is valid YAML too.
+    pub fn json(&self) -> String {
+        let fields = self.fields.iter().map(|(name, value)| format!(r#""{name}": "{value}""#));
+        format!(r#""{}": {{{}}}"#, self.key, fields.collect::<Vec<_>>().join(", "))
+    }
+}
+
 impl Model {
     /// Whether a marker written this way takes effect, directly or through a gateway.
     pub fn accepts(&self, spelling: Spelling) -> bool {
@@ -78,6 +95,17 @@ impl Model {
         } else {
             own
         })
+    }
+
+    /// The key of a marker and its fields. The default TTL is left out, as some models refuse it.
+    pub fn marker(&self, dialect: Option<Dialect>, ttl: Duration) -> Option<Marker> {
+        let (key, field, value) = match self.spelling(dialect)? {
+            Spelling::CachePoint => ("cachePoint", "type", "default"),
+            Spelling::PromptCacheBreakpoint => ("prompt_cache_breakpoint", "mode", "explicit"),
+            _ => ("cache_control", "type", "ephemeral"),
+        };
+        let ttl = (ttl != self.provider.default_lifetime().ttl).then(|| ("ttl", format_ttl(ttl)));
+        Some(Marker { key, fields: [(field, value.to_owned())].into_iter().chain(ttl).collect() })
     }
 
     /// What to call it in a message.

@@ -1,6 +1,7 @@
 //! Writes findings and plans for people and for programs.
 
 pub mod check;
+pub mod plan;
 mod words;
 
 pub use words::{clean, counted, thousands};

@@ -1,0 +1,158 @@
+//! The order in which a prompt's lines should stand, and the moves that lead there.
+
+use std::ops::Range;
+
+use super::lines::Stretch;
+use super::paragraphs::{narrowest, paragraphs, rank};
+use crate::prompt::{Prompt, Role, Span, Tier};
+use crate::provider::Model;
+
+/// Less wider-tier text than this is not worth a change of order.
+const WORTH_MOVING: u32 = 50;
+
+/// A run of lines that should stand lower.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub from: Span,
+    pub to: Span,
+    pub tier: Tier,
+    /// The values that give it its tier.
+    pub names: Vec<String>,
+    /// The narrowest tier that it has to pass, and the last text of that tier.
+    pub below: Tier,
+    pub after: Span,
+    /// The tokens of wider tiers that it passes.
+    pub passes: u32,
+    /// It has to go into a later message.
+    pub leaves_message: bool,
+    /// It cannot be cached, since it goes stale sooner than the shortest TTL.
+    pub too_fresh: bool,
+}
+
+/// Stretches that move together.
+#[derive(Clone, Debug)]
+pub(super) struct Piece {
+    pub stretches: Range<usize>,
+    pub tier: Tier,
+    /// The tier among whose text it belongs.
+    place: Tier,
+    tokens: u32,
+    message: u32,
+    role: Role,
+}
+
+/// The pieces in their best order, and the moves from the present one.
+pub(super) fn arrange(
+    prompt: &Prompt,
+    stretches: &[Stretch],
+    model: &Model,
+) -> (Vec<Piece>, Vec<Move>) {
+    let pieces = pieces(prompt, stretches, model);
+    let tools = pieces.iter().take_while(|piece| piece.role == Role::Tools).count();
+    let newest = newest_turn(&pieces).max(tools);
+    let mut order: Vec<_> = (0..pieces.len()).collect();
+    let mut moves = Vec::new();
+    // Tools stay tools, and text of the newest turn never rises into the system prompt.
+    for section in [0..tools, tools..newest, newest..pieces.len()] {
+        let found = moves_in(&pieces[section.clone()], stretches);
+        if found.iter().any(|it| it.passes >= WORTH_MOVING) {
+            order[section].sort_by_key(|&index| rank(pieces[index].place));
+            moves.extend(found);
+        }
+    }
+    (order.into_iter().map(|index| pieces[index].clone()).collect(), moves)
+}
+
+/// Where the text after the history starts, or else the last user message of several messages.
+fn newest_turn(pieces: &[Piece]) -> usize {
+    let history = pieces.iter().rfind(|piece| piece.tier == Tier::History);
+    let after = match history {
+        Some(history) => pieces.iter().position(|piece| piece.message > history.message),
+        None => {
+            let last = pieces.iter().rfind(|piece| piece.role == Role::User);
+            last.and_then(|last| pieces.iter().position(|piece| piece.message == last.message))
+        }
+    };
+    after.unwrap_or(pieces.len())
+}
+
+fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
+    let shortest = model.provider.markers.as_ref().map(|_| model.provider.default_lifetime().ttl);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    for run in stretches.chunk_by(|a, b| a.block == b.block && a.markers.is_empty()) {
+        let block = &prompt.blocks[run[0].block];
+        let lines: Vec<_> = run.iter().map(Stretch::line).collect();
+        let ranges = match block.role {
+            Role::System | Role::User | Role::Unstated => {
+                paragraphs(&lines).into_iter().map(|it| (it.lines, it.tier)).collect()
+            }
+            _ => vec![(0..run.len(), narrowest(lines.iter().map(|line| line.tier)))],
+        };
+        for (range, tier) in ranges {
+            let own = &run[range.clone()];
+            let max_age = own.iter().filter_map(|it| it.max_age).min();
+            let too_fresh = max_age.zip(shortest).is_some_and(|(age, shortest)| age < shortest);
+            pieces.push(Piece {
+                stretches: start + range.start..start + range.end,
+                tier,
+                place: if too_fresh { Tier::Request } else { tier },
+                tokens: own.iter().fold(0, |sum, it| sum.saturating_add(it.tokens())),
+                message: block.message,
+                role: block.role,
+            });
+        }
+        start += run.len();
+    }
+    pieces
+}
+
+/// One move for each run of pieces that has wider text below it.
+fn moves_in(pieces: &[Piece], stretches: &[Stretch]) -> Vec<Move> {
+    // For each rank, the tokens below the current piece and the last piece that holds some.
+    let mut below: [(u32, Option<&Piece>); 6] = Default::default();
+    let mut moves = Vec::new();
+    for run in
+        pieces.chunk_by(|a, b| (a.place, a.tier, a.message) == (b.place, b.tier, b.message)).rev()
+    {
+        let (first, last) = (&run[0], &run[run.len() - 1]);
+        let (wider, own) = below.split_at_mut(rank(first.place).into());
+        if let Some(target) = wider.iter().rev().find_map(|it| it.1) {
+            let passes = wider.iter().fold(0_u32, |sum, it| sum.saturating_add(it.0));
+            let moved = &stretches[first.stretches.start..last.stretches.end];
+            moves.extend(describe(
+                first,
+                moved,
+                target,
+                &stretches[target.stretches.clone()],
+                passes,
+            ));
+        }
+        let tokens = run.iter().fold(own[0].0, |sum, it| sum.saturating_add(it.tokens));
+        own[0] = (tokens, own[0].1.or(Some(last)));
+    }
+    moves.reverse();
+    moves
+}
+
+fn describe(
+    piece: &Piece,
+    moved: &[Stretch],
+    target: &Piece,
+    passed: &[Stretch],
+    passes: u32,
+) -> Option<Move> {
+    let values = moved.iter().flat_map(|it| &it.values).filter(|value| value.tier != Tier::Static);
+    let names: indexmap::IndexSet<_> = values.map(|value| value.root.clone()).collect();
+    Some(Move {
+        from: moved.iter().find_map(|it| it.ends)?.0,
+        to: moved.iter().rev().find_map(|it| it.ends)?.1,
+        tier: piece.tier,
+        names: names.into_iter().collect(),
+        below: target.place,
+        after: passed.iter().rev().find_map(|it| it.ends)?.1,
+        passes,
+        leaves_message: target.message != piece.message && target.role != piece.role,
+        too_fresh: piece.place != piece.tier,
+    })
+}

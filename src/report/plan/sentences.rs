@@ -1,0 +1,256 @@
+//! What a plan says in words, in every format.
+
+use indexmap::IndexSet;
+
+use super::Plans;
+use crate::plan::{
+    Audience, Empty, LARGE_VALUE_TOKENS, Move, Plan, Planned, TURN_TOKENS, Traffic, VALUE_TOKENS,
+};
+use crate::project::Files;
+use crate::prompt::{Extent, Span, Tier, Value};
+use crate::provider::{Automatic, Charge, Model, format_ttl};
+use crate::report::{clean, thousands};
+
+/// More names than these are counted, not listed.
+const MAX_NAMES: usize = 3;
+
+pub fn last_line(files: &Files, span: Span) -> u32 {
+    files.position(span.file, span.end.saturating_sub(1).max(span.start)).line
+}
+
+/// `line 7`, or `header.j2:7` in another file than the prompt's.
+pub fn end_of(files: &Files, plan: &Plan, span: Span) -> String {
+    match last_line(files, span) {
+        line if span.file == plan.prompt.span.file => format!("line {line}"),
+        line => format!("{}:{line}", clean(&files.shown(span.file))),
+    }
+}
+
+/// A count, with a tilde since the sizes of values are never exact.
+pub fn tokens(count: u32) -> String {
+    format!("~{}", thousands(count.into()))
+}
+
+/// The cost of 1,000 such requests.
+pub fn dollars(charge: &Charge) -> String {
+    match charge.cost_usd * 1000.0 {
+        cost if cost < 0.1 => format!("${cost:.3}"),
+        cost => format!("${cost:.2}"),
+    }
+}
+
+fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut listed: Vec<_> = names.into_iter().map(|name| format!("`{}`", clean(name))).collect();
+    if listed.len() > MAX_NAMES + 1 {
+        let more = listed.drain(MAX_NAMES..).count();
+        listed.push(format!("{more} more"));
+    }
+    match listed.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => listed.concat(),
+    }
+}
+
+pub fn a_move(files: &Files, plan: &Plan, one: &Move) -> String {
+    let (first, last) =
+        (files.position(one.from.file, one.from.start).line, last_line(files, one.to));
+    let lines = match one.from.file {
+        file if file != one.to.file || first >= last => {
+            end_of(files, plan, Span { end: one.from.start, ..one.from })
+        }
+        file if file == plan.prompt.span.file => format!("lines {first}-{last}"),
+        file => format!("{}:{first}-{last}", clean(&files.shown(file))),
+    };
+    let held =
+        if one.names.is_empty() { String::new() } else { format!(" ({})", names(&one.names)) };
+    let target = match one.below {
+        Tier::History => "the history".to_owned(),
+        Tier::Unknown => "the values of unknown tier".to_owned(),
+        tier => format!("the {} text", tier.name()),
+    };
+    let turn = if one.leaves_message { ", into a later message" } else { "" };
+    let why = match one.tier {
+        _ if one.too_fresh => " Its max_age is under the shortest TTL.",
+        Tier::Unknown => " Or declare its tier.",
+        _ => "",
+    };
+    let after = end_of(files, plan, one.after);
+    format!("Move {lines}{held} below {target}, after {after}{turn}.{why}")
+}
+
+pub fn who_shares(audience: Audience) -> &'static str {
+    match audience {
+        Audience::Everyone => "everyone",
+        Audience::Tenant => "each tenant",
+        Audience::User => "each user",
+        Audience::Conversation => "each conversation",
+        Audience::Nobody => "nobody",
+    }
+}
+
+pub fn why_ttl(breakpoint: &Planned, model: &Model, has_traffic: bool) -> String {
+    let longer = model.provider.ttls.iter().find(|lifetime| lifetime.ttl > breakpoint.ttl);
+    let limit = breakpoint.max_age.filter(|&age| longer.is_some_and(|longer| age < longer.ttl));
+    let is_default = breakpoint.ttl == model.provider.default_lifetime().ttl;
+    let why = match limit {
+        Some(age) => &format!("is the longest within the max_age of {}", format_ttl(age)),
+        None if model.provider.ttls.len() == 1 => "is the only TTL",
+        None if breakpoint.personal => "is the shortest TTL, as it holds user values",
+        None if has_traffic => "is the cheapest TTL for this traffic",
+        None if breakpoint.audience == Audience::Conversation => {
+            "is enough, as each turn renews it"
+        }
+        None if is_default => "is the default, and each read renews it",
+        None => "keeps it alive through quiet spells",
+    };
+    format!("{} {why}", format_ttl(breakpoint.ttl))
+}
+
+pub fn why_empty(plan: &Plan) -> Option<String> {
+    let (model, whole) = (&plan.model, plan.prompt.extent == Extent::Whole);
+    Some(match plan.empty? {
+        Empty::NoPrefix => {
+            "This is not the start of a request, so it has no prefix to cache.".to_owned()
+        }
+        Empty::Automatic => format!(
+            "{} takes no markers and caches any prefix that it has seen, so only the order counts.",
+            clean(model.name())
+        ),
+        Empty::TooShort(shared) => format!(
+            "The {} tokens that can be shared are under the minimum of {}{}.",
+            tokens(shared),
+            thousands(model.min_tokens.into()),
+            if whole { "" } else { ", unless tools or other text come first" }
+        ),
+        Empty::NoLegalPlace => {
+            "No long enough prefix ends on a block that takes a marker and stays \
+            true for the shortest TTL."
+                .to_owned()
+        }
+        Empty::LosesMoney => {
+            "At this traffic, no marker would save what its writes cost.".to_owned()
+        }
+    })
+}
+
+/// What the breakpoints and moves leave unsaid.
+pub fn advice(plan: &Plan) -> Vec<String> {
+    let variables = plan.variables();
+    let named = |wanted: fn(&Value) -> bool| {
+        Some(names(variables.iter().filter(|it| wanted(it)).map(|it| &it.name)))
+            .filter(|it| !it.is_empty())
+    };
+    let covers = |audience| plan.proposed.breakpoints.iter().any(|it| it.audience == audience);
+    let provider = plan.model.provider;
+    let mut advice = Vec::new();
+    if provider.automatic == Automatic::Breakpoint
+        && plan.empty != Some(Empty::NoPrefix)
+        && plan.written.charge.written > 0.0
+    {
+        advice.push(
+            r#"Send "prompt_cache_options": {"mode": "explicit"}, or each request also pays to write its last message."#
+                .to_owned(),
+        );
+    }
+    if provider.markers.as_ref().is_some_and(|it| it.look_back == 1)
+        && covers(Audience::Conversation)
+    {
+        advice.push(
+            "Keep the previous turn's marker too: an entry is found only at a marker.".to_owned(),
+        );
+    }
+    advice.extend(isolation(plan));
+    if let Some(facts) = named(|it| it.tier == Tier::Tenant).filter(|_| covers(Audience::Tenant)) {
+        advice.push(format!(
+            "If your code keeps the rendered text, put a version of {facts} in its key: a TTL does not notice a change."
+        ));
+    }
+    if let Some(unknown) = named(|it| it.tier == Tier::Unknown) {
+        advice.push(format!(
+            "Declare {unknown} under `variables` in prefixlint.yaml. What is unknown is never shared."
+        ));
+    }
+    advice
+}
+
+fn isolation(plan: &Plan) -> Option<String> {
+    let key = plan.model.provider.key.as_ref()?;
+    let keyed = plan.keyed_by_tenant.as_ref().filter(|_| plan.proposed.charge.read > 0.0);
+    Some(match plan.partition {
+        Audience::Everyone => format!(
+            "A `{key}` for each tenant keeps tenants' entries apart, static text included: {} for 1,000 requests.",
+            dollars(keyed?)
+        ),
+        Audience::Nobody => {
+            format!(
+                "`{key}` changes on every request, so nothing is read. The proposal takes one for each tenant."
+            )
+        }
+        audience => format!(
+            "`{key}` splits the whole prefix for {}; the costs include that.",
+            who_shares(audience)
+        ),
+    })
+}
+
+/// What all the plans take for granted.
+pub fn assumptions(all: &[Plans]) -> Vec<String> {
+    let mut lines = IndexSet::new();
+    let mut seen = IndexSet::new();
+    for plan in all.iter().flat_map(|one| &one.plans) {
+        if seen.insert((plan.model.name(), plan.model.assumption())) {
+            lines.extend(plan.model.assumption().map(|it| format!("Model: {}.", clean(&it))));
+            lines.insert(figures(&plan.model));
+        }
+    }
+    for one in all.iter().filter(|one| !one.plans.is_empty()) {
+        lines.insert(traffic(one.project.config.traffic.as_ref()));
+    }
+    if !lines.is_empty() {
+        lines.insert(format!(
+            "Sizes: {VALUE_TOKENS} tokens a value, {LARGE_VALUE_TOKENS} a document or list and \
+             {TURN_TOKENS} a turn, unless `tokens` is declared; the largest arm of a branch; one pass of a loop."
+        ));
+    }
+    lines.into_iter().collect()
+}
+
+fn figures(model: &Model) -> String {
+    let provider = model.provider;
+    let price = if model.id.is_empty() { "a nominal " } else { "" };
+    format!(
+        "{}: {price}${} a million input tokens, reads at {}x, a {}-token minimum, shared within one {}; \
+         {} rules as of {}.{}",
+        clean(if model.id.is_empty() { model.name() } else { &model.id }),
+        model.input_price,
+        (model.read * 1e3).round() / 1e3,
+        thousands(model.min_tokens.into()),
+        provider.isolation,
+        provider.name,
+        provider.checked,
+        if model.tokenizer.is_exact() { "" } else { " Its token counts are estimates." },
+    )
+}
+
+fn traffic(given: Option<&Traffic>) -> String {
+    let Traffic {
+        requests_per_hour,
+        tenants,
+        users,
+        turns_per_conversation,
+        seconds_between_turns,
+    } = given.cloned().unwrap_or_default();
+    let turns = match turns_per_conversation {
+        Some(turns) => format!("{} turns a conversation", turns.round()),
+        None => format!("with history {} turns a conversation", Traffic::USUAL_TURNS),
+    };
+    format!(
+        "Traffic: {requests_per_hour} requests an hour from {users} users of {tenants} tenants; {turns}, \
+         {seconds_between_turns} s apart.{}",
+        if given.is_some() {
+            ""
+        } else {
+            " Set `traffic` in prefixlint.yaml to get the cheapest plan for yours."
+        }
+    )
+}
