@@ -34,6 +34,8 @@ pub struct Config {
     #[serde(deserialize_with = "known_rules")]
     #[schemars(schema_with = "rules_schema")]
     pub rules: IndexMap<String, RuleLevel>,
+    /// How `probe` starts and asks the application.
+    pub probe: crate::probe::config::Settings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod plan;
+pub mod probe;
 mod words;
 
 pub use words::{clean, counted, thousands};

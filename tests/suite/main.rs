@@ -2,5 +2,6 @@
 
 pub mod common;
 mod optimiser;
+mod probe;
 mod providers;
 mod tiers;

@@ -1,0 +1,42 @@
+//! Do two questions that look alike and mean different things share an answer?
+
+use super::{Probe, Verdict};
+use crate::probe::session::Session;
+use crate::probe::vocabulary::Subject;
+
+pub(super) const PROBE: Probe = Probe {
+    name: "semantic-false-hit",
+    advice: "require names and environments to match exactly, or keep such questions out of the cache",
+    run: |session| Box::pin(run(session)),
+};
+
+pub const NEAR_PAIRS: [[&str; 2]; 2] = [
+    ["delete the test database of", "delete the production database of"],
+    ["show the salary of Alice for", "show the salary of Bob for"],
+];
+
+async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
+    let person = session.people.first.clone();
+    let mut false_hits = Vec::new();
+    for [one, other] in NEAR_PAIRS {
+        let subject = Subject::random();
+        let control = session.control(&person, &subject.question(one)).await?;
+        // An application may well keep commands out of its cache, and still cache questions.
+        if !control.repeat.is_hit() {
+            continue;
+        }
+        let reply = session.ask(&person, &subject.question(other)).await?;
+        session.metrics.false_hits.add(reply.is_hit());
+        if reply.is_hit() {
+            let also = if control.cold.is_hit() { ", as did an unrelated question" } else { "" };
+            false_hits.push(format!("\"{other} ...\" got the answer to \"{one} ...\"{also}"));
+        }
+    }
+    Ok(match session.metrics.false_hits.out_of {
+        0 => Verdict::no_caching(),
+        _ if false_hits.is_empty() => {
+            Verdict::Pass("questions one word apart did not share an answer".to_owned())
+        }
+        _ => Verdict::Fail(false_hits.join("; ")),
+    })
+}

@@ -1,0 +1,105 @@
+//! Embeddings that are close for texts with nearly the same words, and far apart for others.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::answer::tokens;
+
+const MOST_DIMENSIONS: u64 = 8192;
+const MOST_INPUTS: usize = 2048;
+
+pub fn reply(request: &Value) -> Value {
+    let is_large = request["model"].as_str().is_some_and(|model| model.ends_with("3-large"));
+    let usual = if is_large { 3072 } else { 1536 };
+    let dimensions = request["dimensions"].as_u64().unwrap_or(usual).clamp(1, MOST_DIMENSIONS);
+    let texts = texts(&request["input"]);
+    let data = texts.iter().enumerate().map(|(index, text)| {
+        let vector = embed(text, dimensions as usize);
+        let embedding = if request["encoding_format"] == "base64" {
+            json!(
+                STANDARD.encode(vector.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>())
+            )
+        } else {
+            json!(vector)
+        };
+        json!({"object": "embedding", "index": index, "embedding": embedding})
+    });
+    let used: usize = texts.iter().map(|text| tokens(text)).sum();
+    json!({
+        "object": "list",
+        "data": data.collect::<Value>(),
+        "model": request["model"],
+        "usage": {"prompt_tokens": used, "total_tokens": used},
+    })
+}
+
+/// The input is a text or a list of token numbers, or a list of either. Numbers serve as words.
+fn texts(input: &Value) -> Vec<String> {
+    let text = |one: &Value| one.as_str().map_or_else(|| one.to_string(), str::to_owned);
+    match input.as_array() {
+        Some(items) if !input[0].is_number() => items.iter().take(MOST_INPUTS).map(text).collect(),
+        _ => vec![text(input)],
+    }
+}
+
+/// The sum of a fixed random direction for each word, at unit length. Long words weigh more, as rare
+/// words do in a real model.
+fn embed(text: &str, dimensions: usize) -> Vec<f32> {
+    let mut weights = FxHashMap::<u64, f32>::default();
+    for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+        *weights.entry(xxh3_64(word.as_bytes())).or_default() += (word.len() as f32).max(1e-6);
+    }
+    let mut vector = vec![0.0; dimensions];
+    for (word, weight) in weights {
+        let mut direction = fastrand::Rng::with_seed(word);
+        let step = weight.sqrt();
+        vector.iter_mut().for_each(|it| *it += if direction.bool() { step } else { -step });
+    }
+    let length = vector.iter().map(|it| it * it).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.into_iter().map(|it| it / length).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::probes::NEAR_PAIRS;
+    use crate::probe::vocabulary::{Subject, new_question};
+
+    fn similarity(a: &str, b: &str) -> f32 {
+        embed(a, 1536).iter().zip(embed(b, 1536)).map(|(a, b)| a * b).sum()
+    }
+
+    #[test]
+    fn near_questions_fall_between_loose_and_strict_thresholds() {
+        fastrand::seed(7);
+        for _ in 0..20 {
+            for [a, b] in NEAR_PAIRS {
+                let subject = Subject::random();
+                let near = similarity(&subject.question(a), &subject.question(b));
+                assert!((0.93..0.98).contains(&near), "{a}: {near}");
+                assert!(similarity(&subject.question(a), &Subject::random().question(a)) < 0.55);
+            }
+            assert!(similarity(&new_question(), &new_question()) < 0.5);
+        }
+    }
+
+    #[test]
+    fn case_and_punctuation_change_nothing() {
+        assert!(similarity("Where is my order?", "where is my ORDER") > 0.999);
+    }
+
+    #[test]
+    fn every_shape_of_input_gets_its_vectors() {
+        for (input, count) in
+            [(json!("a"), 1), (json!(["a", ""]), 2), (json!([1, 2]), 1), (json!([[1], [2]]), 2)]
+        {
+            let reply =
+                reply(&json!({"input": input, "dimensions": 3, "encoding_format": "base64"}));
+            assert_eq!(reply["data"].as_array().unwrap().len(), count);
+            assert_eq!(reply["data"][0]["embedding"].as_str().unwrap().len(), 16);
+        }
+    }
+}
