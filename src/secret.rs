@@ -2,90 +2,36 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-/// How issuers start their keys.
-const KEY_PREFIXES: &[&str] = &[
-    "sk-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "whsec_",
-    "AKIA",
-    "ASIA",
-    "ABSK",
-    "AIza",
-    "ya29.",
-    "GOCSPX-",
-    "ghp_",
-    "gho_",
-    "ghs_",
-    "ghu_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "xoxb-",
-    "xoxp-",
-    "xoxa-",
-    "xoxs-",
-    "xapp-",
-    "hf_",
-    "gsk_",
-    "xai-",
-    "pplx-",
-    "r8_",
-    "nvapi-",
-    "tvly-",
-    "lsv2_",
-    "npm_",
-    "pypi-",
-    "shpat_",
-    "dop_v1_",
-    "SG.",
-    "eyJ",
-];
+use serde::Deserialize;
+
 const SHORTEST_KEY: usize = 20;
+const LONGEST_VALUE: usize = 8192;
+/// How far back from a `:` or `=` its label is looked for, in bytes.
+const LABEL_REACH: usize = 40;
 
-/// How labels end, in lower case and without separators.
-const PASSWORD_LABELS: &[&str] =
-    &["password", "passwd", "pwd", "passphrase", "passcode", "密码", "口令"];
-const TOKEN_LABELS: &[&str] = &[
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "accountkey",
-    "signingkey",
-    "encryptionkey",
-    "licensekey",
-    "subscriptionkey",
-    "masterkey",
-    "secret",
-    "token",
-    "credential",
-    "credentials",
-    "bearer",
-    "authorizationbasic",
-    "authorization",
-    "密钥",
-    "令牌",
-];
-const PLACEHOLDER_WORDS: &[&str] = &[
-    "example",
-    "your",
-    "xxxx",
-    "****",
-    "...",
-    "placeholder",
-    "changeme",
-    "change_me",
-    "change-me",
-    "redacted",
-    "dummy",
-    "replace",
-    "insert",
-    "_here",
-    "-here",
-];
+/// The lists of `rules/secrets.toml`, which explains them.
+#[derive(Deserialize)]
+struct Words {
+    key_prefixes: Vec<String>,
+    password_labels: Vec<String>,
+    key_labels: Vec<String>,
+    token_labels: Vec<String>,
+    types: Vec<String>,
+    placeholders: Vec<String>,
+}
+
+static WORDS: LazyLock<Words> = LazyLock::new(|| {
+    toml::from_str(include_str!("../rules/secrets.toml")).expect("the tests below read it")
+});
+
+/// A false finding costs trust, while masking too much costs little.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bar {
+    Sure,
+    Likely,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -112,6 +58,10 @@ pub struct Secret {
 
 /// The secrets of `text`, in order and apart from one another, found in one pass.
 pub fn find(text: &str) -> Vec<Secret> {
+    scan(text, Bar::Sure)
+}
+
+fn scan(text: &str, bar: Bar) -> Vec<Secret> {
     let bytes = text.as_bytes();
     let mut secrets = Vec::new();
     let mut at = 0;
@@ -120,11 +70,19 @@ pub fn find(text: &str) -> Vec<Secret> {
         let end = at + word.max(1);
         let found = match &bytes[at..end] {
             b":" if bytes[end..].starts_with(b"//") => url_password(text, end + 2),
-            b":" | b"=" | b"is" => labelled(text, at, end),
-            b"Bearer" | b"bearer" | b"Basic" => labelled(text, end, end),
+            b":" | b"=" => labelled(text, at..end, bar),
+            // In prose, any word may follow these.
+            b"is" => labelled(text, at..end, Bar::Sure),
+            b"Bearer" | b"bearer" | b"Basic" => labelled(text, end..end, Bar::Sure),
             b"-----BEGIN" => private_key(text, end),
-            [0xEF] if text[at..].starts_with('：') => labelled(text, at, at + '：'.len_utf8()),
-            _ if word >= SHORTEST_KEY => issued_key(text, at..end),
+            [0xEF] if text[at..].starts_with('：') => {
+                labelled(text, at..at + '：'.len_utf8(), bar)
+            }
+            _ if word >= SHORTEST_KEY => issued_key(text, at..end).or_else(|| {
+                let is_likely =
+                    bar == Bar::Likely && text[at..end].split(['_', '.']).any(is_random);
+                is_likely.then_some(Secret { range: at..end, kind: Kind::Key })
+            }),
             _ => None,
         };
         at = found.as_ref().map_or(end, |secret| secret.range.end);
@@ -133,10 +91,10 @@ pub fn find(text: &str) -> Vec<Secret> {
     secrets
 }
 
-/// `text` with a `*` for each byte of a secret. Line ends stay, so offsets and lines stay true.
+/// `text` with a `*` for each byte of a likely secret. Line ends stay, so offsets and lines stay true.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    for Secret { range, .. } in find(text) {
+    for Secret { range, .. } in scan(text, Bar::Likely) {
         let hide = |byte: u8| if matches!(byte, b'\n' | b'\r') { char::from(byte) } else { '*' };
         let stars: String = text[range.clone()].bytes().map(hide).collect();
         masked.to_mut().replace_range(range, &stars);
@@ -152,49 +110,66 @@ fn issued_key(text: &str, word: Range<usize>) -> Option<Secret> {
     // In a string literal, the letter of an escape such as `\n` runs into the key.
     let start = word.start + usize::from(text[..word.start].ends_with('\\'));
     let key = text[start..word.end].trim_end_matches('.');
-    let rest = KEY_PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix))?;
-    let is_random = |piece: &str| piece.len() >= 12 && (is_mixed(piece) || key.starts_with("AKIA"));
-    let is_key = rest.split(['-', '_', '.']).any(is_random) && !is_placeholder(key);
+    let rest = WORDS.key_prefixes.iter().find_map(|prefix| key.strip_prefix(prefix))?;
+    let is_body = |piece: &str| piece.len() >= 12 && (is_mixed(piece) || key.starts_with("AKIA"));
+    let is_key = rest.split(['-', '_', '.']).any(is_body) && !is_placeholder(key);
     let kind = if key.starts_with("eyJ") { Kind::Token } else { Kind::Key };
     is_key.then_some(Secret { range: start..start + key.len(), kind })
 }
 
-/// The value after a label such as `password:`, where the label ends at `label_end`.
-fn labelled(text: &str, label_end: usize, after: usize) -> Option<Secret> {
-    let kind = label_kind(&text[..label_end])?;
-    let rest = text[after..].trim_start_matches([' ', '\t', '*', '\\']);
+/// The value after a label and its `separator`, as in `password: value`.
+fn labelled(text: &str, separator: Range<usize>, bar: Bar) -> Option<Secret> {
+    let kind = label_kind(&text[..separator.start])?;
+    let rest = text[separator.end..].trim_start_matches([' ', '\t', '*', '\\', '>']);
     let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
     let start = text.len() - rest.len() + usize::from(quote.is_some());
     let ends = |c: char| match quote {
         Some(quote) => c == quote || matches!(c, '\n' | '\\'),
         None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '\\' | ',' | ';' | '，' | '。'),
     };
-    let value = bounded(&text[start..], 4096).split(ends).next()?.trim_end_matches(['.', ')']);
-    let is_secret = match kind {
-        Kind::Password => {
-            value.len() >= 6 && (is_mixed(value) || quote.is_some() && !is_name(value))
+    let value = bounded(&text[start..], LONGEST_VALUE).split(ends).next()?;
+    let value = value.trim_end_matches(['.', ')']);
+    let is_secret = !is_placeholder(value)
+        && (quote.is_some() || !is_expression(value))
+        && looks_like(kind, value, quote.is_some(), bar);
+    is_secret.then_some(Secret { range: start..start + value.len(), kind })
+}
+
+fn looks_like(kind: Kind, value: &str, is_quoted: bool, bar: Bar) -> bool {
+    let is_sure = |shortest| value.len() >= shortest && value.is_ascii() && !value.contains(' ');
+    match (kind, bar) {
+        (Kind::Password, Bar::Sure) => {
+            is_sure(6) && (is_mixed(value) || is_quoted && !is_name(value))
         }
-        _ => value.len() >= 12 && is_mixed(value) && value.is_ascii(),
-    };
-    let is_expression = quote.is_none() && is_expression(value);
-    (is_secret && !is_expression && !value.contains(' ') && !is_placeholder(value))
-        .then_some(Secret { range: start..start + value.len(), kind })
+        (_, Bar::Sure) => is_sure(12) && is_mixed(value),
+        (_, Bar::Likely) if !is_quoted && is_name(value) && is_label_or_type(value) => false,
+        (Kind::Password, Bar::Likely) => value.len() >= 4,
+        (_, Bar::Likely) => value.len() >= if is_quoted || is_mixed(value) { 6 } else { 12 },
+    }
+}
+
+/// As in `connect(password=db_password)` and `password: string`.
+fn is_label_or_type(name: &str) -> bool {
+    label_kind(name).is_some() || WORDS.types.iter().any(|ours| ours.eq_ignore_ascii_case(name))
 }
 
 fn label_kind(before: &str) -> Option<Kind> {
-    let ends_with = |label: &&str| {
-        let letters = before.chars().rev().take(32).take_while(|&c| c != '\n');
-        let mut letters = letters.filter(|c| c.is_alphanumeric());
-        label
-            .chars()
-            .rev()
-            .all(|wanted| letters.next().map(|c| c.to_ascii_lowercase()) == Some(wanted))
-    };
-    if PASSWORD_LABELS.iter().any(ends_with) {
-        return Some(Kind::Password);
+    let mut folded = [0; LABEL_REACH];
+    let near = before.bytes().rev().take(LABEL_REACH).take_while(|&byte| byte != b'\n');
+    let letters = near.filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+    for (slot, letter) in folded.iter_mut().rev().zip(letters) {
+        *slot = letter.to_ascii_lowercase();
     }
-    let label = TOKEN_LABELS.iter().copied().find(ends_with)?;
-    Some(if label.ends_with("key") { Kind::Key } else { Kind::Token })
+    let untyped = WORDS.types.iter().filter_map(|name| folded.strip_suffix(name.as_bytes()));
+    let label = untyped.min_by_key(|rest| rest.len()).unwrap_or(&folded);
+    let lists = [
+        (&WORDS.password_labels, Kind::Password),
+        (&WORDS.key_labels, Kind::Key),
+        (&WORDS.token_labels, Kind::Token),
+    ];
+    let ends_label =
+        |word: &String| word.as_bytes().last() == label.last() && label.ends_with(word.as_bytes());
+    lists.into_iter().find_map(|(words, kind)| words.iter().any(ends_label).then_some(kind))
 }
 
 /// The password of `scheme://user:password@host`.
@@ -229,6 +204,17 @@ fn is_mixed(value: &str) -> bool {
     has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) || humps.count() * 5 > value.len()
 }
 
+/// Both letter cases, with digits strewn among them.
+fn is_random(word: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    let pairs = word.as_bytes().windows(2);
+    let strewn = pairs.filter(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
+    word.len() >= SHORTEST_KEY
+        && has(u8::is_ascii_lowercase)
+        && has(u8::is_ascii_uppercase)
+        && strewn.count() >= 3
+}
+
 /// A word or an identifier, as in `"password": "required"` or `"DB_PASSWORD"`.
 fn is_name(value: &str) -> bool {
     value.chars().all(|c| c.is_alphabetic() || matches!(c, '_' | '.'))
@@ -238,7 +224,7 @@ fn is_name(value: &str) -> bool {
 fn is_expression(value: &str) -> bool {
     let is_part = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
-        part.len() <= letters.len() + 2 && letters.bytes().all(|byte| byte.is_ascii_alphabetic())
+        part.len() <= letters.len() + 3 && letters.bytes().all(|byte| byte.is_ascii_alphabetic())
     };
     let head = value.split(['(', '[']).next().unwrap_or(value);
     (head.len() < value.len() || head.contains(['.', '_'])) && head.split(['.', '_']).all(is_part)
@@ -247,10 +233,15 @@ fn is_expression(value: &str) -> bool {
 fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let tail = &value.as_bytes()[value.len() / 2..];
-    value.starts_with(['$', '%', '[', '<'])
-        || value.contains('{')
-        || tail.iter().all(|&byte| byte == tail[0])
-        || PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word))
+    let is_variable = |name: &str| is_name(name) || name.starts_with('(') || is_expression(name);
+    value.starts_with(['[', '<'])
+        || value
+            .strip_prefix(['$', '%'])
+            .is_some_and(|name| is_variable(name.trim_end_matches('%')))
+        || value.trim_start_matches(['$', '#']).starts_with('{')
+        || value.contains('{') && value.contains('}')
+        || tail.iter().all(|&byte| byte == tail[0]) && (tail.len() > 3 || tail.is_empty())
+        || WORDS.placeholders.iter().any(|word| lower.contains(word))
 }
 
 #[cfg(test)]
@@ -280,6 +271,27 @@ mod tests {
             };
             let stars = "*".repeat(secret.len());
             assert_eq!(mask(&[before, secret, after].concat()), [before, &stars, after].concat());
+        }
+    }
+
+    #[test]
+    fn what_may_be_a_secret_is_masked_but_not_reported() {
+        for (text, masked) in [
+            ("Password: swordfish", "Password: *********"),
+            (r#"password: str = "open sesame""#, r#"password: str = "***********""#),
+            (r#"apiKey := "abcdefgh""#, r#"apiKey := "********""#),
+            ("Send q7Lm2Zr9Tb4Wc8Nd1Vf6 along", "Send ******************** along"),
+        ] {
+            assert_eq!((find(text), &*mask(text)), (vec![], masked));
+        }
+    }
+
+    #[test]
+    fn code_and_messages_about_secrets_stay_readable() {
+        for text in
+            ["connect(password=db_password)", "`password` is above it", "token: {{ token }}"]
+        {
+            assert_eq!(mask(text), text);
         }
     }
 

@@ -1,92 +1,38 @@
 //! Which folders and files a walk leaves out, told by their names.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-const FOREIGN_FOLDERS: &str = ".git .hg .svn .jj node_modules bower_components .yarn .pnpm-store \
-    site-packages __pycache__ .venv .tox .nox .mypy_cache .ruff_cache .pytest_cache \
-    .ipynb_checkpoints .next .nuxt .svelte-kit .turbo .terraform .gradle";
+use serde::Deserialize;
 
-/// Also plain words (`prompts/vendor/`, `agents/build/`), so they count only beside a manifest.
-const PACKAGE_FOLDERS: &str = "vendor vendored third_party third-party build dist target venv";
-const MANIFESTS: &str = "package.json Cargo.toml go.mod pyproject.toml setup.py requirements.txt \
-    composer.json Gemfile pom.xml build.gradle CMakeLists.txt";
+/// The lists of `rules/files.toml`, which explains them.
+#[derive(Deserialize)]
+struct Names {
+    foreign_folders: Vec<String>,
+    package_folders: Vec<String>,
+    manifests: Vec<String>,
+    test_folders: Vec<String>,
+    test_names: Vec<String>,
+    test_prefixes: Vec<String>,
+    test_suffixes: Vec<String>,
+    other_kinds: Vec<String>,
+}
 
-const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ testdata e2e";
+static NAMES: LazyLock<Names> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../rules/files.toml"))
+        .expect("every walk in the tests reads it")
+});
 
 pub fn is_foreign_folder(folder: &Path) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let has_manifest = || MANIFESTS.split(' ').any(|file| folder.with_file_name(file).exists());
-    lists(FOREIGN_FOLDERS, name) || lists(PACKAGE_FOLDERS, name) && has_manifest()
+    let has_manifest = || NAMES.manifests.iter().any(|file| folder.with_file_name(file).exists());
+    lists(&NAMES.foreign_folders, name) || lists(&NAMES.package_folders, name) && has_manifest()
 }
 
-/// A template may include a file with any name, so only kinds that are never prompt text are out.
 pub fn is_readable(path: &str) -> bool {
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    !matches!(
-        extension.to_ascii_lowercase().as_str(),
-        "png"
-            | "jpg"
-            | "jpeg"
-            | "gif"
-            | "webp"
-            | "avif"
-            | "ico"
-            | "icns"
-            | "svg"
-            | "bmp"
-            | "pdf"
-            | "mp3"
-            | "mp4"
-            | "mov"
-            | "wav"
-            | "ogg"
-            | "webm"
-            | "ttf"
-            | "otf"
-            | "woff"
-            | "woff2"
-            | "zip"
-            | "gz"
-            | "tgz"
-            | "xz"
-            | "zst"
-            | "tar"
-            | "jar"
-            | "whl"
-            | "docx"
-            | "xlsx"
-            | "pptx"
-            | "exe"
-            | "dll"
-            | "so"
-            | "dylib"
-            | "a"
-            | "o"
-            | "wasm"
-            | "class"
-            | "pyc"
-            | "bin"
-            | "db"
-            | "sqlite"
-            | "parquet"
-            | "npy"
-            | "pkl"
-            | "pt"
-            | "onnx"
-            | "gguf"
-            | "safetensors"
-            | "lock"
-            | "sum"
-            | "map"
-            | "snap"
-            | "css"
-            | "scss"
-            | "ds_store"
-    )
+    !path.rsplit_once('.').is_some_and(|(_, extension)| lists(&NAMES.other_kinds, extension))
 }
 
-/// Tests build wrong prompts on purpose. Templates in a test folder stay, as evaluations keep
-/// real prompts there.
 pub fn is_test_source(path: &str) -> bool {
     if crate::code::language_of(path).is_none() {
         return false;
@@ -94,18 +40,15 @@ pub fn is_test_source(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
     let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
     is_in_test_folder(path)
-        || matches!(stem, "tests" | "conftest")
-        || stem.starts_with("test_")
-        || ["_test", "_tests", ".test", ".spec", ".e2e-spec"].iter().any(|end| stem.ends_with(end))
+        || lists(&NAMES.test_names, stem)
+        || NAMES.test_prefixes.iter().any(|prefix| stem.starts_with(prefix))
+        || NAMES.test_suffixes.iter().any(|suffix| stem.ends_with(suffix))
 }
 
 pub fn is_in_test_folder(path: &str) -> bool {
-    path.rsplit('/').skip(1).any(|folder| lists(TEST_FOLDERS, folder))
+    path.rsplit('/').skip(1).any(|folder| lists(&NAMES.test_folders, folder))
 }
 
-fn lists(names: &str, name: &str) -> bool {
-    names
-        .as_bytes()
-        .split(|&byte| byte == b' ')
-        .any(|ours| ours.eq_ignore_ascii_case(name.as_bytes()))
+fn lists(names: &[String], name: &str) -> bool {
+    names.iter().any(|ours| ours.eq_ignore_ascii_case(name))
 }
