@@ -6,6 +6,8 @@ mod comments;
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use crate::eval::{self, Analysis, Skipped};
 use crate::finding::Finding;
 use crate::lint;
@@ -35,10 +37,16 @@ impl Checked {
         let mut analysis = eval::analyse(&project);
         let findings = lint::check(&analysis, &project, model);
         let mut findings = comments::apply(&project, &analysis, findings);
-        findings
-            .retain(|finding| finding.labels().any(|label| project.is_selected(label.span.file)));
-        findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
         select(&project, &mut analysis);
+        // A changed partial can break the prompt around it, where no trail leads back to it.
+        let touched = analysis.prompts.iter().filter(|_| project.selects_changes());
+        let parts: FxHashSet<_> =
+            touched.flat_map(|prompt| &prompt.parts).map(|part| part.span).collect();
+        findings.retain(|finding| {
+            parts.contains(&finding.primary.span)
+                || finding.labels().any(|label| project.is_selected(label.span.file))
+        });
+        findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
         Self { project, analysis, findings, accepted: 0 }
     }
 }

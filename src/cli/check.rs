@@ -7,8 +7,9 @@ use super::shared::{self, Inputs};
 use crate::check::baseline::Baseline;
 use crate::check::{Checked, missed_a_named_file};
 use crate::finding::Severity;
+use crate::project::Project;
 use crate::report::check::{self as report, Report};
-use crate::report::counted;
+use crate::report::{clean, counted};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// Accept the present findings, by recording them in this file
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<PathBuf>,
+    /// List the files that would be looked at, and stop
+    #[arg(long)]
+    show_files: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -47,8 +51,12 @@ enum Format {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let model = arguments.inputs.model.as_deref();
-    let projects = arguments.inputs.projects()?.into_iter();
-    let mut checked: Vec<_> = projects.map(|project| Checked::new(project, model)).collect();
+    let projects = arguments.inputs.projects()?;
+    if arguments.show_files {
+        return show_files(&projects);
+    }
+    let mut checked: Vec<_> =
+        projects.into_iter().map(|project| Checked::new(project, model)).collect();
 
     if let Some(path) = &arguments.write_baseline {
         let entries = counted(Baseline::write(path, &checked)?, "finding");
@@ -66,6 +74,17 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     // The process is about to end, and freeing a large project piece by piece takes a while.
     std::mem::forget(checked);
     Ok(outcome)
+}
+
+fn show_files(projects: &[Project]) -> anyhow::Result<Outcome> {
+    for project in projects {
+        shared::remark(&format!("Project: {}\n", clean(&project.root.to_string_lossy())));
+        let selected = project.files.ids().filter(|&file| project.is_selected(file));
+        shared::print(
+            &selected.map(|file| clean(&project.files.shown(file)) + "\n").collect::<String>(),
+        )?;
+    }
+    Ok(Outcome::Clean)
 }
 
 fn print(arguments: &Arguments, checked: &[Checked]) -> anyhow::Result<()> {

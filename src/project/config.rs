@@ -17,18 +17,23 @@ pub struct Config {
     /// The model of prompts that name none.
     pub model: Option<String>,
     /// Models that prefixlint does not know, or whose figures differ for you.
+    #[serde(deserialize_with = "or_empty")]
     pub models: crate::provider::Models,
     /// The calls that a prompt gets. With it, `plan` picks the cheapest breakpoints.
     pub traffic: Option<crate::plan::Traffic>,
     /// Files and folders to leave out.
+    #[serde(deserialize_with = "or_empty")]
     pub exclude: Globs,
     /// A file of accepted findings, relative to this one.
     pub baseline: Option<PathBuf>,
     /// The tier of each variable, by its dotted name. `*` stands for any text.
+    #[serde(deserialize_with = "or_empty")]
     pub variables: IndexMap<String, crate::tier::config::Variable>,
     /// Budgets that hold for every value of a tier.
+    #[serde(deserialize_with = "or_empty")]
     pub tiers: IndexMap<crate::prompt::Tier, crate::tier::config::Budget>,
     /// Where the application puts breakpoints that the prompt files do not show.
+    #[serde(deserialize_with = "or_empty")]
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
     /// A severity, or `off`, for each rule.
     #[serde(deserialize_with = "known_rules")]
@@ -81,10 +86,17 @@ impl TryFrom<String> for RuleName {
     }
 }
 
+/// YAML reads a section whose entries are all commented out as null.
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    yaml: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(yaml).map(Option::unwrap_or_default)
+}
+
 fn known_rules<'de, D: Deserializer<'de>>(
     yaml: D,
 ) -> Result<IndexMap<String, RuleLevel>, D::Error> {
-    let rules = IndexMap::<RuleName, RuleLevel>::deserialize(yaml)?;
+    let rules = or_empty::<_, IndexMap<RuleName, RuleLevel>>(yaml)?;
     Ok(rules.into_iter().map(|(name, level)| (name.0, level)).collect())
 }
 

@@ -113,7 +113,7 @@ fn open(
     }
     let selection = Selection {
         files: targets.files.iter().filter_map(|path| files.find(&inside(path))).collect(),
-        by_name: !request.changed,
+        changed: request.changed,
         folders,
     };
     let nested = nested.into_iter().filter(|prefix| selection.covers(prefix));

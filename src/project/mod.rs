@@ -36,8 +36,8 @@ struct Selection {
     /// Prefixes of paths; the empty one is the whole project.
     folders: Vec<String>,
     files: BTreeSet<FileId>,
-    /// A person chose the files, and so takes them to matter.
-    by_name: bool,
+    /// Version control chose the files, and not a person who takes them to matter.
+    changed: bool,
 }
 
 impl Selection {
@@ -64,11 +64,16 @@ impl Project {
 
     /// Whether a person named this very file on the command line.
     pub fn is_named(&self, file: FileId) -> bool {
-        self.selection.by_name && self.selection.files.contains(&file)
+        !self.selection.changed && self.selection.files.contains(&file)
     }
 
     pub fn named(&self) -> impl Iterator<Item = FileId> {
-        self.selection.files.iter().copied().filter(|_| self.selection.by_name)
+        self.selection.files.iter().copied().filter(|_| !self.selection.changed)
+    }
+
+    /// Whether the paths are the files of a commit.
+    pub fn selects_changes(&self) -> bool {
+        self.selection.changed
     }
 
     /// The same for a path relative to the root, whose file may be gone.

@@ -1,7 +1,11 @@
 //! Tests of the whole program. They share one binary, so that there is one link step.
 
+mod check;
 pub mod common;
+mod config;
+mod discovery;
 mod optimiser;
 mod probe;
 mod providers;
+mod reports;
 mod tiers;

@@ -1,0 +1,221 @@
+//! `check` from end to end: selection, exit codes, ignore comments and baselines.
+
+use std::process::Stdio;
+
+use prefixlint::project::decode::Encoding;
+
+use crate::common::{Run, Sandbox, command};
+
+const CLOCK: &str = "You are a guide.\nIt is {{ current_time }}.\nAnswer briefly.\n";
+const RULE: &str = "timestamp-in-prefix";
+
+/// Each finding as `path:line rule`, without the notes on unknown variables.
+fn found(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+    let report = sandbox.run(&[&["check", "--format", "json"], arguments].concat()).json();
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings
+        .filter(|one| one["rule"] != "unclassified-variable")
+        .map(|one| format!("{}:{} {}", one["path"], one["line"], one["rule"]).replace('"', ""))
+        .collect()
+}
+
+fn found_in(path: &str, text: &str) -> Vec<String> {
+    found(&Sandbox::new(&[(path, text)]), &[])
+}
+
+#[test]
+fn the_exit_code_follows_fail_on() {
+    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK)]);
+    let code = |arguments: &[&str]| sandbox.run(&[&["check"], arguments].concat()).code;
+    assert_eq!([code(&[]), code(&["--fail-on", "error"]), code(&["--format", "sarif"])], [1, 0, 1]);
+    sandbox.write("prefixlint.yaml", format!("rules: {{{RULE}: note}}"));
+    assert_eq!([code(&[]), code(&["--fail-on", "note"])], [0, 1]);
+    sandbox.write("prefixlint.yaml", format!("rules: {{{RULE}: off}}"));
+    assert_eq!(found(&sandbox, &[]), [""; 0]);
+}
+
+#[test]
+fn notes_are_counted_unless_asked_for_or_a_file_is_named() {
+    let sandbox =
+        Sandbox::new(&[("prompts/system.j2", "You are a guide. Today is {{ current_date }}.")]);
+    let plain = sandbox.run(&["check"]).stdout;
+    assert!(plain.starts_with("Checked 1 prompt: no problems. 1 note hidden"), "{plain}");
+    assert!(plain.contains("Model: no model is named"), "{plain}");
+    for argument in ["--notes", "prompts/system.j2"] {
+        assert!(sandbox.run(&["check", argument]).stdout.starts_with("note["));
+    }
+}
+
+#[test]
+fn a_path_selects_the_findings_whose_trail_passes_through_it() {
+    let sandbox = Sandbox::new(&[
+        ("prompts/system.j2", "{% include 'parts/head.j2' %}\nAnswer briefly."),
+        ("prompts/parts/head.j2", CLOCK),
+        ("prompts/other_system.j2", "You are a poet."),
+        ("README.md", "# Guide"),
+    ]);
+    let expected = [format!("prompts/parts/head.j2:2 {RULE}")];
+    assert_eq!(found(&sandbox, &["prompts/parts/head.j2"]), expected);
+    assert_eq!(found(&sandbox, &["prompts/system.j2"]), expected);
+    assert_eq!(found(&sandbox, &["prompts/other_system.j2"]), [""; 0]);
+    assert_eq!(found(&sandbox, &["--changed", "README.md"]), [""; 0]);
+    sandbox.write("prefixlint.yaml", "model: gpt-5");
+    assert_eq!(found(&sandbox, &["--changed", "prefixlint.yaml"]), expected);
+}
+
+#[test]
+fn a_changed_partial_reports_what_it_breaks_in_its_includer() {
+    let system = "You help {{ user_name }}.\n{% include 'rules.j2' %}";
+    let rules = "Answer from the manual, and name the page that you used.\n".repeat(120);
+    let sandbox = Sandbox::new(&[("prompts/system.j2", system), ("prompts/rules.j2", "Be kind.")]);
+    assert_eq!(sandbox.run(&["check", "--changed", "prompts/rules.j2"]).code, 0);
+    sandbox.write("prompts/rules.j2", rules);
+    assert_eq!(
+        found(&sandbox, &["--changed", "prompts/rules.j2"]),
+        ["prompts/system.j2:1 principal-in-prefix"]
+    );
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    let sandbox = Sandbox::new(&[]);
+    let text = CLOCK.replace("It is", "现在是 🕑");
+    let report = |bytes: Vec<u8>| {
+        sandbox.write("prompts/system.j2", bytes);
+        sandbox.run(&["check"]).stdout
+    };
+    let clean = report(text.clone().into());
+    assert!(clean.contains("prompts/system.j2:2:"), "{clean}");
+    for encoding in [Encoding::Utf8, Encoding::Utf8WithMark, Encoding::Utf16Le, Encoding::Utf16Be] {
+        assert_eq!(report(encoding.encode(&text.replace('\n', "\r\n"))), clean, "{encoding:?}");
+    }
+}
+
+#[test]
+fn an_ignore_comment_covers_its_line_or_the_next() {
+    let comment = format!("{{# prefixlint: ignore[{RULE}] one call a day #}}");
+    let above = CLOCK.replace("It is", &format!("{comment}\nIt is"));
+    let beside = CLOCK.replace("}}.", &format!("}}}}. {comment}"));
+    assert_eq!(found_in("prompts/system.j2", &above), [""; 0]);
+    assert_eq!(found_in("prompts/system.j2", &beside), [""; 0]);
+
+    let elsewhere = format!("You are a guide.\n{comment}\nBe kind.\n{CLOCK}");
+    let expected =
+        ["prompts/system.j2:2 unused-ignore".to_owned(), format!("prompts/system.j2:5 {RULE}")];
+    assert_eq!(found_in("prompts/system.j2", &elsewhere), expected);
+}
+
+#[test]
+fn an_ignore_comment_covers_a_string_that_can_hold_none() {
+    let comment = format!("# prefixlint: ignore[{RULE}] one call a day");
+    let yaml = format!("{comment}\nsystem_prompt: |\n  {}", CLOCK.replace('\n', "\n  "));
+    let python = format!(
+        "from datetime import datetime\nSYSTEM_PROMPT = f\"\"\"You are a guide.\n\
+         It is {{datetime.now()}}.\nAnswer briefly.\n\"\"\"  {comment}\n"
+    );
+    for (path, text) in [("prompts.yaml", yaml), ("app.py", python)] {
+        assert_eq!(found_in(path, &text.replace(&comment, "")).len(), 1, "{path}");
+        assert_eq!(found_in(path, &text), [""; 0], "{path}");
+    }
+}
+
+#[test]
+fn a_comment_that_has_no_effect_is_reported() {
+    let text = "You are a guide.\n{# prefixlint: brakepoint #}\n{# prefixlint: ignore[ttl-ordr] #}";
+    let run = Sandbox::new(&[("prompts/system.j2", text)]).run(&["check", "--format", "concise"]);
+    let start = "warning[invalid-directive]: this comment has no effect: unknown";
+    let expected = format!(
+        "prompts/system.j2:2:4: {start} directive `brakepoint`; did you mean `breakpoint`?\n\
+         prompts/system.j2:3:4: {start} rule `ttl-ordr`; did you mean `ttl-order`?\n"
+    );
+    assert_eq!((run.code, run.stdout), (1, expected));
+}
+
+#[test]
+fn a_baseline_accepts_old_findings_wherever_their_lines_move() {
+    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK)]);
+    assert_eq!(sandbox.run(&["check", "--write-baseline", "base.json"]).code, 0);
+    let entry = format!(
+        r#"{{"path":"prompts/system.j2","rule":"{RULE}","symbol":"","variable":"current_time","severity":"warning"}}"#
+    );
+    let written = format!("{{\n  \"version\": 1,\n  \"findings\": [\n    {entry}\n  ]\n}}\n");
+    assert_eq!(sandbox.read("base.json"), written);
+
+    sandbox.write("prompts/system.j2", format!("Hello.\n\n{CLOCK}It was {{{{ timestamp }}}}."));
+    let new = [format!("prompts/system.j2:6 {RULE}")];
+    assert_eq!(found(&sandbox, &["--baseline", "base.json"]), new);
+    sandbox.write("prefixlint.yaml", "baseline: base.json");
+    let from_below = Run::of(command(&sandbox.path("prompts")).arg("check")).stdout;
+    assert!(from_below.contains("1 warning. 1 finding in the baseline."), "{from_below}");
+}
+
+#[test]
+fn a_note_in_the_baseline_does_not_accept_the_warning_that_it_becomes() {
+    let config = format!("rules: {{{RULE}: note}}");
+    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK), ("prefixlint.yaml", &config)]);
+    sandbox.run(&["check", "--write-baseline", "base.json"]);
+    assert_eq!(found(&sandbox, &["--baseline", "base.json"]), [""; 0]);
+    sandbox.write("prefixlint.yaml", "");
+    assert_eq!(sandbox.run(&["check", "--baseline", "base.json"]).code, 1);
+}
+
+#[test]
+fn writing_a_baseline_loses_nothing_that_was_not_checked() {
+    let sandbox = Sandbox::new(&[("prompts/a/system.j2", CLOCK), ("prompts/b/system.j2", CLOCK)]);
+    sandbox.run(&["check", "--write-baseline", "base.json"]);
+    sandbox.write("prompts/a/system.j2", "You are a guide.");
+    sandbox.run(&["check", "prompts/a", "--write-baseline", "base.json"]);
+    let written = sandbox.read("base.json");
+    assert!(!written.contains("prompts/a") && written.contains("prompts/b"), "{written}");
+
+    assert_eq!(sandbox.run(&["check", "--write-baseline", "prompts/b/system.j2"]).code, 2);
+    assert_eq!(sandbox.read("prompts/b/system.j2"), CLOCK);
+}
+
+#[test]
+fn a_baseline_that_cannot_be_used_stops_the_run() {
+    let sandbox = Sandbox::new(&[("new.json", r#"{"version": 2, "findings": {}}"#)]);
+    for (path, cause) in [("new.json", "it has version 2"), ("absent.json", "absent.json")] {
+        let run = sandbox.run(&["check", "--baseline", path]);
+        assert!(run.code == 2 && run.stderr.contains(cause), "{run:#?}");
+    }
+}
+
+#[test]
+fn output_is_the_same_on_any_number_of_threads() {
+    let sandbox = Sandbox::new(&[]);
+    (0..60).for_each(|number| sandbox.write(&format!("prompts/{number}/system.j2"), CLOCK));
+    for format in ["text", "json", "sarif"] {
+        let [one, many] = ["1", "8"].map(|threads| {
+            let mut command = command(&sandbox.path(""));
+            Run::of(command.env("RAYON_NUM_THREADS", threads).args(["check", "--format", format]))
+                .stdout
+        });
+        assert!(one == many && one.matches("system.j2").count() >= 60, "{format}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_silent_and_keeps_the_exit_code() {
+    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK)]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let run = Run::of(command(&sandbox.path("")).arg("check").stdout(Stdio::from(writer)));
+    assert_eq!((run.code, run.stderr.as_str()), (1, ""));
+}
+
+#[test]
+fn colour_is_used_only_when_wanted() {
+    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK)]);
+    let mut forced = command(&sandbox.path(""));
+    forced.arg("check").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1");
+    assert!(Run::of(&mut forced).stdout.contains('\u{1b}'));
+    assert!(!sandbox.run(&["check"]).stdout.contains('\u{1b}'));
+}
+
+#[test]
+fn completions_know_the_options() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(Sandbox::new(&[]).run(&["completions", shell]).stdout.contains("write-baseline"));
+    }
+}

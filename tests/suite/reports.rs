@@ -1,0 +1,184 @@
+//! The formats of `check`, from findings made by hand.
+
+use prefixlint::check::Checked;
+use prefixlint::finding::{Finding, Severity};
+use prefixlint::project::Project;
+use prefixlint::prompt::{FileId, Label, Span};
+use prefixlint::report::check::{self as formats, Report};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+/// One finding, with a label on each of `marks`: a path, the text to mark and what to say.
+fn checked(files: &[(&str, &str)], message: &str, marks: &[(&str, &str, &str)]) -> Checked {
+    let project = Project::in_memory(files.iter().copied());
+    let label = |&(path, marked, text): &(&str, &str, &str)| {
+        let file = project.files.find(path).unwrap();
+        let start = project.files.text_or_empty(file).find(marked).unwrap();
+        Label::new(Span::new(file, start..start + marked.len()), text)
+    };
+    let labels = marks.iter().map(label).collect();
+    with_labels(project, message, labels)
+}
+
+fn with_labels(project: Project, message: &str, mut labels: Vec<Label>) -> Checked {
+    let finding = Finding {
+        rule: "timestamp-in-prefix",
+        severity: Severity::Warning,
+        message: message.to_owned(),
+        advice: "move it down".to_owned(),
+        primary: labels.remove(0),
+        related: labels,
+        tokens_lost: Some(1200),
+        symbol: String::new(),
+        variable: "now".to_owned(),
+        remedy: None,
+    };
+    Checked { project, analysis: Default::default(), findings: vec![finding], accepted: 0 }
+}
+
+fn report(checked: &Checked) -> Report<'_> {
+    Report { checked: std::slice::from_ref(checked), notes: true, model: None }
+}
+
+fn every_format(checked: &Checked) -> [String; 5] {
+    let report = report(checked);
+    [
+        formats::text(&report, false),
+        formats::concise(&report, false),
+        formats::json(&report).unwrap(),
+        formats::sarif(&report),
+        formats::github(&report),
+    ]
+}
+
+fn sarif_result(checked: &Checked) -> serde_json::Value {
+    let log: serde_json::Value = serde_json::from_str(&formats::sarif(&report(checked))).unwrap();
+    log["runs"][0]["results"][0].clone()
+}
+
+#[test]
+fn a_trail_is_drawn_across_files() {
+    let checked = checked(
+        &[
+            ("app.py", "import time\n\ndef ask():\n    return render(now=time.time())\n"),
+            (
+                "system.j2",
+                "You are a guide.\n时间: {{ now }}\nOne.\nTwo.\nThree.\nFour.\nThe end.\n",
+            ),
+        ],
+        "`now` changes every second",
+        &[
+            ("system.j2", "now", "enters here"),
+            ("app.py", "time.time()", "a clock"),
+            ("system.j2", "end.", "the boundary"),
+        ],
+    );
+    let expected = "\
+warning[timestamp-in-prefix]: `now` changes every second
+   ╭─[system.j2:2:8]
+ 1 │ You are a guide.
+ 2 │ 时间: {{ now }}
+   ·          ─┬─
+   ·           ╰── enters here
+ 3 │ One.
+   ╰────
+   ╭─[system.j2:7:5]
+ 6 │ Four.
+ 7 │ The end.
+   ·     ──┬─
+   ·       ╰── the boundary
+   ╰────
+   ╭─[app.py:4:23]
+ 3 │ def ask():
+ 4 │     return render(now=time.time())
+   ·                       ─────┬─────
+   ·                            ╰── a clock
+   ╰────
+  lost: about 1,200 tokens that requests could share
+  help: move it down
+
+";
+    assert_eq!(formats::text(&report(&checked), false), expected);
+}
+
+#[test]
+fn a_long_line_is_cut_around_its_labels() {
+    let filler = "é word ".repeat(150_000);
+    let line = format!("{filler}NOW{filler}END{filler}");
+    let checked = checked(
+        &[("a.json", &line)],
+        "m",
+        &[("a.json", "NOW", "here"), ("a.json", "END", "there")],
+    );
+    let text = formats::text(&report(&checked), false);
+    assert!(text.len() < 1500 && text.contains("[a.json:1:1050001]"), "{text}");
+    assert!(text.contains("NOW") && text.contains("END") && text.contains('…'), "{text}");
+}
+
+#[test]
+fn a_secret_is_masked_in_every_format_and_on_every_line_shown() {
+    let key = ["sk-ant-", "api03-Zq81LmWx02KpRt55YbVn"].concat();
+    let text = format!("password: hunter22\n{} {key} {{{{ now }}}}\n", "x ".repeat(90));
+    let checked = checked(&[("a.j2", &text)], &format!("near {key}"), &[("a.j2", "now", &key)]);
+    for output in every_format(&checked) {
+        assert!(!output.contains("YbVn") && !output.contains("hunter"), "{output}");
+    }
+}
+
+#[test]
+fn text_from_files_stays_text() {
+    let hostile = "\u{1b}[2J\u{9b}\u{202e}\r\n::error::100% [a](b) {0}";
+    let path = "a,b: c\n::warning::é.j2";
+    let checked = checked(&[(path, &format!("now {hostile}"))], hostile, &[(path, "now", hostile)]);
+    let [text, concise, _, _, github] = every_format(&checked);
+    for output in [&text, &concise, &github] {
+        assert!(!output.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r']), "{output}");
+        assert!(!output.contains("\n::"), "{output}");
+    }
+    let start = "::warning file=a%2Cb%3A c%0A%3A%3Awarning%3A%3Aé.j2,line=1,col=1,endColumn=4,";
+    assert!(github.starts_with(start) && github.contains("100%25"), "{github}");
+
+    let result = sarif_result(&checked);
+    assert!(result["message"]["text"].as_str().unwrap().contains(r"\[a\](b) {{0}}"));
+    let uri = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+    assert_eq!(uri, "a%2Cb%3A%20c%0A%3A%3Awarning%3A%3A%C3%A9.j2");
+}
+
+#[test]
+fn a_fingerprint_outlives_a_move_and_a_flow_ends_at_the_finding() {
+    let marks = [("a.j2", "now", "enters"), ("a.j2", "clock", "born")];
+    let [before, after] = ["clock now", "\n\nclock\nnow"]
+        .map(|text| sarif_result(&checked(&[("a.j2", text)], "m", &marks)));
+    assert!(before["partialFingerprints"].is_object());
+    assert_eq!(before["partialFingerprints"], after["partialFingerprints"]);
+    let steps = after["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
+    let lines =
+        steps.iter().map(|step| &step["location"]["physicalLocation"]["region"]["startLine"]);
+    assert_eq!(Vec::from_iter(lines), [3, 4]);
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    })]
+
+    #[test]
+    fn every_label_is_drawn_wherever_it_points(
+        text in "(\n|\r\n|\t|界|\u{301}|🕑|a{1,90}| |password: |b7|：|\\\\|://|@){0,30}",
+        spans in prop::collection::vec((0..400usize, 0..150usize), 1..6),
+    ) {
+        let project = Project::in_memory([("a.txt", text.as_str())]);
+        let label = |(number, &(start, length)): (usize, &(usize, usize))| {
+            let [start, end] = [start, start + length].map(|offset| text.floor_char_boundary(offset));
+            Label::new(Span::new(FileId(0), start..end), format!("label {number}"))
+        };
+        let checked = with_labels(project, "m", spans.iter().enumerate().map(label).collect());
+        let [drawn, ..] = every_format(&checked);
+        for number in 0..spans.len() {
+            prop_assert_eq!(drawn.matches(&format!("label {number}")).count(), 1, "{}", drawn);
+        }
+    }
+}
