@@ -6,12 +6,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-target=${CARGO_TARGET_DIR:-$PWD/target}
-export TOOLS=${TOOLS:-$target/external}
-mkdir -p "$TOOLS"
+source tests/external/support/tools.sh
 if [[ -z ${PREFIXLINT:-} ]]; then
   cargo build --quiet --locked
-  export PREFIXLINT=$target/debug/prefixlint
+  export PREFIXLINT=${CARGO_TARGET_DIR:-$PWD/target}/debug/prefixlint
 fi
 
 checks=("$@")

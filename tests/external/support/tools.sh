@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Installs other programs under $TOOLS, once for each list of packages.
 
+export TOOLS=${TOOLS:-${CARGO_TARGET_DIR:-$PWD/target}/external}
+mkdir -p "$TOOLS"
+
 # python_tools NAME PACKAGE...: puts a virtual environment with these packages first on the PATH.
 python_tools() {
   local folder=$TOOLS/$1
