@@ -86,7 +86,7 @@ impl Lines<'_> {
         if self.file.replace(file) != Some(file) {
             (self.start, self.seen) = (0, 0);
         }
-        let text = self.files.text(file).map_or("", |text| text).as_bytes();
+        let text = self.files.text_or_empty(file).as_bytes();
         if let Some(newline) = text.get(self.seen..offset).and_then(|it| memchr::memrchr(b'\n', it))
         {
             self.start = self.seen + newline + 1;

@@ -1,7 +1,7 @@
 //! Puts the breakpoints that comments and the config declare into a prompt.
 
-use super::Classifier;
 use super::config::DeclaredBreakpoint;
+use crate::project::Project;
 use crate::project::directives::DirectiveKind;
 use crate::prompt::{
     Breakpoint, Extent, Origin, Part, PartKind, Placement, Prompt, Role, Span, Spelling, Ttl,
@@ -10,7 +10,7 @@ use crate::prompt::{
 /// In a file of several prompts, a comment this many words after one still belongs to it.
 const NEARBY_WORDS: usize = 2;
 
-pub(super) fn insert(classifier: &Classifier, prompt: &mut Prompt) {
+pub(super) fn insert(project: &Project, prompt: &mut Prompt) {
     if prompt.extent == Extent::Markers {
         return;
     }
@@ -19,17 +19,17 @@ pub(super) fn insert(classifier: &Classifier, prompt: &mut Prompt) {
     files.sort_unstable();
     files.dedup();
     for file in files {
-        for directive in classifier.directives(file) {
+        for directive in project.files.directives(file) {
             if let DirectiveKind::Breakpoint { ttl } = &directive.kind {
-                let source = classifier.project.files.text(file).map_or("", |text| text);
+                let source = project.files.text_or_empty(file);
                 if let Some(index) = comment_position(prompt, directive.span, source) {
                     put(prompt, index, directive.span, ttl.clone());
                 }
             }
         }
     }
-    let path = classifier.project.files.path(prompt.span.file);
-    for declared in &classifier.project.config.breakpoints {
+    let path = project.files.path(prompt.span.file);
+    for declared in &project.config.breakpoints {
         if declared.path.0.is_match(path)
             && let Some(index) = config_position(prompt, declared)
         {

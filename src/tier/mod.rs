@@ -11,7 +11,6 @@ mod vocabulary;
 mod words;
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::time::Duration;
 
 pub use literal::{Literal, literals};
@@ -20,7 +19,6 @@ pub use vocabulary::Purpose;
 
 use self::label::Lead;
 use crate::project::Project;
-use crate::project::directives::{self, Directive};
 use crate::prompt::{
     Evidence, FileId, Origin, Part, PartKind, Precision, Prompt, Role, Text, Tier, Value,
 };
@@ -72,18 +70,16 @@ pub enum Context {
 /// Shared by all threads.
 pub struct Classifier<'p> {
     pub project: &'p Project,
-    /// By file id.
-    directives: Vec<OnceLock<Box<[Directive]>>>,
 }
 
 impl<'p> Classifier<'p> {
     pub fn new(project: &'p Project) -> Self {
-        Self { project, directives: project.files.ids().map(|_| OnceLock::new()).collect() }
+        Self { project }
     }
 
     /// What a comment in `file`, or the config, declares for a dotted name.
     pub fn declared(&self, name: &str, file: FileId) -> Option<Verdict> {
-        let mut verdict = declared::in_comments(name, self.directives(file))
+        let mut verdict = declared::in_comments(name, self.project.files.directives(file))
             .or_else(|| declared::in_config(name, &self.project.config))?;
         // A declaration gives the tier. The name may still say that it is a clock or a secret.
         if let Some(hint) = guess(name, "", Context::Template) {
@@ -102,14 +98,8 @@ impl<'p> Classifier<'p> {
     /// Finishes an evaluated prompt: times, ids, people and secrets written as fixed text become
     /// values, and breakpoints declared in comments or the config are put in.
     pub fn annotate(&self, prompt: &mut Prompt) {
-        breakpoints::insert(self, prompt);
+        breakpoints::insert(self.project, prompt);
         mark_literals(prompt);
-    }
-
-    fn directives(&self, file: FileId) -> &[Directive] {
-        self.directives[file.0 as usize].get_or_init(|| {
-            directives::parse(file, self.project.files.text(file).map_or("", |text| text)).into()
-        })
     }
 }
 

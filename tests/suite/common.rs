@@ -87,3 +87,18 @@ pub fn assert_generated(path: &str, expected: &str) {
     let committed = fs::read_to_string(file).unwrap_or_default().replace("\r\n", "\n");
     assert!(committed == expected, "{path} is stale; run `PREFIXLINT_UPDATE=1 cargo test`");
 }
+
+/// Replaces each `[... 300 tokens of instructions ...]` with that much prose, on the same line.
+pub fn with_filler(text: &str) -> String {
+    const TEN_TOKENS: &str = "Answer in plain words and keep to the facts. ";
+    let mut pieces = text.split("[... ");
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let sized = piece.split_once(" tokens of instructions ...]");
+        match sized.and_then(|(count, rest)| Some((count.parse::<usize>().ok()?, rest))) {
+            Some((tokens, rest)) => result.extend([TEN_TOKENS.repeat(tokens / 10).trim_end(), rest]),
+            None => result.extend(["[... ", piece]),
+        }
+    }
+    result
+}

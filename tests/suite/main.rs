@@ -9,3 +9,5 @@ mod probe;
 mod providers;
 mod reports;
 mod tiers;
+mod fixtures;
+mod rules;
