@@ -96,7 +96,9 @@ pub fn with_filler(text: &str) -> String {
     for piece in pieces {
         let sized = piece.split_once(" tokens of instructions ...]");
         match sized.and_then(|(count, rest)| Some((count.parse::<usize>().ok()?, rest))) {
-            Some((tokens, rest)) => result.extend([TEN_TOKENS.repeat(tokens / 10).trim_end(), rest]),
+            Some((tokens, rest)) => {
+                result.extend([TEN_TOKENS.repeat(tokens / 10).trim_end(), rest])
+            }
             None => result.extend(["[... ", piece]),
         }
     }

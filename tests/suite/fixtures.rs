@@ -35,7 +35,8 @@ struct Case {
 #[test]
 fn every_case_gives_the_findings_that_it_expects() {
     let groups = entries(&repository("fixtures")).into_iter().filter(|path| path.is_dir());
-    let groups = groups.map(|group| entries(&group).into_iter().map(Case::read).collect::<Vec<_>>());
+    let groups =
+        groups.map(|group| entries(&group).into_iter().map(Case::read).collect::<Vec<_>>());
     let has_expectations = |cases: &Vec<Case>| cases.iter().any(|it| !it.expected().is_empty());
     let cases: Vec<_> = groups.filter(has_expectations).flatten().collect();
     assert!(!cases.is_empty());
@@ -50,7 +51,11 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() { entries(path).iter().flat_map(|it| files_under(it)).collect() } else { vec![path.into()] }
+    if path.is_dir() {
+        entries(path).iter().flat_map(|it| files_under(it)).collect()
+    } else {
+        vec![path.into()]
+    }
 }
 
 impl Case {
@@ -86,7 +91,8 @@ impl Case {
         };
         let missing = expected.difference(&found).map(|line| describe("missing", line));
         let extra = found.difference(&expected).filter(is_unwanted);
-        let mut faults: Vec<_> = missing.chain(extra.map(|it| describe("unexpected", it))).collect();
+        let mut faults: Vec<_> =
+            missing.chain(extra.map(|it| describe("unexpected", it))).collect();
         faults.extend(list("skipped").iter().map(|skipped| format!("skipped {skipped}")));
         // A near miss that is not even read would pass for the wrong reason.
         if !forbidden.is_empty() && list("prompts").is_empty() {

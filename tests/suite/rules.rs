@@ -3,7 +3,7 @@
 use prefixlint::lint::{RULES, Rule, manual};
 use rayon::prelude::*;
 
-use crate::common::{Sandbox, assert_generated, with_filler};
+use crate::common::{Sandbox, assert_generated, repository, run_in, with_filler};
 
 /// The files of a rule's example: each is a fenced block, after its path in backticks.
 fn example(rule: &Rule, heading: &str) -> Vec<(String, String)> {
@@ -61,9 +61,27 @@ fn explain_lists_prints_and_corrects() {
     assert_eq!(sandbox.run(&["explain"]).stdout.lines().count(), RULES.len());
 
     let text = sandbox.run(&["explain", "TTL_ORDER"]).stdout;
-    assert!(text.starts_with("ttl-order (error)\n") && text.contains("\nWhy it matters\n"), "{text}");
+    assert!(
+        text.starts_with("ttl-order (error)\n") && text.contains("\nWhy it matters\n"),
+        "{text}"
+    );
 
     let misspelt = sandbox.run(&["explain", "timestamp-in-prefx"]);
     assert_eq!(misspelt.code, 2);
     assert!(misspelt.stderr.contains("`timestamp-in-prefix`"), "{misspelt:?}");
+}
+
+#[test]
+fn the_support_prompt_is_wrong_in_one_layout_and_right_in_the_other() {
+    let check =
+        |path| run_in(&repository("fixtures/support"), &["check", path, "--format", "json"]);
+    let wrong = check("wrong.j2").json();
+    let rules = wrong["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap());
+    let expected =
+        ["principal-in-prefix", "timestamp-in-prefix", "principal-in-prefix", "volatile-in-prefix"];
+    assert_eq!(rules.collect::<Vec<_>>(), expected);
+
+    let right = check("right.j2").json();
+    assert_eq!(right["prompts"].as_array().unwrap().len(), 1);
+    assert_eq!(right["findings"], serde_json::json!([]));
 }
