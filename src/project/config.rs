@@ -26,6 +26,12 @@ pub struct Config {
     pub exclude: Globs,
     /// A file of accepted findings, relative to this one.
     pub baseline: Option<PathBuf>,
+    /// Which files are prompts, and their syntax and role, where the guess is wrong.
+    #[serde(deserialize_with = "or_empty")]
+    pub templates: Vec<crate::template::config::TemplateSettings>,
+    /// Files that are sent together as one request.
+    #[serde(deserialize_with = "or_empty")]
+    pub requests: Vec<crate::template::config::Request>,
     /// The tier of each variable, by its dotted name. `*` stands for any text.
     #[serde(deserialize_with = "or_empty")]
     pub variables: IndexMap<String, crate::tier::config::Variable>,

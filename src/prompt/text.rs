@@ -10,6 +10,8 @@ use super::{FileId, Span};
 pub struct Anchor {
     pub decoded: u32,
     pub source: u32,
+    /// Where the text before it ends, which is earlier than `source` across indentation.
+    pub previous_end: u32,
 }
 
 /// Fixed text. Slices share their storage, so cloning and slicing are cheap.
@@ -64,10 +66,12 @@ impl Text {
     /// An end sticks to the text before it, and a start to the text after it.
     fn locate(&self, offset: u32, is_end: bool) -> u32 {
         let anchors = self.anchors.as_deref().unwrap_or_default();
-        let passed = anchors.partition_point(|anchor| anchor.decoded < offset + u32::from(!is_end));
-        let first = Anchor { decoded: 0, source: self.source.start };
-        let anchor = passed.checked_sub(1).map_or(first, |index| anchors[index]);
-        let limit = anchors.get(passed).map_or(self.source.end, |next| next.source);
-        (anchor.source + (offset - anchor.decoded)).min(limit)
+        let passed = anchors.partition_point(|anchor| anchor.decoded <= offset);
+        let position = match passed.checked_sub(1).map(|index| anchors[index]) {
+            Some(anchor) if is_end && anchor.decoded == offset => anchor.previous_end,
+            Some(anchor) => anchor.source + (offset - anchor.decoded),
+            None => self.source.start + offset,
+        };
+        position.min(anchors.get(passed).map_or(self.source.end, |next| next.previous_end))
     }
 }

@@ -1,21 +1,27 @@
 //! Front ends for prompt templates and data files. Containers and syntaxes vary apart.
+//!
+//! [`detect`] picks a file's [`container`], which hands its texts to a [`syntax`]; [`link`] then puts
+//! includes in place.
+
+pub mod config;
+mod container;
+mod detect;
+mod link;
+mod memo;
+mod syntax;
+pub mod tree;
+
+use std::sync::Arc;
+
+pub use syntax::Syntax;
 
 use crate::form::{Expr, Problem, Template};
 use crate::project::Project;
-use crate::prompt::{FileId, Text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Syntax {
-    Jinja,
-    Handlebars,
-    Go,
-    /// Python's `str.format`.
-    Format,
-    /// `{{name}}`, replaced as it stands.
-    Bare,
-    SemanticKernel,
-}
+use crate::prompt::{FileId, Span, Text};
+use config::Overrides;
+use container::Source;
+use detect::{Candidate, Container, Naming, Sign};
+use link::{Library, Linker};
 
 /// The prompts of one file, and what kept any part of it from being read.
 #[derive(Debug, Default)]
@@ -27,26 +33,73 @@ pub struct Document {
 /// Reads the templates of one project. Threads share it, so that a partial is parsed once.
 pub struct Reader<'p> {
     pub project: &'p Project,
+    library: Library<'p>,
+    baml: container::baml::Projects,
 }
 
 impl<'p> Reader<'p> {
     pub fn new(project: &'p Project) -> Self {
-        Self { project }
+        Self { project, library: Library::new(&project.files), baml: Default::default() }
     }
 
     /// The file's prompts, if it looks like a prompt file. Most other files are told by their path,
     /// and never opened.
-    pub fn discover(&self, _file: FileId) -> Document {
-        Document::default()
+    pub fn discover(&self, file: FileId) -> Document {
+        let path = self.project.files.path(file);
+        if let Some(document) = container::joined::read(self, file) {
+            return document;
+        }
+        match (self.overrides(file).is_prompt, Candidate::of(path)) {
+            (Some(true), _) => self.read(file),
+            (None, Some(candidate)) if candidate.is_worth_opening() => self.open(file, candidate),
+            _ => Document::default(),
+        }
     }
 
     /// The file's prompts, when source code is known to send it to a model.
-    pub fn read(&self, _file: FileId) -> Document {
-        Document::default()
+    pub fn read(&self, file: FileId) -> Document {
+        let candidate = Candidate::of(self.project.files.path(file));
+        let container = candidate.map_or(Container::Document, |candidate| candidate.container);
+        self.open(file, Candidate { container, sign: Sign::Certain })
     }
 
     /// Lowers a template held in a string of source code, guessing its syntax if none is given.
-    pub fn lower_string(&self, text: &Text, _syntax: Option<Syntax>) -> Result<Expr, Problem> {
-        Ok(Expr::new(crate::form::ExprKind::Text(text.clone()), text.span()))
+    pub fn lower_string(&self, text: &Text, syntax: Option<Syntax>) -> Result<Expr, Problem> {
+        let syntax = syntax.unwrap_or_else(|| syntax::guess(text.as_str()));
+        Linker::new(&self.library).link(&syntax.parse(text)?, syntax, text.span())
+    }
+
+    fn overrides(&self, file: FileId) -> Overrides {
+        Overrides::of(self.project.files.path(file), &self.project.config.templates)
+    }
+
+    fn open(&self, file: FileId, candidate: Candidate) -> Document {
+        let files = &self.project.files;
+        let is_wanted = |text: &str| match candidate.container {
+            _ if candidate.sign == Sign::Certain => true,
+            Container::Data(_) => detect::may_hold_prompts(candidate.sign, text),
+            Container::Dotprompt if text.contains("---") => true,
+            _ => {
+                let body = &text[container::front_matter::body_start(text)..];
+                detect::is_prompt_text(candidate, Naming::of_file(files.path(file)).role, body)
+            }
+        };
+        match files.text_if(file, is_wanted) {
+            Ok(Some(text)) => Source::new(self, file, text, candidate).read(),
+            Err(reason) if candidate.sign >= Sign::Strong => {
+                let problem = Problem { span: Span::new(file, 0..0), message: reason.to_owned() };
+                Document { templates: Vec::new(), problems: vec![problem] }
+            }
+            _ => Document::default(),
+        }
+    }
+}
+
+/// A file's text as template engines read it, with `\n` for each line end.
+fn whole_text(source: &Arc<str>, file: FileId) -> Text {
+    if source.contains('\r') {
+        Text::decoded(&source.replace("\r\n", "\n"), source, file, 0)
+    } else {
+        Text::verbatim(Arc::clone(source), Span::new(file, 0..source.len()))
     }
 }

@@ -1,0 +1,36 @@
+//! YAML, JSON and TOML files, told apart by their keys.
+
+use super::{Source, crewai, dify, langchain, maps, n8n, semantic_kernel};
+use crate::template::detect::{Sign, may_hold_prompts, words};
+use crate::template::syntax::cursor::Parsed;
+use crate::template::tree::{self, Format, Node};
+
+/// Reads the file's prompts if it has the format's keys, and says whether it did.
+type Attempt = fn(&mut Source, &Node) -> bool;
+
+const FORMATS: &[Attempt] =
+    &[dify::read, n8n::read, langchain::read, semantic_kernel::read, crewai::read];
+
+pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
+    let parsed = match tree::parse_templated(format, source.raw, source.file) {
+        Ok(parsed) => parsed,
+        Err(problem) if looks_like_prompts(source) => return Err(problem),
+        Err(_) => return Ok(()),
+    };
+    let root = &parsed.root;
+    let is_other = root.fields().any(|(key, _)| words().keys.other_documents.contains(key));
+    if is_other && source.candidate.sign < Sign::Certain {
+        return Ok(());
+    }
+    if !FORMATS.iter().any(|read| read(source, root)) {
+        maps::read(source, root, &parsed.statements);
+    }
+    Ok(())
+}
+
+/// For a file that does not parse, and so cannot show its keys.
+fn looks_like_prompts(source: &Source) -> bool {
+    let has_keys = || may_hold_prompts(Sign::None, source.raw);
+    source.candidate.sign == Sign::Certain
+        || source.is_signed() && (has_keys() || !source.path().ends_with(".json"))
+}

@@ -1,0 +1,226 @@
+//! Request bodies and lists of messages in data files, lowered with their shape kept.
+
+use std::ops::Range;
+
+use super::{Source, model_at, template};
+use crate::form::{Entry, Expr, ExprKind, Template};
+use crate::prompt::{Extent, Origin, Span, Text};
+use crate::provider::request::{self, Node as _};
+use crate::template::Syntax;
+use crate::template::detect::words;
+use crate::template::syntax::cursor::Parsed;
+use crate::template::syntax::node::Builder;
+use crate::template::syntax::tag::{Content, Scanner};
+use crate::template::syntax::{guess, jinja, make};
+use crate::template::tree::{Kind, Node};
+
+/// Whether the node is a list of chat messages.
+pub(super) fn is_list(node: &Node) -> bool {
+    let is_message = |item: &Node| {
+        let role = item.str_at("role");
+        let is_role = |role: &str| request::role_named(role).is_some() || role.starts_with("{{");
+        role.map_or(item.has("parts"), is_role)
+            && (request::content(&item).is_some() || item.has("content.$"))
+    };
+    node.items().iter().any(is_message)
+}
+
+/// Whether the node is a request: messages, or one input with what only a request has beside it.
+pub(super) fn is_request(node: &Node) -> bool {
+    let Some(messages) = node.first_of(request::MESSAGES) else { return false };
+    let is_input = messages.as_str().is_some()
+        && node.has("model")
+        && node.first_of(request::SYSTEM).is_some();
+    is_list(messages) || is_input
+}
+
+/// Adds a request or a list of messages, unless it looks like the record of a past conversation.
+/// `statements` are the `{% %}` tags that stand between the file's nodes.
+pub(super) fn read(source: &mut Source, node: &Node, symbol: &str, statements: &[Range<usize>]) {
+    let mut strings = String::new();
+    let texts = [request::SYSTEM, request::MESSAGES].map(|keys| node.first_of(keys));
+    texts
+        .into_iter()
+        .flatten()
+        .chain(node.items())
+        .for_each(|it| collect_strings(it, &mut strings));
+    let syntax = if statements.is_empty() { guess(&strings) } else { Syntax::Jinja };
+    let is_sent = node.first_of(request::MODEL).is_some() || request::dialect(&node).is_some();
+    let has_tags = syntax != Syntax::Plain && syntax != Syntax::Format;
+    let is_template = has_tags && (symbol.is_empty() || strings.contains("system"));
+    if !is_sent && !is_template && !source.is_signed() && !symbol.to_lowercase().contains("prompt")
+    {
+        return;
+    }
+    // GitHub Models and its kind name a model too, but the body that they send is built from the file.
+    let is_wire = is_sent
+        && !["name", "modelParameters", "testData", "evaluators"].iter().any(|key| node.has(key))
+        && !source.path().to_ascii_lowercase().contains("prompt.y");
+    let (origin, extent) = if is_wire {
+        (Origin::Request, Extent::Whole)
+    } else {
+        (Origin::Template, Extent::Messages)
+    };
+    let model = model_at(node, request::MODEL);
+    let body = Lowering { source, syntax, statements }.top(node);
+    source.add(body.map(|body| Template {
+        origin,
+        extent,
+        model,
+        ..template(node.span, symbol, body)
+    }));
+}
+
+/// Puts the tools of a file's header before its messages.
+pub(super) fn with_tools(source: &mut Source, tools: Option<&Node>, messages: Expr) -> Parsed {
+    let Some(tools) = tools.filter(|tools| !tools.items().is_empty()) else { return Ok(messages) };
+    let tools = Lowering { source, syntax: Syntax::Plain, statements: &[] }.node(tools)?;
+    Ok(make::record(vec![("tools", tools), ("messages", messages)], source.span()))
+}
+
+fn collect_strings(node: &Node, strings: &mut String) {
+    strings.extend(node.as_str().into_iter().flat_map(|string| [string, "\n"]));
+    let values = node.entries().iter().map(|(_, value)| value);
+    node.items().iter().chain(values).for_each(|child| collect_strings(child, strings));
+}
+
+struct Lowering<'s, 'a> {
+    source: &'s mut Source<'a>,
+    syntax: Syntax,
+    statements: &'s [Range<usize>],
+}
+
+impl Lowering<'_, '_> {
+    fn top(&mut self, node: &Node) -> Parsed {
+        let Kind::Map(entries) = &node.kind else { return self.node(node) };
+        let is_sent = |(key, _): &&(Node, Node)| {
+            !key.as_str().is_some_and(|it| words().keys.skipped.contains(it))
+        };
+        self.record(entries.iter().filter(is_sent), node.span)
+    }
+
+    fn node(&mut self, node: &Node) -> Parsed {
+        let kind = match &node.kind {
+            Kind::Null => ExprKind::Nothing,
+            Kind::Bool(flag) => ExprKind::Bool(*flag),
+            Kind::Number(number) => ExprKind::Number(*number),
+            Kind::String(..) => return self.string(node),
+            Kind::List(items) if self.statements.is_empty() => {
+                ExprKind::List(items.iter().map(|item| self.node(item)).collect::<Parsed<_>>()?)
+            }
+            Kind::List(items) => return self.templated_list(items, node.span),
+            Kind::Map(entries) => return self.record(entries.iter(), node.span),
+        };
+        Ok(Expr::new(kind, node.span))
+    }
+
+    /// A string that is one text or one value is just that, so that roles and lists can be read.
+    fn string(&mut self, node: &Node) -> Parsed {
+        let mut lowered = self.source.lower_node(node, Some(self.syntax))?;
+        Ok(match &mut lowered.kind {
+            ExprKind::Concat(items) if items.len() == 1 => items.remove(0),
+            _ => lowered,
+        })
+    }
+
+    fn record<'n>(
+        &mut self,
+        entries: impl Iterator<Item = &'n (Node, Node)>,
+        span: Span,
+    ) -> Parsed {
+        let mut lowered = Vec::new();
+        for (key, value) in entries {
+            let Some(name) = key.as_str() else { continue };
+            let syntax = self.syntax;
+            // Tool descriptions are full of `{id}`, which nothing replaces.
+            if name == "tools" && syntax == Syntax::Format {
+                self.syntax = Syntax::Plain;
+            }
+            let (name, value) = match name.strip_suffix(".$").zip(value.text(self.source.raw)) {
+                Some((name, text)) => (name, state_value(&text)),
+                None => (name, self.node(value)?),
+            };
+            self.syntax = syntax;
+            lowered.push(Entry { key: Some(make::implied(name, key.span)), value });
+        }
+        Ok(Expr::new(ExprKind::Record(None, lowered), span))
+    }
+
+    /// A list with `{% for %}` or `{% if %}` around some of its items.
+    fn templated_list(&mut self, items: &[Node], span: Span) -> Parsed {
+        let text = Text::verbatim(self.source.raw.clone(), self.source.span());
+        let mut builder = Builder::default();
+        let starts_before =
+            |offset: u32| self.statements.partition_point(|it| it.start < offset as usize);
+        let mut gaps = Vec::new();
+        let mut from = span.start;
+        for (until, next) in
+            items.iter().map(|it| (it.span.start, it.span.end)).chain([(span.end, span.end)])
+        {
+            gaps.push(
+                self.statements.get(starts_before(from)..starts_before(until)).unwrap_or_default(),
+            );
+            from = next;
+        }
+        let mut is_balanced = true;
+        for (index, gap) in gaps.into_iter().enumerate() {
+            for statement in gap {
+                let tag_text = text.slice(statement.clone());
+                let tag = Scanner::new(&tag_text, &['-']).tag(0, ("{%", "%}"), Content::Code)?;
+                is_balanced &= jinja::statement(tag, &mut builder).is_ok();
+            }
+            if let Some(item) = items.get(index) {
+                builder.emit(self.node(item)?);
+            }
+        }
+        match builder.finish() {
+            Ok(nodes) if is_balanced => {
+                Ok(into_list(self.source.linker.link(&nodes, Syntax::Jinja, span)?))
+            }
+            // A tag of the pair stands outside the list, as it may in YAML. The items are still sent.
+            _ => Lowering { statements: &[], syntax: self.syntax, source: self.source }
+                .node(&Node { kind: Kind::List(items.to_vec()), span }),
+        }
+    }
+}
+
+/// Turns linked items, which are joined as text, into the list that they stand for.
+fn into_list(expr: Expr) -> Expr {
+    let ExprKind::Concat(items) = expr.kind else { return expr };
+    let item = |mut item: Expr| {
+        let span = item.span;
+        let convert = |arm: &mut Expr| *arm = into_list(std::mem::replace(arm, make::empty(span)));
+        match &mut item.kind {
+            ExprKind::Loop(repeated) => convert(&mut repeated.body),
+            ExprKind::Branch { then, otherwise, .. } => {
+                [then, otherwise].into_iter().for_each(|it| convert(it))
+            }
+            _ => return item,
+        }
+        Expr::new(ExprKind::Spread(Box::new(item)), span)
+    };
+    Expr::new(ExprKind::List(items.into_iter().map(item).collect()), expr.span)
+}
+
+/// The value of a Step Functions key that ends in `.$`: a path, or `States.Format('…{}…', path)`.
+fn state_value(text: &Text) -> Expr {
+    let source = text.as_str();
+    let pattern = source.find('\'').zip(source.rfind('\'')).filter(|(open, close)| open < close);
+    let after = pattern.map_or(0, |(_, close)| close);
+    let mut paths = source[after..].match_indices("$.").map(|(at, _)| {
+        let start = after + at + 2;
+        let path = source[start..].split([',', ')', ' ', '[']).next().unwrap_or_default();
+        make::path(path, text.span_of(start..start + path.len()))
+    });
+    let Some((open, close)) = pattern else {
+        return paths.next().unwrap_or_else(|| make::name("input", text.span()));
+    };
+    let mut items = Vec::new();
+    let mut start = open + 1;
+    for piece in source[open + 1..close].split("{}") {
+        items.push(make::text(text.slice(start..start + piece.len())));
+        items.extend(paths.next());
+        start += piece.len() + 2;
+    }
+    make::concat(items, text.span())
+}

@@ -1,0 +1,145 @@
+//! What a file's text says about whether it is a prompt.
+
+use super::{Candidate, Container, Sign, words};
+use crate::prompt::Role;
+use crate::template::Syntax;
+use crate::template::container::roles;
+use crate::template::syntax::guess;
+
+/// A prompt says who the model is, or what it must do, within this many bytes.
+const OPENING: usize = 600;
+/// How much of a text is searched for wording.
+const SAMPLE: usize = 4096;
+/// Larger data files are data sets and dumps, unless their path says otherwise.
+const MAX_UNSIGNED_DATA: usize = 1 << 20;
+
+/// Whether a text or template file is a prompt. `text` has no front matter, and `role` is the one
+/// that the file's name implies.
+pub fn is_prompt_text(candidate: Candidate, role: Role, text: &str) -> bool {
+    let wording = &words().wording;
+    let is_document = candidate.container == Container::Document;
+    let syntax = guess(text);
+    let has_tags = syntax != Syntax::Plain;
+    if candidate.sign < Sign::Strong && !has_tags && role != Role::System {
+        return false;
+    }
+    let sample = start_of(text, SAMPLE);
+    let address = wording.addresses.find(sample).or(says_you_are(sample).then_some(0));
+    let opens_as_prompt = address.is_some_and(|at| at < OPENING);
+    if !opens_as_prompt && (wording.other_templates.occur_in(text) || is_manual(sample)) {
+        return false;
+    }
+    let has_roles = roles::are_marked(text);
+    if candidate.sign >= Sign::Strong {
+        let is_page = !is_document && address.is_none() && !is_prose(sample) && is_markup(sample);
+        return has_roles || !is_page && (has_tags || address.is_some() || is_prose(sample));
+    }
+    let is_suggested = match (candidate.sign, is_document) {
+        (Sign::Hint, false) => true,
+        (Sign::Hint, true) if role == Role::System => address.is_some() || syntax.has_logic(),
+        (Sign::Hint, true) => opens_as_prompt || syntax.has_logic(),
+        (_, true) => opens_as_prompt,
+        (_, false) => address.is_some(),
+    };
+    let is_other =
+        || is_letter(sample) || !opens_as_prompt && (is_markup(sample) || !is_prose(sample));
+    has_roles && has_tags && !is_document || is_suggested && !is_other()
+}
+
+/// A search for the keys of prompts, which spares parsing nearly every other data file.
+pub fn may_hold_prompts(sign: Sign, text: &str) -> bool {
+    const KEY_PARTS: &[&str] = &[
+        "rompt",
+        "ROMPT",
+        "system",
+        "SYSTEM",
+        "nstruction",
+        "backstory",
+        "expected_output",
+        "input_variables",
+        "template_format",
+        "execution_settings",
+        "messages",
+        "contents",
+    ];
+    let is_key = |part: &str, at: usize| {
+        let rest = start_of(&text[at + part.len()..], 40);
+        let rest = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        rest.trim_start_matches(['"', '\'', ' ']).starts_with([':', '='])
+    };
+    let is_role = |part: &str, at: usize| {
+        let value = text[at + part.len()..].trim_start_matches(['"', '\'', ' ', ':', '=']);
+        ["system", "developer", "user"].iter().any(|role| value.starts_with(role))
+    };
+    let finds = |part: &str, accepts: &dyn Fn(&str, usize) -> bool| {
+        memchr::memmem::find_iter(text.as_bytes(), part).any(|at| accepts(part, at))
+    };
+    sign >= Sign::Strong
+        || text.len() <= MAX_UNSIGNED_DATA
+            && (KEY_PARTS.iter().any(|part| finds(part, &is_key)) || finds("role", &is_role))
+            && !text.contains(".Values.")
+}
+
+pub fn addresses_model(text: &str) -> bool {
+    let opening = start_of(text, OPENING);
+    says_you_are(opening) || words().wording.addresses.find(opening).is_some()
+}
+
+/// Whether a string is at least a short sentence, not a name, path or label.
+pub fn is_sentence(text: &str) -> bool {
+    let sample = start_of(text, OPENING);
+    sample.split_whitespace().count() >= 4
+        || sample.chars().filter(|&c| is_unspaced(c)).count() >= 6
+}
+
+/// A line that gives the model a name: "You are Ada, …".
+fn says_you_are(sample: &str) -> bool {
+    start_of(sample, OPENING).lines().any(|line| {
+        line.trim_start()
+            .strip_prefix("You are ")
+            .is_some_and(|it| it.starts_with(char::is_uppercase))
+    })
+}
+
+/// Whether most of the text is words, as opposed to code, config or markup.
+fn is_prose(sample: &str) -> bool {
+    let (mut prose, mut all) = (0, 0);
+    for line in sample.lines().map(str::trim).filter(|line| !line.starts_with(['#', '{'])) {
+        let is_word = |token: &&str| {
+            let word = token.trim_matches(|c: char| ".,:;!?()*\"'`".contains(c));
+            !word.is_empty() && word.chars().all(|c| c.is_alphabetic() || c == '\'' || c == '-')
+        };
+        let word_count = line.split_whitespace().filter(is_word).count();
+        let is_comment = line.starts_with("//") || line.starts_with("/*");
+        if !is_comment && (word_count >= 4 || line.chars().any(is_unspaced)) {
+            prose += line.len();
+        }
+        all += line.len();
+    }
+    prose > 0 && prose * 2 >= all
+}
+
+/// A letter of a script that is written without spaces.
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{0E00}'..='\u{0EFF}' | '\u{3040}'..='\u{9FFF}')
+}
+
+fn is_markup(sample: &str) -> bool {
+    words().wording.markup.find(sample).is_some()
+}
+
+fn is_letter(sample: &str) -> bool {
+    let first_line =
+        sample.lines().map(str::trim).find(|it| !it.is_empty() && !it.starts_with("{%"));
+    let first_line = start_of(first_line.unwrap_or_default(), 20).to_ascii_lowercase();
+    words().wording.greetings.iter().any(|greeting| first_line.starts_with(greeting))
+}
+
+/// A page about prompts links to other pages, which a prompt has little use for.
+fn is_manual(sample: &str) -> bool {
+    sample.matches("](").count() >= 4
+}
+
+fn start_of(text: &str, length: usize) -> &str {
+    &text[..text.floor_char_boundary(length)]
+}
