@@ -70,7 +70,9 @@ pub(super) fn words_of(name: &str) -> Vec<Word> {
 
 pub(super) fn of_name(name: &str, context: Context) -> Option<Guess> {
     let words = words_of(name);
-    let guess = of_words(&words, context)?;
+    // A field of an object called `user` is about the user, whatever else programs mean by that word.
+    let is_field_of_user = name.rsplit('.').skip(1).any(|object| object.eq_ignore_ascii_case("user"));
+    let guess = of_words(&words, if is_field_of_user { Context::Template } else { context })?;
     // `time.Date` and `now.year` show only the field that is read.
     let field = name.rsplit_once('.').and_then(|(_, field)| finest_unit(&words::split(field)));
     match (guess.meaning, field) {
@@ -137,6 +139,9 @@ fn of_noun(words: &[Word], context: Context) -> Option<Guess> {
     let owner = owner.max_by_key(|owner| owner.kind.tier.narrowness());
     match (owner, head) {
         (Some(owner), Some(head)) if outranks(head, owner) => trusted(head, context),
+        (Some(owner), Some(head)) if std::ptr::eq(head.kind, owner.kind) => {
+            trusted(Match { trust: Trust::Telling, ..owner }, context)
+        }
         (Some(owner), _) => trusted(owner, context),
         (None, Some(head)) => trusted(head, context),
         (None, None) if context == Context::Code => None,
@@ -174,6 +179,7 @@ fn qualified(found: Match, words: &[Word]) -> Match {
     let is_plain = |(index, word): (usize, &Word)| {
         let same_tier = |other: Match| other.kind.tier == found.kind.tier;
         known.forms.contains(word.as_str())
+            || known.adjectives.contains(word.as_str())
             || known.clock_present.contains(word.as_str())
             || known.heads.ending(&words[..=index]).is_some_and(same_tier)
     };

@@ -26,14 +26,12 @@ pub(super) struct Kind {
     /// An owner does not change it: `user_input_format` is a format.
     #[serde(default)]
     pub decisive: bool,
-    /// Its owners are everyday words in source code.
-    #[serde(default)]
-    pub weak_owners: bool,
     telling: Option<String>,
     common: Option<String>,
     generic: Option<String>,
     weak: Option<String>,
     owners: Option<String>,
+    common_owners: Option<String>,
     overriding: Option<String>,
     labels: Option<String>,
 }
@@ -81,6 +79,7 @@ pub(super) struct Vocabulary {
     pub labels: Phrases,
     pub holders: FxHashSet<&'static str>,
     pub forms: FxHashSet<&'static str>,
+    pub adjectives: FxHashSet<&'static str>,
     pub short: FxHashSet<&'static str>,
     pub switches: FxHashSet<&'static str>,
     pub clock_units: FxHashMap<&'static str, Precision>,
@@ -94,6 +93,7 @@ pub(super) struct Vocabulary {
 struct Data {
     holders: String,
     forms: String,
+    adjectives: String,
     short: String,
     switches: String,
     clock: ClockWords,
@@ -133,8 +133,8 @@ impl Vocabulary {
             heads.add(kind, Trust::Common, &kind.common);
             heads.add(kind, Trust::Generic, &kind.generic);
             heads.add(kind, Trust::Weak, &kind.weak);
-            let trust = if kind.weak_owners { Trust::Common } else { Trust::Telling };
-            owners.add(kind, trust, &kind.owners);
+            owners.add(kind, Trust::Telling, &kind.owners);
+            owners.add(kind, Trust::Common, &kind.common_owners);
             overriding.add(kind, Trust::Common, &kind.overriding);
             labels.add(kind, Trust::Common, &kind.labels);
         }
@@ -145,6 +145,7 @@ impl Vocabulary {
             labels,
             holders: set(&data.holders),
             forms: set(&data.forms),
+            adjectives: set(&data.adjectives),
             short: set(&data.short),
             switches: set(&data.switches),
             clock_units: data.clock.units(),

@@ -47,6 +47,8 @@ fn names_in_code() {
             (Some(Tier::User), "session_id user_name sender user_profile cwd load_user_profile"),
             (None, "text content context result prompt message output data name id time"),
             (None, "format_time session_manager event_loop error response_text user_agent"),
+            (None, "user_parts askUserResult loop.index iterations"),
+            (Some(Tier::User), "self.user.plan userEmail currentUser.team user_context"),
         ],
     );
 }
