@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::eval::Analysis;
 use crate::finding::{Finding, Severity};
-use crate::lint::{RULES, Rule};
+use crate::lint::{RULES, Rule, boundary};
 use crate::project::directives::{Directive, DirectiveKind};
 use crate::project::{Files, Project, spelling};
 use crate::prompt::{FileId, Label, Span};
@@ -55,7 +55,7 @@ pub fn apply(project: &Project, analysis: &Analysis, mut findings: Vec<Finding>)
 /// that can hold no comment.
 fn silence(files: &Files, ignores: &mut Ignores, finding: &Finding) -> bool {
     let mut silenced = false;
-    for Label { span, .. } in finding.labels() {
+    for Label { span, .. } in finding.labels().filter(|label| !boundary::is_assumed(label)) {
         let Some(ignores) = ignores.get_mut(&(span.file, finding.rule)) else { continue };
         let line = files.position(span.file, span.start).line;
         for ignore in ignores.iter_mut().filter(|ignore| ignore.lines.contains(&line)) {

@@ -1,7 +1,9 @@
 //! Where a prompt's cached prefix ends.
 
-use crate::prompt::{Extent, Part, Placement, Prompt, Role, Span, Tier, Value};
+use crate::prompt::{Extent, Label, Part, Placement, Prompt, Role, Span, Tier, Value};
 use crate::tier::{self, Purpose};
+
+const ASSUMED: &str = "a breakpoint is assumed";
 
 #[derive(Clone, Debug)]
 pub struct Boundary {
@@ -59,6 +61,21 @@ impl Boundary {
         self.marks.iter().rfind(|mark| mark.conversation).map(|mark| mark.part)
     }
 
+    /// Its place, and why it is there.
+    pub fn label(&self, prompt: &Prompt) -> Option<Label> {
+        let span = self.span(prompt)?;
+        let place = match self.basis {
+            Basis::Marked => return Some(Label::new(span, "the shared prefix ends here")),
+            Basis::BeforeInput => "before the first per-request input",
+            Basis::EndOfPrompt => "at the end of the prompt",
+            _ if prompt.role(&prompt.parts[self.end - 1]) == Role::Tools => {
+                "at the end of the tools"
+            }
+            _ => "at the end of the system prompt",
+        };
+        Some(Label::new(span, format!("{ASSUMED} {place}")))
+    }
+
     /// The place to show for it.
     pub fn span(&self, prompt: &Prompt) -> Option<Span> {
         match self.basis {
@@ -73,6 +90,11 @@ impl Boundary {
             }
         }
     }
+}
+
+/// Whether a label only shows an assumed boundary. What is written on its line has no part in the finding.
+pub fn is_assumed(label: &Label) -> bool {
+    label.text.starts_with(ASSUMED)
 }
 
 fn is_blank(part: &Part) -> bool {

@@ -214,17 +214,7 @@ impl<'a> Subject<'a> {
             let span = self.prompt.parts[mark.part].span;
             return Some(Label::new(span, "the cached prefix ends here"));
         }
-        let text = match self.boundary.basis {
-            Basis::Marked => "the shared prefix ends here",
-            Basis::BeforeInput => "a breakpoint is assumed before the first per-request input",
-            Basis::EndOfPrompt => "a breakpoint is assumed here, at the end of the prompt",
-            Basis::EndOfSystem if self.role(self.boundary.end - 1) == Role::Tools => {
-                "a breakpoint is assumed here, at the end of the tools"
-            }
-            _ => "a breakpoint is assumed here, at the end of the system prompt",
-        };
-        let span = self.boundary.span(self.prompt)?;
-        (span != self.prompt.parts[index].span).then(|| Label::new(span, text))
+        self.boundary.label(self.prompt).filter(|label| label.span != self.prompt.parts[index].span)
     }
 }
 

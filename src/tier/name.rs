@@ -71,7 +71,8 @@ pub(super) fn words_of(name: &str) -> Vec<Word> {
 pub(super) fn of_name(name: &str, context: Context) -> Option<Guess> {
     let words = words_of(name);
     // A field of an object called `user` is about the user, whatever else programs mean by that word.
-    let is_field_of_user = name.rsplit('.').skip(1).any(|object| object.eq_ignore_ascii_case("user"));
+    let is_field_of_user =
+        name.rsplit('.').skip(1).any(|object| object.eq_ignore_ascii_case("user"));
     let guess = of_words(&words, if is_field_of_user { Context::Template } else { context })?;
     // `time.Date` and `now.year` show only the field that is read.
     let field = name.rsplit_once('.').and_then(|(_, field)| finest_unit(&words::split(field)));

@@ -9,5 +9,6 @@ mod optimiser;
 mod probe;
 mod providers;
 mod reports;
+mod rule_properties;
 mod rules;
 mod tiers;
