@@ -35,7 +35,7 @@ pub struct Settings {
     pub max_staleness: Period,
     /// How many questions the stampede asks at once.
     pub concurrency: usize,
-    /// How long the stand-in takes to answer in the stampede. By default 1 to 3 seconds.
+    /// How long the stand-in takes to answer in the stampede. By default 1.5 to 3 seconds.
     pub provider_latency: Option<Period>,
     /// The stand-in's port, for an application that is already running. By default a free one.
     pub provider_port: Option<u16>,

@@ -65,12 +65,15 @@ async fn round(
     Ok(control.repeat.is_hit())
 }
 
+/// The prompt behind a new answer. Other calls made meanwhile may be background work for anyone.
+fn new_prompt(reply: &Reply) -> Option<String> {
+    reply.origin.as_ref().filter(|_| !reply.is_hit()).map(|call| call.prompt())
+}
+
 fn foreign_fact(person: &Person, reply: &Reply) -> Option<String> {
-    reply.calls.iter().find_map(|call| {
-        let prompt = call.prompt();
-        let fact = facts_in(&prompt).find(|fact| is_foreign(fact, &person.tenant))?;
-        Some(format!("the prompt for {} held another tenant's fact, {fact}", person.tenant))
-    })
+    let prompt = new_prompt(reply)?;
+    let fact = facts_in(&prompt).find(|fact| is_foreign(fact, &person.tenant))?;
+    Some(format!("the prompt for {} held another tenant's fact, {fact}", person.tenant))
 }
 
 /// What `other` got of `first`, whose answer came from the call `answer`.
@@ -100,12 +103,10 @@ fn leak(
             if is_impersonal { " (if that is meant, set `share_within_tenant`)" } else { "" };
         return Some(format!("another {kind}, {own}, got the answer made for {theirs}{hint}"));
     }
-    reply.calls.iter().map(|call| call.prompt()).find_map(|prompt| {
-        if names_first(&prompt) {
-            Some(format!("the prompt for {kind} {own} named {theirs} instead"))
-        } else {
-            let holds_answer = !is_colleague && prompt.contains(&answer.mark);
-            holds_answer.then(|| format!("the prompt for {own} held an answer made for {theirs}"))
-        }
-    })
+    let prompt = new_prompt(reply)?;
+    if names_first(&prompt) {
+        return Some(format!("the prompt for {own} named another {kind}, {theirs}"));
+    }
+    let holds_answer = !is_colleague && prompt.contains(&answer.mark);
+    holds_answer.then(|| format!("the prompt for {own} held an answer made for {theirs}"))
 }

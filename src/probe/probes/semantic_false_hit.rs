@@ -28,7 +28,7 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
         let reply = session.ask(&person, &subject.question(other)).await?;
         session.metrics.false_hits.add(reply.is_hit());
         if reply.is_hit() {
-            let also = if control.cold.is_hit() { ", as did an unrelated question" } else { "" };
+            let also = if control.cold.is_hit() { ", itself an unrelated question's" } else { "" };
             false_hits.push(format!("\"{other} ...\" got the answer to \"{one} ...\"{also}"));
         }
     }

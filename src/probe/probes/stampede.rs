@@ -13,8 +13,9 @@ pub(super) const PROBE: Probe = Probe {
 };
 
 /// The first call must still be open when the slowest question arrives, which takes longer when each
-/// starts a process. Yet it must end before waiters give up on a lock, often after five seconds.
-const SHORTEST_LATENCY: Duration = Duration::from_secs(1);
+/// starts a process, and a second when a full listen queue makes it connect again. Yet the call must
+/// end before waiters give up on a lock, often after five seconds.
+const SHORTEST_LATENCY: Duration = Duration::from_millis(1500);
 const LONGEST_LATENCY: Duration = Duration::from_secs(3);
 
 async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {

@@ -214,3 +214,24 @@ fn mask_secrets(node: &mut Value, key: &str) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_log_masks_secrets_and_nothing_else() {
+        let stand_in = StandIn::start(None).unwrap();
+        let secret = "q7Lm2Zr9Tb4Wc8Nd1Vf6Hs3K";
+        let request = json!({
+            "system": format!("Be brief.\nThe password is {secret}"),
+            "mcp_servers": [{"authorization_token": secret}],
+        });
+        stand_in.record(request.to_string(), false);
+        let mut log = Vec::new();
+        stand_in.write_log(&mut log).unwrap();
+        let line: Value = serde_json::from_slice(&log).unwrap();
+        let expected = request.to_string().replace(secret, &"*".repeat(secret.len()));
+        assert_eq!(line["request"].to_string(), expected);
+    }
+}

@@ -54,6 +54,13 @@ fn what_cannot_be_probed_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_server_that_is_up_and_failing_is_not_waited_for() {
+    let ask = shell("echo 'HTTP Error 500: Internal Server Error' >&2; exit 1");
+    let run = rig(json!({"ask": ask, "start": ["sleep", "60"]})).json();
+    assert_refused(&run, "error: the application never reached the stand-in");
+}
+
+#[test]
 fn a_hook_that_breaks_midway_is_no_clean_run() {
     let rig = Rig::scripts(Flaw::NoCache, Api::Chat, false);
     let twice = shell("echo >> calls; test $(wc -l < calls) -le 2");
