@@ -81,7 +81,9 @@ async def call_provider(system: str, question: str) -> Any:
     reader, writer = await asyncio.open_connection(provider.hostname, provider.port)
     turns = [{"role": "user", "content": question}]
     body = json.dumps({"model": "claude-sonnet-4-6", "system": system, "messages": turns})
-    writer.write(f"POST /v1/messages HTTP/1.0\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+    writer.write(
+        f"POST /v1/messages HTTP/1.0\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+    )
     reply = await read_json(reader)
     writer.close()
     return reply

@@ -20,6 +20,7 @@ const MOST_CONCURRENT_REQUESTS: usize = 2000;
 #[schemars(rename = "Probe")]
 pub struct Settings {
     /// A command that starts the application.
+    #[serde(deserialize_with = "only_command")]
     pub start: Option<Command>,
     /// Puts one question to the application and gives its answer.
     pub ask: Option<Hook>,
@@ -156,13 +157,21 @@ impl<'de> Deserialize<'de> for Hook {
     }
 }
 
+fn only_command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Command>, D::Error> {
+    match Option::deserialize(deserializer)? {
+        Some(Hook::Http(_)) => Err(de::Error::custom("`start` must be a list of arguments")),
+        Some(Hook::Command(command)) => Ok(Some(command)),
+        None => Ok(None),
+    }
+}
+
 struct HookVisitor;
 
 impl<'de> Visitor<'de> for HookVisitor {
     type Value = Hook;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a list of arguments such as [python, ask.py], or a request with a url")
+        formatter.write_str("a list of arguments such as [python, app.py], since no shell is used")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, words: A) -> Result<Hook, A::Error> {

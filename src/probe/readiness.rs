@@ -78,8 +78,8 @@ fn explain(session: &Session, reply: &Reply) -> anyhow::Error {
     let seen = seen.map(|request| format!(" for an answer (it sent {})", excerpt(&request)));
     anyhow!(
         "the application never reached the stand-in{}: `ask` {outcome}\n\
-         it must take its provider's address from OPENAI_BASE_URL or ANTHROPIC_BASE_URL; \
-         if it is already running, point it at `probe.provider_port`",
+         it must be running, and take its provider's address from OPENAI_BASE_URL or \
+         ANTHROPIC_BASE_URL; if you start it yourself, point it at `probe.provider_port`",
         seen.unwrap_or_default()
     )
 }

@@ -64,10 +64,6 @@ fn fill_json(node: &mut Value, values: &Values) -> anyhow::Result<()> {
         Value::String(text) => *text = fill_text(text, values, str::to_owned)?,
         Value::Array(items) => items.iter_mut().try_for_each(|item| fill_json(item, values))?,
         Value::Object(fields) => {
-            ensure!(
-                !fields.keys().any(|key| key.starts_with('{')),
-                "put quotes around a placeholder, as in \"{{{{question}}}}\""
-            );
             fields.values_mut().try_for_each(|field| fill_json(field, values))?;
         }
         _ => {}

@@ -65,7 +65,10 @@ texts = [
     *(it.tool_calls[0].function.parsed_arguments.text for it in completions(**chat_tool)),
     *(it.output_text for it in all_responses()),
     *(it.output_parsed.text for it in all_responses(text_format=Reply)),
-    *(Reply.model_validate_json(it.output[0].arguments).text for it in all_responses(**responses_tool)),
+    *(
+        Reply.model_validate_json(it.output[0].arguments).text
+        for it in all_responses(**responses_tool)
+    ),
     *(it.text for it in all_messages()),
     *(it.parsed_output.text for it in all_messages(output_format=Reply)),
     *(Reply(**it.input).text for it in all_messages(**messages_tool)),

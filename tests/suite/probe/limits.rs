@@ -29,6 +29,7 @@ fn what_cannot_be_probed_is_refused_with_its_cause() {
     for (settings, cause) in [
         (json!({}), "no `probe.ask`"),
         (json!({"ask": "python ask.py"}), "a list of arguments"),
+        (json!({"ask": ask, "start": "python app.py"}), "a list of arguments"),
         (json!({"ask": []}), "needs a program"),
         (json!({"ask": {"url": "http://localhost/", "bdy": 1}}), "bdy"),
         (json!({"ask": {"url": "http://localhost/{{querstion}}"}}), "not among the placeholders"),
