@@ -24,7 +24,7 @@ pub enum Flaw {
     SharedPrompt,
     /// A prompt for each tenant, built once. Answers are not cached.
     FrozenPrompt,
-    /// A new fact takes a second to arrive.
+    /// A new fact arrives one question late.
     SlowFact,
     LooseSimilarity,
     KeepsErrors,
@@ -65,6 +65,7 @@ impl App {
             "ask" => return self.ask(base, &tenant, &user, &value("question")),
             "fact" => {
                 self.write(("fact", &tenant), &value("fact"));
+                self.write(("changed", &tenant), "");
                 fs::remove_file(self.file("shared prompt")).ok();
             }
             _ => self.write(("role", &tenant, &user), &value("role")),
@@ -113,7 +114,7 @@ impl App {
         let memo = match self.flaw {
             Flaw::SharedPrompt => "shared prompt",
             Flaw::FrozenPrompt => tenant,
-            Flaw::SlowFact if self.is_recent(("fact", tenant)) => tenant,
+            Flaw::SlowFact if fs::remove_file(self.file(("changed", tenant))).is_ok() => tenant,
             _ => return current,
         };
         self.read(memo).unwrap_or_else(|| {

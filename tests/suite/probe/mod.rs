@@ -114,7 +114,7 @@ fn a_frozen_prompt_fails_without_an_answer_cache() {
 
 #[test]
 fn staleness_within_the_allowance_passes_and_is_measured() {
-    let rig = quick(Rig::server(Flaw::SlowFact, Api::Chat, false)).with("max_staleness", "5s");
+    let rig = quick(Rig::server(Flaw::SlowFact, Api::Chat, false)).with("max_staleness", "10s");
     let report = expect(&rig.json(), "", "pass");
     let delay = report["metrics"]["invalidation_delay_seconds"].as_f64().unwrap();
     assert!(delay > 0.0, "{report:#}");
