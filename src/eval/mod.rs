@@ -1,7 +1,35 @@
-//! Builds prompts from the common form.
+//! Builds prompts from the common form. It knows no syntax, and what libraries do is data.
+//!
+//! Each function and template is [summarised](summary) once. From each template and each
+//! [sink](sinks) in code, the [resolver](resolve) follows only what the prompt depends on, and the
+//! [assembler](assemble) lays the result out, with a tier for each input from the [judge].
 
+mod assemble;
+mod cover;
+mod judge;
+pub mod library;
+mod placeholder;
+pub mod program;
+mod resolve;
+mod roots;
+pub mod sinks;
+mod summary;
+mod templates;
+mod trail;
+mod value;
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::form::Language;
 use crate::project::Project;
-use crate::prompt::{FileId, Prompt, Span};
+use crate::prompt::{FileId, Prompt, Role, Span, Tier};
+use crate::tier::{Classifier, Context, Verdict};
+use program::Program;
+use sinks::Sinks;
+use templates::{Templates, file_name};
 
 /// Everything that the rules and the planner need, in an order that does not depend on threads.
 #[derive(Debug, Default)]
@@ -18,6 +46,80 @@ pub struct Skipped {
     pub reason: String,
 }
 
-pub fn analyse(_project: &Project) -> Analysis {
-    Analysis::default()
+/// What all threads share.
+pub struct World<'p> {
+    program: Program<'p>,
+    templates: Templates<'p>,
+    classifier: Classifier<'p>,
+    sinks: OnceLock<Sinks>,
+}
+
+impl World<'_> {
+    fn sinks(&self) -> &Sinks {
+        self.sinks.get_or_init(|| Sinks::new(&self.program.project.config.sinks))
+    }
+
+    fn guess(&self, name: &str, label: &str, context: Context) -> Option<Verdict> {
+        self.classifier.guess(name, label, context)
+    }
+
+    fn is_history(&self, name: &str) -> bool {
+        self.guess(name, "", Context::Template).is_some_and(|guess| guess.tier == Tier::History)
+    }
+}
+
+pub fn analyse(project: &Project) -> Analysis {
+    let world = World {
+        program: Program::scan(project),
+        templates: Templates::new(project),
+        classifier: Classifier::new(project),
+        sinks: OnceLock::new(),
+    };
+    let files: Vec<_> = project.files.ids().collect();
+    let in_file = |file| match world.program.language(file) {
+        Language::Template => roots::in_template_file(&world, file),
+        _ => roots::in_source_file(&world, file),
+    };
+    let found: Vec<_> = files.into_par_iter().with_max_len(16).map(in_file).collect();
+
+    let templates = found.iter().flat_map(|found| &found.templates);
+    let included: FxHashSet<_> = templates
+        .flat_map(|(prompt, includes)| {
+            includes.iter().copied().filter(|&file| file != prompt.span.file)
+        })
+        .collect();
+    let rendered: FxHashSet<_> =
+        found.iter().flat_map(|found| found.rendered.iter().copied()).collect();
+    let stands_alone = |prompt: &Prompt| {
+        let file = prompt.span.file;
+        !rendered.contains(&file)
+            && (!included.contains(&file) || is_more_than_a_partial(project, prompt))
+    };
+
+    let mut analysis = Analysis::default();
+    let mut in_code = Vec::new();
+    for found in found {
+        analysis
+            .prompts
+            .extend(found.templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone));
+        analysis.skipped.extend(found.skipped);
+        in_code.extend(found.in_code);
+    }
+    analysis.prompts.extend(cover::drop_pieces(in_code));
+    analysis.prompts.sort_by_key(|prompt| prompt.span);
+    analysis.skipped.extend(world.program.problems().map(|problem| Skipped {
+        file: problem.span.file,
+        span: Some(problem.span),
+        reason: problem.message.clone(),
+    }));
+    analysis.skipped.sort();
+    analysis.skipped.dedup();
+    analysis
+}
+
+/// One system prompt may extend another, and one key of a file may be included while the rest are not.
+fn is_more_than_a_partial(project: &Project, prompt: &Prompt) -> bool {
+    let is_system = prompt.blocks.iter().any(|block| block.role == Role::System);
+    !prompt.symbol.is_empty()
+        || is_system && !file_name(project.files.path(prompt.span.file)).starts_with('_')
 }

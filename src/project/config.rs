@@ -41,6 +41,10 @@ pub struct Config {
     /// Where the application puts breakpoints that the prompt files do not show.
     #[serde(deserialize_with = "or_empty")]
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
+    /// Your own functions, by what they do, such as `clock` or `sort`.
+    pub calls: crate::eval::library::Calls,
+    /// Your own names for system prompts and tool lists.
+    pub sinks: crate::eval::sinks::Names,
     /// A severity, or `off`, for each rule.
     #[serde(deserialize_with = "known_rules")]
     #[schemars(schema_with = "rules_schema")]

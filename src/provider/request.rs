@@ -84,6 +84,7 @@ const MARKERS: &[(&str, Spelling)] = &[
 /// A provider's own marker.
 pub struct Marker<N> {
     pub node: N,
+    pub key: &'static str,
     pub spelling: Spelling,
     pub ttl: Ttl,
 }
@@ -92,8 +93,12 @@ pub struct Marker<N> {
 pub fn marker<N: Node>(holder: &N) -> Option<Marker<N>> {
     MARKERS.iter().find_map(|&(key, spelling)| {
         let node = holder.get(key)?;
-        Some(Marker { ttl: ttl(&node), node, spelling })
+        Some(Marker { ttl: ttl(&node), node, key, spelling })
     })
+}
+
+pub fn is_marker_key(key: &str) -> bool {
+    MARKERS.iter().any(|&(marker, _)| marker == key)
 }
 
 pub fn ttl<N: Node>(marker: &N) -> Ttl {

@@ -8,7 +8,7 @@ mod literal;
 mod name;
 mod time_format;
 mod vocabulary;
-mod words;
+pub mod words;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -38,7 +38,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    fn new(tier: Tier, evidence: Evidence, reason: String) -> Self {
+    pub fn new(tier: Tier, evidence: Evidence, reason: String) -> Self {
         Self {
             tier,
             evidence,

@@ -4,13 +4,13 @@ use compact_str::CompactString;
 
 use super::vocabulary::vocabulary;
 
-pub(super) type Word = CompactString;
+pub type Word = CompactString;
 
 /// The longest translated word, in characters.
 const LONGEST_TRANSLATION: usize = 4;
 
 /// The words of a name in any case style, or of a short phrase. Digits only separate.
-pub(super) fn split(text: &str) -> Vec<Word> {
+pub fn split(text: &str) -> Vec<Word> {
     let mut words = Vec::new();
     let mut rest = text;
     while let Some(start) = rest.find(char::is_alphabetic) {

@@ -1,0 +1,328 @@
+//! Turns the inputs of a prompt into values with a tier, a name and a trail.
+
+use super::{Assembler, Slot};
+use crate::eval::judge::{Judge, Judgement};
+use crate::eval::placeholder;
+use crate::eval::resolve::splice;
+use crate::eval::trail::{Step, StepKind, Trail};
+use crate::eval::value::{Input, Kind, Making, Order, Origin, Value};
+use crate::prompt::{self, Evidence, Label, PartKind, Role, Span, Text, Tier, Usage};
+use crate::provider::tokens;
+use crate::tier::Context;
+
+/// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
+const SHORT_TEXT: usize = 60;
+const MAX_TRAIL: usize = 16;
+
+impl Assembler<'_, '_> {
+    /// Whether a value is laid out as one input, and not piece by piece.
+    pub(super) fn is_one_input(&self, value: &Value, slot: Slot) -> bool {
+        let is_bound = || value.trail.steps().take(2).any(|step| step.kind == StepKind::Bound);
+        match value.kind() {
+            Kind::Input(_) | Kind::History(..) => true,
+            Kind::External(..) => slot != Slot::Definition,
+            Kind::Number(_) | Kind::Bool(_) => is_bound(),
+            Kind::Text(text) => text.as_str().len() <= SHORT_TEXT && is_bound(),
+            Kind::Choice { guard, .. }
+                if guard.is_none_or(|guard| !self.is_in_template(guard.span)) =>
+            {
+                is_scalar(value) && (is_bound() || has_input(value))
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn input(&mut self, value: &Value, slot: Slot) {
+        if slot == Slot::Messages && !matches!(self.role, Role::Computed) {
+            self.start_message(Role::Computed);
+        }
+        let read = value.trail.steps().next().map_or(self.prompt.span, |step| step.span);
+        let order = self.resolver.order_of(value, read);
+        let first = self.prompt.parts.len();
+        self.inputs_of(value, Usage::Printed, order.as_ref());
+        let is_code = self.is_code();
+        for part in &mut self.prompt.parts[first..] {
+            let PartKind::Value(value) = &mut part.kind else { continue };
+            let (tier, reason) = match slot {
+                Slot::Messages
+                    if value.evidence < Evidence::Declared
+                        && (is_code || value.tier != Tier::Static) =>
+                {
+                    (Tier::History, "it is a list of turns")
+                }
+                // The objects that tools are made from have many names, and none is printed.
+                Slot::Tools | Slot::Definition
+                    if is_code
+                        && value.evidence < Evidence::Flow
+                        && value.clock.is_none()
+                        && slot == Slot::Tools =>
+                {
+                    (Tier::Static, "it is a list of tools")
+                }
+                _ => continue,
+            };
+            **value = prompt::Value {
+                tier,
+                reason: reason.to_owned(),
+                evidence: Evidence::Name,
+                may_be_large: true,
+                clock: None,
+                secret: false,
+                ..(**value).clone()
+            };
+        }
+    }
+
+    /// A template shows each variable of an expression. Code shows the expression.
+    pub(super) fn inputs_of(&mut self, value: &Value, usage: Usage, order: Option<&Order>) {
+        let is_named = value.trail.steps().any(|step| step.kind == StepKind::Used);
+        let is_bound = value.trail.steps().any(|step| step.kind == StepKind::Bound);
+        let operands = match value.kind() {
+            _ if is_bound => None,
+            Kind::Input(Input { origin: Origin::Made { from, how, .. }, span })
+                if self.is_in_template(*span) =>
+            {
+                let operands: Vec<_> =
+                    from.iter().map(|operand| self.resolver.force(operand)).collect();
+                (*how != Making::Unread || operands.iter().any(has_input)).then_some(operands)
+            }
+            Kind::Input(_) | Kind::History(..) | Kind::External(..) => None,
+            _ if self.is_code() && is_named || self.is_code() && usage == Usage::Printed => None,
+            Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
+                Some(vec![first.clone(), second.clone()])
+            }
+            Kind::Repeat(repeat) => Some(vec![repeat.over.clone()]),
+            Kind::Collection { items, .. } => Some(vec![items.clone()]),
+            Kind::Item { value, .. } => Some(vec![self.resolver.force(value)]),
+            _ => Some(Vec::new()),
+        };
+        match operands {
+            Some(operands) if self.resolver.spend() => {
+                self.holders.push(value.trail.clone());
+                operands.iter().for_each(|operand| self.inputs_of(operand, usage, order));
+                self.holders.pop();
+            }
+            Some(_) => {}
+            None => {
+                let judgement = self.judgement(value, usage);
+                self.push_value(value, judgement, usage, order);
+            }
+        }
+    }
+
+    pub(super) fn known_condition(&mut self, tested: &Value) {
+        let judgement = self.judge.judge(self.resolver, tested, "");
+        if judgement.is_sure()
+            && judgement.verdict.tier != Tier::Static
+            && !judgement.verdict.secret
+        {
+            self.push_value(tested, judgement, Usage::Condition, None);
+        }
+    }
+
+    /// In code, the items of a loop show their own tier, and this shows only their order.
+    pub(super) fn unordered(&mut self, collection: &Value, order: &Order) {
+        let mut judgement = Judgement::unknown();
+        (judgement.verdict.tier, judgement.verdict.may_be_large) = (Tier::Static, true);
+        "only its order is judged here".clone_into(&mut judgement.verdict.reason);
+        judgement.trail = order.trail.clone();
+        let written = self
+            .resolver
+            .world
+            .program
+            .text(order.disorder.read.file)
+            .get(order.disorder.read.range());
+        let name = written
+            .filter(|name| name.len() <= SHORT_TEXT && !name.contains(['\n', '"', '\'']))
+            .unwrap_or("a collection");
+        let place = collection.clone().step(StepKind::Used, name, order.disorder.read);
+        self.push_value(&place, judgement, Usage::Iterated, Some(order));
+    }
+
+    fn judgement(&mut self, value: &Value, usage: Usage) -> Judgement {
+        let before = self
+            .prompt
+            .parts
+            .last()
+            .and_then(|part| part.text())
+            .filter(|_| usage == Usage::Printed && self.is_block_open);
+        let before = before.cloned();
+        let mut judgement =
+            self.judge.judge(self.resolver, value, before.as_ref().map_or("", Text::as_str));
+        if !judgement.is_sure() && self.is_code() {
+            // `content` says nothing, but the `memory_section` that it is printed in does.
+            let steps = self.holders.iter().rev().flat_map(Trail::steps).take(MAX_TRAIL);
+            let by_holders = Judge::by_names(self.resolver, judgement.clone(), steps, "");
+            if by_holders.is_sure()
+                && by_holders.verdict.clock.is_none()
+                && !by_holders.verdict.secret
+            {
+                judgement = by_holders;
+            }
+        }
+        if judgement.verdict.clock.is_some()
+            && judgement.verdict.evidence < Evidence::Flow
+            && let Kind::Input(Input { origin: Origin::Hole(name), span }) = value.kind()
+            && self.is_in_template(*span)
+            && let Some(clock) = self.clock_bound_to(name)
+        {
+            judgement = self.judge.judge(self.resolver, &clock, "");
+            judgement.verdict.evidence = Evidence::Name;
+            judgement.trail = judgement.trail.within(&value.trail);
+        }
+        judgement
+    }
+
+    /// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
+    fn clock_bound_to(&mut self, name: &str) -> Option<Value> {
+        let bound = self.resolver.bindings_of(name);
+        let clocks = bound.into_iter().filter_map(|value| {
+            let judged = self.judge.judge(self.resolver, &value, "");
+            judged.birth.and(judged.verdict.clock).map(|precision| (precision, value))
+        });
+        clocks.max_by_key(|(precision, _)| *precision).map(|(_, clock)| clock)
+    }
+
+    /// A placeholder in a string may be filled out of sight, by a table of the project's variables.
+    pub(super) fn with_clocks_bound(&mut self, text: &Text) -> Option<Value> {
+        splice(text, placeholder::braced(text.as_str()), |slot, span| {
+            self.resolver.world.guess(&slot.name, "", Context::Template)?.clock?;
+            let clock = self.clock_bound_to(&slot.name)?;
+            let unsure =
+                Value::made("", vec![crate::eval::value::Lazy::Ready(clock)], Making::Filled, span);
+            Some(unsure.step(StepKind::Used, &slot.name, span))
+        })
+    }
+
+    fn push_value(
+        &mut self,
+        value: &Value,
+        judgement: Judgement,
+        usage: Usage,
+        order: Option<&Order>,
+    ) {
+        let mut steps = Vec::new();
+        for holder in &self.holders {
+            holder.collect(&mut steps);
+        }
+        let held = steps.len();
+        judgement.trail.collect(&mut steps);
+        let is_use = |step: &&Step| step.kind == StepKind::Used && !step.name.is_empty();
+        let own = || {
+            steps[held..].iter().copied().find(is_use).filter(|step| self.is_in_template(step.span))
+        };
+        let held_in =
+            || self.holders.iter().rev().find_map(|holder| holder.steps().filter(is_use).last());
+        let entry = value.trail.steps().find(is_use).or_else(own).or_else(held_in);
+        let fallback = value.trail.steps().find(|step| !step.name.is_empty());
+        let (born_name, born_span) = birth_of(value).unwrap_or(("a value", self.prompt.span));
+        let span = entry.or(fallback).map_or(born_span, |step| step.span);
+        let is_template = self.is_in_template(span);
+
+        // A template's variable is named as its caller knows it, not by a `set` or a macro's parameter.
+        let first_use = value
+            .trail
+            .steps()
+            .filter(is_use)
+            .take_while(|step| self.is_in_template(step.span))
+            .last();
+        let named = first_use
+            .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
+            .or(entry)
+            .or(fallback);
+        let mut name = named.map_or(born_name, |step| &step.name).trim_end_matches("()").to_owned();
+        if let (Some(list), true) = (&judgement.list, name.starts_with('$')) {
+            name = format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]));
+        }
+        let root = match &judgement.list {
+            Some(list) => list.to_string(),
+            None if is_template && judgement.verdict.tier != Tier::Request => {
+                name.split('.').next().unwrap_or(&name).to_owned()
+            }
+            None => name.clone(),
+        };
+        let trail = labels(judgement.birth.clone(), &steps, span);
+        let mut made =
+            prompt::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
+        made.disorder = order.map(|order| order.disorder.clone());
+        if let Kind::Text(text) = value.kind() {
+            made.tokens = Some(tokens::estimate(text.as_str()));
+        }
+        self.push(PartKind::Value(Box::new(made)), span);
+    }
+}
+
+fn birth_of(value: &Value) -> Option<(&str, Span)> {
+    match value.kind() {
+        Kind::History(name, span) | Kind::External(name, span) => Some((name, *span)),
+        Kind::Input(Input { origin, span }) => match origin {
+            Origin::Hole(name)
+            | Origin::Clock(name, _)
+            | Origin::Random(name)
+            | Origin::Fixed(name)
+            | Origin::Field(_, name) => Some((name, *span)),
+            Origin::Made { by, .. } if !by.is_empty() => Some((by, *span)),
+            Origin::Coarsened(of, _) | Origin::ItemOf(of) => birth_of(of),
+            _ => Some(("a value", *span)),
+        },
+        Kind::Choice { then, otherwise, .. } => birth_of(then).or_else(|| birth_of(otherwise)),
+        _ => None,
+    }
+}
+
+/// The steps worth showing, earliest first. A long trail keeps its two ends.
+fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
+    let mut shown: Vec<&Step> = Vec::new();
+    for &step in steps.iter().rev() {
+        let is_named = !step.name.is_empty() && !step.name.starts_with('$');
+        let is_worth_showing = match step.kind {
+            StepKind::Read | StepKind::Bound => false,
+            StepKind::Passed | StepKind::Included => true,
+            _ => is_named,
+        };
+        if is_worth_showing
+            && !entry.contains(step.span)
+            && !shown.iter().rev().take(MAX_TRAIL).any(|seen| seen.span == step.span)
+        {
+            shown.push(step);
+        }
+    }
+    if shown.len() > MAX_TRAIL {
+        shown.drain(MAX_TRAIL * 3 / 4..shown.len() - MAX_TRAIL / 4);
+    }
+    let label = |step: &Step| {
+        let name = &step.name;
+        Label::new(
+            step.span,
+            match step.kind {
+                StepKind::Assigned => format!("kept in `{name}`"),
+                StepKind::Received => format!("received as `{name}`"),
+                StepKind::Returned => format!("returned by `{name}`"),
+                StepKind::Passed => "passed here".to_owned(),
+                StepKind::Included => "included here".to_owned(),
+                _ => format!("added as `{name}`"),
+            },
+        )
+    };
+    birth.into_iter().chain(shown.into_iter().map(label)).collect()
+}
+
+fn has_input(value: &Value) -> bool {
+    let mut found = false;
+    value.for_each_piece(&mut |piece| {
+        found |= matches!(piece.kind(), Kind::Input(_) | Kind::Item { .. })
+    });
+    found
+}
+
+/// One value on every path, with no text of its own to speak of.
+fn is_scalar(value: &Value) -> bool {
+    match value.kind() {
+        Kind::Choice { then, otherwise, .. } => is_scalar(then) && is_scalar(otherwise),
+        Kind::Text(text) => text.as_str().len() <= SHORT_TEXT,
+        Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
+            true
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,373 @@
+//! Lays out records: requests, messages, blocks and tools.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use super::{Assembler, Slot};
+use crate::eval::library::last_segment;
+use crate::eval::resolve::Resolver;
+use crate::eval::trail::StepKind;
+use crate::eval::value::{Input, Kind, Lazy, Origin, Value};
+use crate::prompt::{
+    BlockKind, Breakpoint, PartKind, Placement, Precision, Role, ScopeKind, Setting, Span, Text,
+    Usage,
+};
+use crate::provider::request::{self, Node};
+use crate::tier::words::split;
+
+/// Schemas nest no deeper than this, but objects that refer to each other do.
+const MAX_NESTING: usize = 400;
+
+/// An evaluated record, as the reader of requests sees it.
+struct Shape<'s, 'r, 'w> {
+    resolver: &'s RefCell<&'r mut Resolver<'w>>,
+    value: Value,
+}
+
+impl Node for Shape<'_, '_, '_> {
+    fn get(&self, key: &str) -> Option<Self> {
+        let value = self.resolver.borrow_mut().field_in_any_spelling(&self.value, key)?;
+        // In code, `{}` and `None` are alike, and a marker is never empty.
+        (!matches!(value.kind(), Kind::Nothing)).then_some(Self { resolver: self.resolver, value })
+    }
+
+    fn text(&self) -> Option<Cow<'_, str>> {
+        match self.value.kind() {
+            Kind::Text(text) => Some(Cow::Borrowed(text.as_str())),
+            _ => self.value.constant().map(Cow::Owned),
+        }
+    }
+
+    fn is_true(&self) -> bool {
+        matches!(self.value.kind(), Kind::Bool(true))
+    }
+}
+
+/// The role that a constant such as `Role.SYSTEM` or `MessageRoleSystem` stands for.
+pub fn role_of_constant(name: &str) -> Option<Role> {
+    let name = last_segment(name);
+    request::role_named(split(name).last()?).filter(|_| name.starts_with(char::is_uppercase))
+}
+
+impl<'w> Assembler<'_, 'w> {
+    fn read<T>(&mut self, value: &Value, read: impl FnOnce(&Shape<'_, '_, 'w>) -> T) -> T {
+        read(&Shape { resolver: &RefCell::new(&mut *self.resolver), value: value.clone() })
+    }
+
+    fn first_of(&mut self, value: &Value, paths: &[&str]) -> Option<Value> {
+        self.read(value, |shape| shape.first_of(paths).map(|found| found.value))
+    }
+
+    pub fn request(&mut self, body: &Value) {
+        self.prompt.dialect = self.read(body, |shape| request::dialect(shape));
+        let model = self.first_of(body, request::MODEL).and_then(|model| model.constant());
+        self.prompt.model = self.prompt.model.take().or(model);
+        self.holders.push(body.trail.clone());
+        if let Some(tools) = self.first_of(body, request::TOOLS) {
+            self.section(Role::Tools, &tools, Slot::Tools);
+        }
+        for system in self.system_fields(body) {
+            self.section(Role::System, &system, Slot::Content);
+        }
+        self.framework_clock(body);
+        let turns = self.first_of(body, request::MESSAGES).or_else(|| {
+            self.first_of(body, &["prompt"])
+                .filter(|_| self.prompt.origin == crate::prompt::Origin::Code)
+        });
+        if let Some(turns) = turns {
+            let is_text = turns.holds().text && !turns.holds().items
+                || turns.is_opaque() && self.first_of(body, &["messages"]).is_none();
+            self.section(Role::User, &turns, if is_text { Slot::Content } else { Slot::Messages });
+        }
+        self.marker(body, Placement::Request);
+        for key in
+            [request::RESETTING_SETTINGS, request::CACHE_KEYS, request::CACHE_OPTIONS].concat()
+        {
+            let nested = format!("providerOptions.openai.{key}");
+            if let Some(value) = self.first_of(body, &[key, &nested]) {
+                self.setting(key, &value);
+            }
+        }
+    }
+
+    pub fn section(&mut self, role: Role, value: &Value, slot: Slot) {
+        self.start_message(role);
+        if role == Role::Tools {
+            self.start_block(BlockKind::ToolDefinition);
+        }
+        self.lay_out(value, slot);
+    }
+
+    /// Frameworks and wrappers have more names for the system prompt than providers do.
+    fn system_fields(&mut self, body: &Value) -> Vec<Value> {
+        let mut keys = Vec::new();
+        if self.is_code() {
+            let sinks = self.resolver.world.sinks();
+            let is_system = |key: &str| {
+                sinks.is_system_prompt(key) && !sinks.is_tail(key)
+                    || sinks.vocabulary.system_keys.has(key)
+            };
+            body.for_each_piece(&mut |piece| {
+                if let Kind::Record(entries) = piece.kind() {
+                    keys.extend(
+                        entries.iter().map(|(key, _)| key.clone()).filter(|key| is_system(key)),
+                    );
+                }
+            });
+        }
+        // ADK sends `instruction` as a user turn when there is a static one.
+        if keys.iter().any(|key| key == "static_instruction") {
+            keys.retain(|key| key != "instruction");
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        keys.retain(|key| seen.insert(key.clone()));
+        if keys.is_empty() {
+            return self.first_of(body, request::SYSTEM).into_iter().collect();
+        }
+        keys.iter().filter_map(|key| self.resolver.written_field(body, key)).collect()
+    }
+
+    fn framework_clock(&mut self, body: &Value) {
+        if !self.is_code() {
+            return;
+        }
+        for (option, format) in &self.resolver.world.sinks().vocabulary.clock_options {
+            let Some(Kind::Bool(true)) =
+                self.resolver.written_field(body, option).as_ref().map(Value::kind)
+            else {
+                continue;
+            };
+            let format = self.resolver.written_field(body, format).map(|format| format.constant());
+            let Some(precision) =
+                format.map_or(Some(Precision::Second), |it| crate::tier::precision_of_format(&it?))
+            else {
+                continue;
+            };
+            let span = self.place_of(body, option);
+            let clock = Value::input(Origin::Clock(option.into(), precision), span).step(
+                StepKind::Used,
+                option,
+                span,
+            );
+            self.section(Role::System, &clock, Slot::Content);
+        }
+    }
+
+    /// Where the value under a key is written.
+    fn place_of(&self, record: &Value, key: &str) -> Span {
+        let mut found = self.prompt.span;
+        let words = split(key);
+        record.for_each_piece(&mut |piece| {
+            if let Kind::Record(entries) = piece.kind()
+                && let Some((_, Lazy::At(place))) =
+                    entries.iter().find(|(written, _)| split(written) == words)
+            {
+                found = self.resolver.frame(place.frame).summary.term(place.term).span;
+            }
+        });
+        found
+    }
+
+    fn setting(&mut self, key: &str, value: &Value) {
+        let first = self.prompt.parts.len();
+        let (blocks, was_open) = (self.prompt.blocks.len(), self.is_block_open);
+        let last_block = self.prompt.blocks.last().cloned();
+        self.lay_out(value, Slot::Definition);
+        let parts = self.prompt.parts.split_off(first);
+        self.prompt.blocks.truncate(blocks.saturating_sub(1));
+        self.prompt.blocks.extend(last_block);
+        self.is_block_open = was_open;
+        let shown = parts.iter().find(|part| part.value().is_some()).or(parts.first());
+        let span = shown.map_or(self.prompt.span, |part| part.span);
+        let values = parts.iter().filter_map(|part| part.value().cloned()).collect();
+        self.prompt.settings.push(Setting {
+            key: key.to_owned(),
+            span,
+            fixed: value.constant(),
+            values,
+        });
+    }
+
+    pub(super) fn item(&mut self, item: &Value, slot: Slot) {
+        match slot {
+            Slot::Messages if let Some((role, content)) = self.pair(item) => {
+                self.section(role, &content, Slot::Content)
+            }
+            Slot::Messages if !item.holds().records && !item.holds().items && item.holds().text => {
+                self.section(Role::User, item, Slot::Content);
+            }
+            _ => self.lay_out(item, slot),
+        }
+    }
+
+    /// LangChain's `("system", text)`.
+    fn pair(&mut self, item: &Value) -> Option<(Role, Value)> {
+        let Kind::Join(first, second) = item.kind() else { return None };
+        let (Kind::Item { value: role, .. }, Kind::Item { value: content, .. }) =
+            (first.kind(), second.kind())
+        else {
+            return None;
+        };
+        let role = request::role_named(&self.resolver.force(role).constant()?)?;
+        Some((role, self.resolver.force(content)))
+    }
+
+    pub(super) fn record(&mut self, record: &Value, slot: Slot) {
+        if self.holders.len() > MAX_NESTING {
+            return;
+        }
+        match slot {
+            Slot::Tools => self.tool(record),
+            Slot::Definition => self.entries(record, slot, |_| true),
+            _ if let Some(role) = self.role_of(record) => self.message(record, role),
+            Slot::Messages
+                if self.read(record, |shape| request::block_kind(shape)) != BlockKind::Text =>
+            {
+                self.start_message(Role::Tool);
+                self.block(record);
+            }
+            Slot::Messages if self.read(record, |shape| request::content(shape).is_some()) => {
+                self.message(record, Role::Computed)
+            }
+            Slot::Messages => {}
+            Slot::Content => self.block(record),
+        }
+    }
+
+    fn role_of(&mut self, message: &Value) -> Option<Role> {
+        let role = self.read(message, |shape| request::role(shape))?;
+        if role != Role::Computed {
+            return Some(role);
+        }
+        let written = self.first_of(message, &["role"])?;
+        let name = match written.kind() {
+            Kind::External(name, _) | Kind::Input(Input { origin: Origin::Field(_, name), .. }) => {
+                Some(name)
+            }
+            _ => written.trail.steps().map(|step| &step.name).next(),
+        };
+        if !self.is_code() {
+            self.start_message(Role::Computed);
+            self.inputs_of(&written, Usage::Condition, None);
+        }
+        Some(name.and_then(|name| role_of_constant(name)).unwrap_or(Role::Computed))
+    }
+
+    fn message(&mut self, message: &Value, role: Role) {
+        self.start_message(role);
+        if let Some(content) =
+            self.read(message, |shape| request::content(shape).map(|it| it.value))
+        {
+            self.lay_out(&content, Slot::Content);
+        }
+        self.marker(message, Placement::Message);
+    }
+
+    fn block(&mut self, block: &Value) {
+        let kind = self.read(block, |shape| request::block_kind(shape));
+        let text = self.read(block, |shape| {
+            request::block_text(shape).or_else(|| request::content(shape)).map(|it| it.value)
+        });
+        let is_marked = self.read(block, |shape| request::marker(shape).is_some());
+        match text {
+            Some(text) => {
+                self.start_block(kind);
+                self.lay_out(&text, Slot::Content);
+            }
+            // The bytes of an image say nothing about its tokens.
+            None if kind != BlockKind::Text => {
+                self.start_block(kind);
+                let span = self.place_of(block, "type");
+                self.push(PartKind::Text(Text::verbatim("", span)), span);
+                if kind != BlockKind::Media || !self.is_code() {
+                    self.variables_in(block);
+                }
+            }
+            None if Self::is_printed(block) && !is_marked && block.declared.is_none() => {
+                self.entries(block, Slot::Content, |_| true)
+            }
+            None => {}
+        }
+        self.marker(block, Placement::Block);
+    }
+
+    fn variables_in(&mut self, block: &Value) {
+        let first = self.prompt.parts.len();
+        let is_media = self.kind == BlockKind::Media;
+        self.entries(block, Slot::Definition, |key| !request::is_marker_key(key));
+        let parts = self.prompt.parts.split_off(first);
+        self.prompt
+            .parts
+            .extend(parts.into_iter().filter(|part| !is_media || part.text().is_none()));
+    }
+
+    fn tool(&mut self, tool: &Value) {
+        let kind = self.read(tool, |shape| request::tool_kind(shape));
+        self.start_block(kind);
+        if self.is_code() {
+            let keys = &self.resolver.world.sinks().vocabulary.tool_keys;
+            self.entries(tool, Slot::Definition, |key| {
+                keys.iter().any(|known| split(known) == split(key))
+            });
+        } else {
+            self.entries(tool, Slot::Definition, |key| !request::is_marker_key(key));
+        }
+        self.marker(tool, Placement::Block);
+    }
+
+    /// A record's keys count as text too, since they are sent.
+    fn entries(&mut self, record: &Value, slot: Slot, is_sent: impl Fn(&str) -> bool) {
+        let mut keys = Vec::new();
+        let mut others = Vec::new();
+        record.for_each_piece(&mut |piece| match piece.kind() {
+            Kind::Record(entries) => {
+                keys.extend(entries.iter().filter(|(key, _)| is_sent(key)).cloned())
+            }
+            Kind::Item { .. } => others.push(piece.clone()),
+            _ => {}
+        });
+        let is_plain = matches!(record.kind(), Kind::Record(_));
+        let mut seen = rustc_hash::FxHashSet::default();
+        for (key, written) in keys.into_iter().filter(|(key, _)| seen.insert(key.clone())) {
+            let value = if is_plain {
+                Some(self.resolver.force(&written))
+            } else {
+                self.resolver.written_field(record, &key)
+            };
+            let mut value = value.unwrap_or_else(Value::nothing);
+            if let Lazy::At(place) = written {
+                let span = self.resolver.frame(place.frame).summary.term(place.term).span;
+                if !self.is_code() {
+                    self.push(
+                        PartKind::Text(Text::verbatim(
+                            format!("\"{key}\": "),
+                            Span { end: span.start, ..span },
+                        )),
+                        span,
+                    );
+                } else if !Self::is_printed(&value) {
+                    value = value.step(StepKind::Used, &key, span);
+                }
+            }
+            self.lay_out(&value, slot);
+        }
+        others.iter().for_each(|item| self.lay_out(item, slot));
+    }
+
+    /// How often a loop in code marks is counted apart, where its bounds are known.
+    fn marker(&mut self, holder: &Value, placement: Placement) {
+        let Some((spelling, ttl, key)) = self
+            .read(holder, |shape| request::marker(shape).map(|it| (it.spelling, it.ttl, it.key)))
+        else {
+            return;
+        };
+        let scopes = std::iter::successors(self.scope, |&scope| self.prompt.scopes[scope].parent);
+        let is_in_loop = scopes
+            .into_iter()
+            .any(|scope| matches!(self.prompt.scopes[scope].kind, ScopeKind::Loop(_)));
+        if !(self.is_code() && is_in_loop) {
+            let span = self.place_of(holder, key);
+            self.breakpoint(Breakpoint { spelling, ttl, placement }, span);
+        }
+    }
+}

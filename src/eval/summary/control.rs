@@ -1,0 +1,270 @@
+//! Branches, loops, callbacks and returns.
+
+use super::assign::root_name;
+use super::variables::Changes;
+use super::{Builder, Exit, TermId, TermKind, YIELDED};
+use crate::form::{self, Expr, ExprKind, Function, Name, Operator};
+use crate::prompt::Span;
+
+/// What one arm of a branch did.
+struct Arm {
+    value: TermId,
+    changes: Changes,
+    ended: bool,
+}
+
+impl Builder<'_> {
+    pub(super) fn statements(&mut self, statements: &[Expr]) {
+        statements.iter().for_each(|statement| self.statement(statement));
+    }
+
+    fn statement(&mut self, statement: &Expr) {
+        let span = statement.span;
+        match &statement.kind {
+            ExprKind::Call(callee, arguments) => drop(self.call(callee, arguments, span, true)),
+            ExprKind::Block(statements) => self.statements(statements),
+            ExprKind::Loop(repeated) => drop(self.repeat(repeated, span, true)),
+            ExprKind::Branch { condition, then, otherwise } => {
+                let condition = self.value(condition);
+                self.branch(Some(condition), span, |it| it.run(then), |it| it.run(otherwise));
+            }
+            _ => drop(self.value(statement)),
+        }
+    }
+
+    fn run(&mut self, statement: &Expr) -> TermId {
+        self.statement(statement);
+        TermId::NOTHING
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        condition: Option<TermId>,
+        span: Span,
+        then: impl FnOnce(&mut Self) -> TermId,
+        otherwise: impl FnOnce(&mut Self) -> TermId,
+    ) -> TermId {
+        let negation = condition.map(|condition| self.push(TermKind::Not(condition), span));
+        let then = self.arm(condition, span, then);
+        let otherwise = self.arm(negation, span, otherwise);
+        match (then.ended, otherwise.ended) {
+            (true, _) => self.go_on_with(otherwise, then),
+            (false, true) => self.go_on_with(then, otherwise),
+            (false, false) => {
+                let only_otherwise =
+                    otherwise.changes.keys().filter(|name| !then.changes.contains_key(*name));
+                for name in then.changes.keys().chain(only_otherwise) {
+                    let before = self.value_before(name, span);
+                    let [then, otherwise] =
+                        [&then, &otherwise].map(|arm| *arm.changes.get(name).unwrap_or(&before));
+                    let merged = self.choice(condition, then, otherwise, span);
+                    self.variables.set(name, merged);
+                }
+                self.choice(condition, then.value, otherwise.value, span)
+            }
+        }
+    }
+
+    /// A template may set a variable on one path that its caller passes on the other.
+    fn value_before(&mut self, name: &Name, span: Span) -> TermId {
+        if self.template_inputs.contains(name) {
+            return self.variable(name, span);
+        }
+        self.variables.get(name).unwrap_or(TermId::NOTHING)
+    }
+
+    fn arm(
+        &mut self,
+        condition: Option<TermId>,
+        span: Span,
+        run: impl FnOnce(&mut Self) -> TermId,
+    ) -> Arm {
+        let (mark, outer_guard, outer_ended) = (self.variables.mark(), self.guard, self.ended);
+        let condition = condition.unwrap_or_else(|| self.push(TermKind::Other(Vec::new()), span));
+        let both = |outer| self.push(TermKind::Binary(Operator::And, outer, condition), span);
+        self.guard = Some(outer_guard.map_or(condition, both));
+        let value = run(self);
+        self.guard = outer_guard;
+        let ended = std::mem::replace(&mut self.ended, outer_ended);
+        Arm { value, changes: self.variables.rewind(mark), ended }
+    }
+
+    fn go_on_with(&mut self, live: Arm, ended: Arm) -> TermId {
+        self.abandoned.extend(ended.changes);
+        live.changes.iter().for_each(|(name, value)| self.variables.set(name, *value));
+        self.ended |= live.ended;
+        live.value
+    }
+
+    fn choice(
+        &mut self,
+        condition: Option<TermId>,
+        then: TermId,
+        otherwise: TermId,
+        span: Span,
+    ) -> TermId {
+        if then == otherwise {
+            return then;
+        }
+        self.push(TermKind::Choice { condition, then, otherwise }, span)
+    }
+
+    /// Each handler may run after the body, even after one that returns.
+    pub(super) fn attempt(&mut self, body: &Expr, handlers: &[Expr]) -> TermId {
+        let Some((last, earlier)) = handlers.split_last() else { return self.run(body) };
+        self.branch(None, last.span, |it| it.attempt(body, earlier), |it| it.run(last))
+    }
+
+    pub(super) fn repeat(
+        &mut self,
+        repeated: &form::Loop,
+        span: Span,
+        is_statement: bool,
+    ) -> TermId {
+        let over = match &repeated.over {
+            Some(over) => self.value(over),
+            None => self.push(TermKind::Other(Vec::new()), span),
+        };
+        let over_span = repeated.over.as_ref().map_or(span, |over| over.span);
+        self.round(over, over_span, span, |it, current| {
+            if let Some(key) = &repeated.key {
+                let current_key = it.push(TermKind::CurrentKey { current }, key.span);
+                it.assign(key, current_key, None);
+            }
+            if let Some(item) = &repeated.item {
+                it.assign(item, current, None);
+            }
+            if let Some(condition) = &repeated.condition {
+                it.value(condition);
+            }
+            if is_statement { it.run(&repeated.body) } else { it.value(&repeated.body) }
+        })
+    }
+
+    /// Reads a loop's body once, and carries what it changed past the loop.
+    fn round(
+        &mut self,
+        over: TermId,
+        over_span: Span,
+        span: Span,
+        body: impl FnOnce(&mut Self, TermId) -> TermId,
+    ) -> TermId {
+        let current = self.push(TermKind::Current { over }, over_span);
+        let round = self.arm(None, span, |it| body(it, current));
+        for (name, after) in round.changes {
+            let before = self.variables.get(&name).or((name == YIELDED).then_some(TermId::NOTHING));
+            let is_loop_variable = self.is_taken_from(after, current);
+            match before {
+                Some(before) if !is_loop_variable => {
+                    let looped = self.push(TermKind::Looped { current, before, after }, span);
+                    self.variables.set(&name, looped);
+                }
+                None if self.code.is_some() => self.variables.set(&name, after),
+                _ => {}
+            }
+        }
+        match round.value {
+            TermId::NOTHING => TermId::NOTHING,
+            after => self.push(TermKind::Looped { current, before: TermId::NOTHING, after }, span),
+        }
+    }
+
+    fn is_taken_from(&self, term: TermId, current: TermId) -> bool {
+        match self.terms[term.0 as usize].kind {
+            TermKind::Named { value: inner, .. }
+            | TermKind::Index(inner, _)
+            | TermKind::CurrentKey { current: inner } => self.is_taken_from(inner, current),
+            _ => term == current,
+        }
+    }
+
+    /// A callback that adds to this function's variables, as in `forEach`, is read as a loop.
+    pub(super) fn run_callbacks(
+        &mut self,
+        callee: &Expr,
+        arguments: &[form::Argument],
+        receiver: Option<TermId>,
+        span: Span,
+    ) {
+        let Some((module, _)) = self.code else { return };
+        let is_goroutine = callee.path().is_some_and(|name| name == "go");
+        for argument in arguments {
+            let function = match &argument.value.kind {
+                ExprKind::Closure(id) if receiver.is_some() => id,
+                ExprKind::Call(started, _)
+                    if is_goroutine && let ExprKind::Closure(id) = &started.kind =>
+                {
+                    id
+                }
+                _ => continue,
+            };
+            let function = &module.functions[function.0 as usize];
+            if !function.body.iter().any(|statement| self.changes_a_variable(statement)) {
+                continue;
+            }
+            let mut over = receiver.unwrap_or(TermId::NOTHING);
+            let walks_a_list =
+                callee.last_name().is_some_and(|name| name == "map" || name == "forEach");
+            if is_goroutine || function.is_async && walks_a_list {
+                over = self.push(TermKind::Concurrent(over), span);
+            }
+            let over_span = match &callee.kind {
+                ExprKind::Field(of, _) => of.span,
+                _ => span,
+            };
+            self.run_callback(function, over, over_span, span);
+        }
+    }
+
+    fn run_callback(&mut self, function: &Function, over: TermId, over_span: Span, span: Span) {
+        let exits = self.exits.len();
+        self.round(over, over_span, span, |it, current| {
+            for (index, parameter) in function.parameters.iter().enumerate() {
+                let key = || it.push(TermKind::CurrentKey { current }, parameter.span);
+                let value = (index > 0).then(key).unwrap_or(current);
+                let name = parameter.name.clone();
+                let named =
+                    it.push(TermKind::Named { name, value, declared: None }, parameter.span);
+                it.variables.set(&parameter.name, named);
+            }
+            it.statements(&function.body);
+            TermId::NOTHING
+        });
+        self.exits.truncate(exits);
+    }
+
+    fn changes_a_variable(&self, expr: &Expr) -> bool {
+        let is_known =
+            |place| root_name(place).is_some_and(|name| self.variables.get(name).is_some());
+        let mut changes = match (&expr.kind, self.code) {
+            (ExprKind::Assign { target, is_local, .. }, _) => !is_local && is_known(target),
+            (ExprKind::Call(callee, _), Some((module, library))) => {
+                is_known(callee)
+                    && callee
+                        .last_name()
+                        .is_some_and(|name| library.may_mutate(module.language, name))
+            }
+            _ => false,
+        };
+        expr.for_each_child(&mut |child| changes = changes || self.changes_a_variable(child));
+        changes
+    }
+
+    pub(super) fn exit(&mut self, result: TermId, span: Span) {
+        if !std::mem::replace(&mut self.ended, true) {
+            let current = |name: &Name| self.variables.get(name).unwrap_or(TermId::NOTHING);
+            let outputs = self.outputs.iter().map(current).collect();
+            self.exits.push(Exit { guard: self.guard, span, result, outputs });
+        }
+    }
+
+    /// One term for something that each exit has its own value of.
+    pub(super) fn merge_exits(&mut self, pick: impl Fn(&Exit) -> TermId) -> TermId {
+        let picked: Vec<_> =
+            self.exits.iter().rev().map(|exit| (exit.guard, pick(exit), exit.span)).collect();
+        let Some((&(_, last, _), earlier)) = picked.split_first() else { return TermId::NOTHING };
+        earlier
+            .iter()
+            .fold(last, |rest, &(guard, value, span)| self.choice(guard, value, rest, span))
+    }
+}

@@ -1,0 +1,115 @@
+//! The project's template files, as source code names and renders them.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::summary::Summary;
+use crate::project::Project;
+use crate::prompt::FileId;
+use crate::template::Reader;
+
+/// A file with one of these endings is a template, wherever it is.
+const TEMPLATE_ENDINGS: &[&str] = &[
+    "j2",
+    "jinja",
+    "jinja2",
+    "njk",
+    "hbs",
+    "handlebars",
+    "mustache",
+    "liquid",
+    "tmpl",
+    "tpl",
+    "gotmpl",
+    "template",
+    "prompt",
+    "prompty",
+];
+/// Programs also read such files from their users' folders, under names like the project's own.
+const TEXT_ENDINGS: &[&str] = &["md", "txt"];
+
+pub struct Templates<'p> {
+    pub reader: Reader<'p>,
+    by_name: OnceLock<FxHashMap<&'p str, Vec<FileId>>>,
+    /// By file id.
+    linked: Vec<OnceLock<Option<Linked>>>,
+}
+
+struct Linked {
+    summary: Arc<Summary>,
+    is_discovered: bool,
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+fn has_ending(path: &str, endings: &[&str]) -> bool {
+    path.rsplit_once('.')
+        .is_some_and(|(_, ending)| endings.iter().any(|it| it.eq_ignore_ascii_case(ending)))
+}
+
+fn may_be_template(path: &str) -> bool {
+    has_ending(path, TEMPLATE_ENDINGS) || has_ending(path, TEXT_ENDINGS)
+}
+
+impl<'p> Templates<'p> {
+    pub fn new(project: &'p Project) -> Self {
+        let linked = project.files.ids().map(|_| OnceLock::new()).collect();
+        Self { reader: Reader::new(project), by_name: OnceLock::new(), linked }
+    }
+
+    /// The template that a string in `from` names, the nearest if several have that name.
+    pub fn named(&self, from: FileId, written: &str) -> Option<FileId> {
+        if written.len() > 200 || !may_be_template(written) {
+            return None;
+        }
+        let files = &self.reader.project.files;
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<_, Vec<_>>::default();
+            for file in files.ids().filter(|&file| may_be_template(files.path(file))) {
+                by_name.entry(file_name(files.path(file))).or_default().push(file);
+            }
+            by_name
+        });
+        let (caller, tail) = (files.path(from), written.trim_start_matches(['.', '/']));
+        let nearness = |file: &FileId| {
+            let path = files.path(*file);
+            let shared = path
+                .bytes()
+                .zip(caller.bytes())
+                .take_while(|(ours, theirs)| ours == theirs)
+                .count();
+            (path.ends_with(tail), shared, std::cmp::Reverse(path.len()))
+        };
+        let file = *by_name.get(file_name(written))?.iter().max_by_key(|file| nearness(file))?;
+        let path = files.path(file);
+        let folder = &caller[..caller.len() - file_name(caller).len()];
+        let is_beside = path.starts_with(folder)
+            && file_name(path) != file_name(path).to_uppercase().replace("MD", "md");
+        let linked = self.linked(file)?;
+        (linked.is_discovered || is_beside || has_ending(path, TEMPLATE_ENDINGS)).then_some(file)
+    }
+
+    /// A bundler can import a template as text.
+    pub fn imported(&self, from: FileId, module: &str) -> Option<FileId> {
+        self.named(from, module.split('?').next()?).filter(|_| module.contains('/'))
+    }
+
+    pub fn summary(&self, file: FileId) -> Option<Arc<Summary>> {
+        self.linked(file).map(|linked| Arc::clone(&linked.summary))
+    }
+
+    fn linked(&self, file: FileId) -> Option<&Linked> {
+        let link = || {
+            let discovered = self.reader.discover(file).templates;
+            let is_discovered = !discovered.is_empty();
+            let templates =
+                if is_discovered { discovered } else { self.reader.read(file).templates };
+            let [template] = &templates[..] else { return None };
+            Some(Linked { summary: Arc::new(Summary::of_template(&template.body)), is_discovered })
+        };
+        self.linked[file.0 as usize].get_or_init(link).as_ref()
+    }
+}
