@@ -70,6 +70,7 @@ impl Text {
         let position = match passed.checked_sub(1).map(|index| anchors[index]) {
             Some(anchor) if is_end && anchor.decoded == offset => anchor.previous_end,
             Some(anchor) => anchor.source + (offset - anchor.decoded),
+            None if is_end && offset as usize == self.whole.len() => self.source.end,
             None => self.source.start + offset,
         };
         position.min(anchors.get(passed).map_or(self.source.end, |next| next.previous_end))

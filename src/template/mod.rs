@@ -20,7 +20,7 @@ use crate::project::Project;
 use crate::prompt::{FileId, Span, Text};
 use config::Overrides;
 use container::Source;
-use detect::{Candidate, Container, Naming, Sign};
+use detect::{Candidate, Container, Sign};
 use link::{Library, Linker};
 
 /// The prompts of one file, and what kept any part of it from being read.
@@ -49,7 +49,10 @@ impl<'p> Reader<'p> {
         if let Some(document) = container::joined::read(self, file) {
             return document;
         }
-        match (self.overrides(file).is_prompt, Candidate::of(path)) {
+        match (
+            self.overrides(file).is_prompt,
+            Candidate::of(path).map(|it| it.among(path, &self.project.files)),
+        ) {
             (Some(true), _) => self.read(file),
             (None, Some(candidate)) if candidate.is_worth_opening() => self.open(file, candidate),
             _ => Document::default(),
@@ -79,10 +82,7 @@ impl<'p> Reader<'p> {
             _ if candidate.sign == Sign::Certain => true,
             Container::Data(_) => detect::may_hold_prompts(candidate.sign, text),
             Container::Dotprompt if text.contains("---") => true,
-            _ => {
-                let body = &text[container::front_matter::body_start(text)..];
-                detect::is_prompt_text(candidate, Naming::of_file(files.path(file)).role, body)
-            }
+            _ => detect::is_prompt_text(candidate, files.path(file), text),
         };
         match files.text_if(file, is_wanted) {
             Ok(Some(text)) => Source::new(self, file, text, candidate).read(),

@@ -11,4 +11,5 @@ mod providers;
 mod reports;
 mod rule_properties;
 mod rules;
+mod templates;
 mod tiers;

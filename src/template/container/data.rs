@@ -30,7 +30,7 @@ pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
 
 /// For a file that does not parse, and so cannot show its keys.
 fn looks_like_prompts(source: &Source) -> bool {
-    let has_keys = || may_hold_prompts(Sign::None, source.raw);
+    let has_keys = || may_hold_prompts(Sign::None, source.raw) || source.raw.contains("\"role\"");
     source.candidate.sign == Sign::Certain
         || source.is_signed() && (has_keys() || !source.path().ends_with(".json"))
 }

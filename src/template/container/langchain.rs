@@ -40,7 +40,8 @@ fn lower(source: &mut Source, object: &Node) -> Parsed {
         ));
     }
     let role = ["System", "Human", "AI"].into_iter().find(|role| class.starts_with(role));
-    let mut items = Vec::from_iter(role.map(|role| make::named_role(role, object.span)));
+    let mut items =
+        Vec::from_iter(role.map(|role| make::named_role(&role.to_lowercase(), object.span)));
     let syntax = fields.str_at("template_format").and_then(Syntax::named).unwrap_or(Syntax::Format);
     for key in [
         "prefix",

@@ -16,7 +16,7 @@ pub(super) fn read(source: &mut Source, root: &Node) -> bool {
             node.str_at("type").is_some_and(|it| it.contains("n8n-nodes-langchain."));
         let Some(parameters) = node.get("parameters").filter(|_| is_model_call) else { continue };
         let messages = messages(parameters);
-        if messages.iter().any(|(role, _)| *role == "system") {
+        if !messages.is_empty() {
             let name = node.str_at("name").unwrap_or_default();
             let model = model(parameters).or_else(|| linked_model(name, nodes, connections));
             let body = lower(source, &messages, node);

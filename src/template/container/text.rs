@@ -15,7 +15,15 @@ pub(super) fn read(source: &mut Source, usual: Syntax) -> Parsed<()> {
     let is_kernel_function = source.path().to_ascii_lowercase().ends_with("skprompt.txt");
     let usual = if is_kernel_function { Syntax::SemanticKernel } else { usual };
     for text in variants(source, text) {
-        let prompt = prompt(source, &text, choose(usual, text.as_str()));
+        let syntax = choose(usual, text.as_str());
+        let mut prompt = prompt(source, &text, syntax);
+        if let Err(problem) = &mut prompt
+            && syntax != usual
+            && source.overrides.syntax.is_none()
+        {
+            problem.message +=
+                &format!(" (read as {syntax:?}; `templates` in the config can set another syntax)");
+        }
         source.add(prompt.map(|prompt| Template { model: model.clone(), ..prompt }));
     }
     Ok(())

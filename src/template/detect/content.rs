@@ -1,10 +1,10 @@
 //! What a file's text says about whether it is a prompt.
 
-use super::{Candidate, Container, Sign, words};
+use super::{Candidate, Container, Naming, Sign, words};
 use crate::prompt::Role;
 use crate::template::Syntax;
-use crate::template::container::roles;
-use crate::template::syntax::guess;
+use crate::template::container::{front_matter, roles};
+use crate::template::syntax::{guess, guess_from_prose};
 
 /// A prompt says who the model is, or what it must do, within this many bytes.
 const OPENING: usize = 600;
@@ -13,37 +13,53 @@ const SAMPLE: usize = 4096;
 /// Larger data files are data sets and dumps, unless their path says otherwise.
 const MAX_UNSIGNED_DATA: usize = 1 << 20;
 
-/// Whether a text or template file is a prompt. `text` has no front matter, and `role` is the one
-/// that the file's name implies.
-pub fn is_prompt_text(candidate: Candidate, role: Role, text: &str) -> bool {
-    let wording = &words().wording;
-    let is_document = candidate.container == Container::Document;
-    let syntax = guess(text);
-    let has_tags = syntax != Syntax::Plain;
-    if candidate.sign < Sign::Strong && !has_tags && role != Role::System {
-        return false;
-    }
+/// Whether a text or template file is a prompt.
+pub fn is_prompt_text(candidate: Candidate, path: &str, whole: &str) -> bool {
+    let text = &whole[front_matter::body_start(whole)..];
     let sample = start_of(text, SAMPLE);
-    let address = wording.addresses.find(sample).or(says_you_are(sample).then_some(0));
-    let opens_as_prompt = address.is_some_and(|at| at < OPENING);
-    if !opens_as_prompt && (wording.other_templates.occur_in(text) || is_manual(sample)) {
+    let is_document = candidate.container == Container::Document;
+    let is_foreign = words().wording.other_templates.occur_in(text) || is_manual(sample);
+    if is_foreign && !addresses_model(sample) {
         return false;
     }
-    let has_roles = roles::are_marked(text);
     if candidate.sign >= Sign::Strong {
-        let is_page = !is_document && address.is_none() && !is_prose(sample) && is_markup(sample);
-        return has_roles || !is_page && (has_tags || address.is_some() || is_prose(sample));
+        let is_page = || !is_document && sample.contains("</") && is_markup(sample);
+        let has_tags = !is_document && text.contains("{{") || guess(text) != Syntax::Plain;
+        return has_tags && !is_page()
+            || roles::are_marked(text)
+            || is_prose(sample)
+            || addresses_model(sample);
     }
-    let is_suggested = match (candidate.sign, is_document) {
-        (Sign::Hint, false) => true,
-        (Sign::Hint, true) if role == Role::System => address.is_some() || syntax.has_logic(),
-        (Sign::Hint, true) => opens_as_prompt || syntax.has_logic(),
-        (_, true) => opens_as_prompt,
-        (_, false) => address.is_some(),
+    let syntax = guess_from_prose(text);
+    let is_suggested = if is_document {
+        is_prompt_document(candidate.sign, &Naming::of_file(path), syntax, whole, sample)
+    } else if roles::are_marked(text) {
+        return true;
+    } else {
+        candidate.sign == Sign::Hint || words().wording.addresses.find(sample).is_some()
     };
-    let is_other =
-        || is_letter(sample) || !opens_as_prompt && (is_markup(sample) || !is_prose(sample));
-    has_roles && has_tags && !is_document || is_suggested && !is_other()
+    is_suggested
+        && !is_letter(sample)
+        && (addresses_model(sample) || is_prose(sample) && !is_markup(sample))
+}
+
+/// Markdown and text are mostly manuals, so a weak sign in the path needs a clear one in the text.
+fn is_prompt_document(
+    sign: Sign,
+    naming: &Naming,
+    syntax: Syntax,
+    whole: &str,
+    sample: &str,
+) -> bool {
+    let is_system = naming.role == Role::System;
+    // Coding agents send their subagents and commands, which have front matter, as they stand.
+    let has_header = front_matter::body_start(whole) > 0;
+    match syntax {
+        _ if syntax.has_logic() => sign == Sign::Hint || addresses_model(sample),
+        Syntax::Plain => is_system && !has_header && addresses_model(sample),
+        Syntax::Format | Syntax::DollarBraces if has_header => false,
+        _ => is_system && naming.topic.is_empty() || addresses_model(sample),
+    }
 }
 
 /// A search for the keys of prompts, which spares parsing nearly every other data file.

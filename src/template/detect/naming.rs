@@ -22,9 +22,13 @@ impl Naming {
             paths.prompt_words.contains(word.as_str())
                 || paths.trailing_words.contains(word.as_str())
         };
+        // In `system_info` and `file_system`, the word has another sense.
+        let is_other =
+            |word: Option<&Name>| word.is_some_and(|it| names.other_systems.contains(it.as_str()));
         let is_system = |at: &usize| {
+            let (before, after) = (topic[..*at].last(), topic.get(at + 1));
             names.system.contains(topic[*at].as_str())
-                && !topic[..*at].last().is_some_and(|it| names.other_systems.contains(it.as_str()))
+                && (after.is_some_and(is_kind) || !is_other(before) && !is_other(after))
         };
         // `user_profile` is about the user, where `user_prompt` and `search_user` are a turn.
         let is_user = |at: &usize| {

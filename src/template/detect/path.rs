@@ -2,6 +2,7 @@
 
 use super::{Naming, split_words, words};
 use crate::form::Name;
+use crate::project::Files;
 use crate::prompt::Role;
 use crate::template::Syntax;
 use crate::template::tree::Format;
@@ -59,6 +60,21 @@ impl Candidate {
         Some(Self { container, sign })
     }
 
+    /// Takes in what the files beside it say: Promptflow's templates stand next to their flow, and
+    /// a `user.md` next to a `system.md` is its other half.
+    pub fn among(self, path: &str, files: &Files) -> Self {
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let has = |name: &str| files.find(&format!("{folder}{name}")).is_some();
+        let is_signed = (Sign::None..Sign::Strong).contains(&self.sign)
+            && match (self.container, name.split_once('.')) {
+                (Container::Data(_), _) => false,
+                (_, Some(("user", extension))) => has(&format!("system.{extension}")),
+                (_, Some(("system", extension))) => has(&format!("user.{extension}")),
+                (container, _) => container != Container::Document && has("flow.dag.yaml"),
+            };
+        if is_signed { Self { sign: Sign::Strong, ..self } } else { self }
+    }
+
     pub fn is_worth_opening(self) -> bool {
         self.sign > if self.container == Container::Document { Sign::None } else { Sign::Against }
     }
@@ -85,35 +101,49 @@ fn sign(folders: &str, stem: &str, is_document: bool) -> Sign {
     if paths.other_files.contains(&first_name) || first_name.starts_with("readme") {
         return Sign::Against;
     }
-    // The nearest folder that says anything definite decides.
+    // `prompts/claude.md` is a prompt for one model, where `CLAUDE.md` is a note to a coding agent.
+    let is_note = is_document && paths.document_files.contains(&first_name);
+    match folder_sign(folders, is_document) {
+        Sign::Strong if is_note && stem.starts_with(char::is_uppercase) => Sign::Against,
+        sign @ (Sign::Strong | Sign::Against) => sign,
+        _ if is_note => Sign::Against,
+        sign => sign.max(name_sign(stem, is_document)),
+    }
+}
+
+fn folder_sign(folders: &str, is_document: bool) -> Sign {
+    let paths = &words().paths;
     let mut sign = Sign::None;
     for folder in folders.rsplit('/') {
         let (folder_words, folder) = (split_words(folder), folder.to_ascii_lowercase());
-        if names_prompts(&folder_words) {
+        let is_for_documents = paths.document_folders.contains(&folder)
+            || folder_words.last().is_some_and(|it| paths.document_folders.contains(it.as_str()));
+        if paths.prompt_words.contains(&folder) {
             return Sign::Strong;
-        } else if paths.other_folders.contains(&folder)
-            || is_document && paths.document_folders.contains(&folder)
-        {
+        } else if paths.other_folders.contains(&folder) || is_document && is_for_documents {
             return Sign::Against;
+        } else if names_prompts(&folder_words) {
+            sign = Sign::Strong;
         } else if has_hint(&folder_words) {
-            sign = Sign::Hint;
+            sign = sign.max(Sign::Hint);
         } else if paths.template_folders.contains(&folder) {
             sign = sign.max(Sign::Templates);
         }
     }
-    let stem_words = split_words(stem);
-    let has_prompt_word = stem_words.iter().any(|word| paths.prompt_words.contains(word.as_str()));
-    let naming = Naming::of(stem);
-    if is_document && paths.document_files.contains(&first_name) {
-        Sign::Against
-    } else if names_prompts(&stem_words)
-        || has_prompt_word && (!is_document || naming.role != Role::Unstated)
-    {
+    sign
+}
+
+fn name_sign(stem: &str, is_document: bool) -> Sign {
+    let name = split_words(stem);
+    let has_prompt_word = name.iter().any(|it| words().paths.prompt_words.contains(it.as_str()));
+    let role = Naming::of(stem).role;
+    // A manual is named `prompt-caching.md` as often as a prompt is named `prompt_summary.j2`.
+    if names_prompts(&name) || has_prompt_word && (!is_document || role != Role::Unstated) {
         Sign::Strong
-    } else if has_prompt_word || has_hint(&stem_words) || naming.role == Role::System {
+    } else if has_prompt_word || has_hint(&name) || role == Role::System {
         Sign::Hint
     } else {
-        sign
+        Sign::None
     }
 }
 

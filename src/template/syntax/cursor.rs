@@ -129,10 +129,14 @@ impl<'a> Cursor<'a> {
         let length = string_length(self.rest())
             .ok_or_else(|| self.problem("this string is never closed".to_owned()))?;
         let inner = &self.advance(length)[1..length - 1];
-        let text = if inner.contains('\\') {
-            Text::verbatim(unescape(inner), self.text.span_of(start + 1..start + length - 1))
-        } else {
-            self.text.slice(start + 1..start + length - 1)
+        let written = self.text.slice(start + 1..start + length - 1);
+        let text = match written.span() {
+            _ if !inner.contains('\\') => written,
+            span if span.range().len() == inner.len() => {
+                Text::decoded(&unescape(inner), inner, span.file, span.start as usize)
+            }
+            // Its container has escapes of its own, so only the place of the whole is known.
+            span => Text::verbatim(unescape(inner), Span { end: span.start, ..span }),
         };
         Ok(Expr::new(ExprKind::Text(text), self.span_from(start)))
     }

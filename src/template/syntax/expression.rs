@@ -255,6 +255,8 @@ impl Grammar {
                 "false" | "False" => ExprKind::Bool(false),
                 "none" | "None" | "null" | "nil" | "undefined" => ExprKind::Nothing,
                 "empty" | "blank" if self == Self::Liquid => ExprKind::Nothing,
+                // n8n's `$('name')` looks up another node.
+                "$" => ExprKind::Name("node".into()),
                 name => ExprKind::Name(name.trim_start_matches('$').into()),
             }
         };

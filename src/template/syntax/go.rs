@@ -15,6 +15,9 @@ pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
             let after = comment.find("*/").map_or("", |end| &comment[end..]);
             let closer = after.find("}}").map_or("*/}}", |end| &after[..end + 2]);
             scanner.tag(start, ("{{", closer), Content::Comment)?;
+            if closer.ends_with("-}}") {
+                scanner.skip_white_space();
+            }
         } else {
             action(scanner.tag(start, ("{{", "}}"), Content::Code)?, &mut scanner.builder)?;
         }

@@ -4,8 +4,9 @@ use super::Syntax;
 use super::cursor::is_word_character;
 use super::placeholder::{format_field, is_foreign_brace};
 use super::prose::CodeRanges;
+use crate::prompt::{Span, Text};
 
-/// The tags of each kind that a text has outside its code examples.
+/// The tags of each kind that a text has.
 #[derive(Default)]
 struct Counts {
     jinja: usize,
@@ -17,30 +18,60 @@ struct Counts {
     bare: usize,
     format: usize,
     dollar: usize,
+    /// Examples of JSON whose braces are doubled, as `str.format` needs, and those whose are not.
+    doubled_json: usize,
+    single_json: usize,
 }
 
-/// The syntax that the text's own tags show, or [`Syntax::Plain`] if it has none.
+/// The syntax that a prompt's own tags show, or [`Syntax::Plain`] if it has none.
+///
+/// Tags in code examples may be live too, but they never outvote those in the prose.
 pub fn guess(source: &str) -> Syntax {
-    let mut braces = memchr::memchr_iter(b'{', source.as_bytes()).peekable();
-    if braces.peek().is_none() {
+    let in_prose = guess_from_prose(source);
+    if !matches!(in_prose, Syntax::Plain | Syntax::Bare) || !source.contains('`') {
+        return in_prose;
+    }
+    let parses = |syntax: Syntax| syntax.parse(&Text::verbatim(source, Span::default())).is_ok();
+    match (in_prose, Counts::of(source, &CodeRanges::default()).verdict()) {
+        (Syntax::Bare, syntax) if syntax.has_logic() && parses(syntax) => syntax,
+        (Syntax::Plain, Syntax::Bare) => Syntax::Bare,
+        // Only a text for `str.format` doubles the braces of its examples.
+        (Syntax::Plain, Syntax::Format) if source.contains("{{") => Syntax::Format,
+        _ => in_prose,
+    }
+}
+
+/// As [`guess`], for a text that may be a manual, whose examples say nothing.
+pub fn guess_from_prose(source: &str) -> Syntax {
+    if !source.contains('{') {
         return Syntax::Plain;
     }
-    let code = CodeRanges::of(source);
-    let mut counts = Counts::default();
-    let mut next = 0;
-    for start in braces {
-        if start >= next {
-            next = start + counts.take(source, start, &code);
-        }
-    }
-    counts.verdict()
+    Counts::of(source, &CodeRanges::of(source)).verdict()
 }
 
 impl Counts {
+    fn of(source: &str, code: &CodeRanges) -> Self {
+        let mut counts = Self::default();
+        let mut next = 0;
+        for start in memchr::memchr_iter(b'{', source.as_bytes()) {
+            if start >= next {
+                next = start + counts.take(source, start, code);
+            }
+        }
+        counts
+    }
+
     /// Counts the tag at `start`, if it is one, and gives the number of bytes to pass over.
     fn take(&mut self, source: &str, start: usize, code: &CodeRanges) -> usize {
         let rest = &source[start..];
         let window = &rest[..rest.floor_char_boundary(200)];
+        if window.trim_start_matches('{').trim_start().starts_with('"') {
+            *if window.starts_with("{{") {
+                &mut self.doubled_json
+            } else {
+                &mut self.single_json
+            } += 1;
+        }
         if let Some(inside) = window.strip_prefix("{{") {
             let inside = inside.split_once("}}").map_or(inside, |(inside, _)| inside);
             let end = source.ceil_char_boundary(start + inside.len() + 4);
@@ -112,9 +143,17 @@ impl Counts {
             }
             _ if is_name(inside) || word == "include" => &mut self.bare,
             _ if !word.is_empty() && after_word.starts_with(['|', '(', '[', '.']) => &mut self.bare,
+            _ if !word.is_empty() && matches!(first_word(after_word), "if" | "or") => {
+                &mut self.bare
+            }
             _ => return,
         };
         *count += 1;
+    }
+
+    /// With both `{a}` and `{{a}}`, one of them is meant as it stands.
+    fn favours_bare(&self) -> bool {
+        self.single_json.cmp(&self.doubled_json).then(self.bare.cmp(&self.format)).is_ge()
     }
 
     fn verdict(&self) -> Syntax {
@@ -129,7 +168,7 @@ impl Counts {
             Syntax::Handlebars
         } else if self.semantic_kernel > 0 {
             Syntax::SemanticKernel
-        } else if self.bare > 0 && self.bare * 2 >= self.format {
+        } else if self.bare > 0 && (self.format == 0 || self.favours_bare()) {
             Syntax::Bare
         } else if self.format > 0 && self.format >= self.dollar {
             Syntax::Format

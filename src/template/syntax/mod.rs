@@ -14,7 +14,7 @@ mod poml;
 mod prose;
 pub(super) mod tag;
 
-pub(super) use guess::guess;
+pub(super) use guess::{guess, guess_from_prose};
 use node::{Kind, Node};
 
 use crate::form::Problem;

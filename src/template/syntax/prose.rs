@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 /// Where the fenced blocks and inline code of a text are, in order.
+#[derive(Default)]
 pub struct CodeRanges<'a> {
     source: &'a str,
     ranges: Vec<Range<usize>>,
@@ -40,13 +41,13 @@ impl<'a> CodeRanges<'a> {
         self.ranges.get(index).is_some_and(|range| range.start <= offset)
     }
 
-    /// Whether a placeholder is part of a code example. One that has a line to itself is not: a
-    /// fence around a document or a diff is usual.
+    /// Whether a placeholder is part of a code example. One that has a line or a pair of backticks to
+    /// itself is not: a fence around a document or a diff is usual.
     pub fn is_example(&self, placeholder: Range<usize>) -> bool {
-        let before = self.source[..placeholder.start].trim_end_matches([' ', '\t']);
-        let after = self.source[placeholder.end..].trim_start_matches([' ', '\t']);
-        let is_alone = (before.ends_with('\n') || before.ends_with("```"))
-            && (after.starts_with('\n') || after.starts_with("```"));
-        !is_alone && self.contains(placeholder.start)
+        self.contains(placeholder.start) && {
+            let before = self.source[..placeholder.start].trim_end_matches([' ', '\t']);
+            let after = self.source[placeholder.end..].trim_start_matches([' ', '\t']);
+            !(before.ends_with(['\n', '`']) && after.starts_with(['\r', '\n', '`']))
+        }
     }
 }

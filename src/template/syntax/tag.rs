@@ -75,9 +75,13 @@ impl<'a> Scanner<'a> {
         self.at = end;
         if source[inside.clone()].ends_with(self.trim_marks) {
             inside.end -= 1;
-            self.at = source.len() - source[end..].trim_start().len();
+            self.skip_white_space();
         }
         Ok(Tag { span: self.text.span_of(start..end), inside: Cursor::new(self.text, inside) })
+    }
+
+    pub fn skip_white_space(&mut self) {
+        self.at = self.source().len() - self.source()[self.at..].trim_start().len();
     }
 
     /// Takes the text before `range` as it stands, and leaves `range` out.
