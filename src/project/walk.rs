@@ -8,6 +8,9 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use super::decode::NOT_REGULAR;
 use super::{Globs, kinds, relative};
 
+/// A walk of fewer entries is over before threads would have started and agreed to stop.
+const FEW_ENTRIES: usize = 200;
+
 /// Paths relative to the project's root, in any order.
 #[derive(Default)]
 pub struct Listing {
@@ -62,20 +65,18 @@ impl Walker {
     }
 
     fn run(&self, builder: &WalkBuilder, start: &Path, listing: &mut Listing) {
-        let (sender, receiver) = mpsc::channel();
-        builder.build_parallel().run(|| {
-            Box::new(|entry| {
-                let found = match entry {
-                    Ok(entry) => self.sort_out(&entry, start),
-                    Err(error) => self.refusal(&error),
-                };
-                match found.map(|found| sender.send(found)) {
-                    Some(Err(_)) => WalkState::Quit,
-                    _ => WalkState::Continue,
-                }
-            })
-        });
-        for found in receiver.try_iter() {
+        let depth = start.components().count() - self.root.components().count();
+        let sort_out = |entry| match entry {
+            Ok(entry) => self.sort_out(&entry, depth),
+            Err(error) => self.refusal(&error),
+        };
+        let first: Vec<_> = builder.build().take(FEW_ENTRIES).collect();
+        let all = if first.len() < FEW_ENTRIES {
+            first.into_iter().filter_map(sort_out).collect()
+        } else {
+            in_parallel(builder, sort_out)
+        };
+        for found in all {
             match found {
                 Found::File(path) => listing.files.push(path),
                 Found::Refused(path, reason) => listing.refused.push((path, reason)),
@@ -85,10 +86,11 @@ impl Walker {
         listing.links.sort_unstable();
     }
 
-    fn sort_out(&self, entry: &DirEntry, start: &Path) -> Option<Found> {
+    /// The first `depth` folders of the path were named, so they do not make it a test.
+    fn sort_out(&self, entry: &DirEntry, depth: usize) -> Option<Found> {
         let kind = entry.file_type().filter(|kind| !kind.is_dir())?;
         let path = relative(entry.path(), &self.root);
-        let below_start = path.splitn(self.depth_of(start) + 1, '/').last()?;
+        let below_start = path.splitn(depth + 1, '/').last()?;
         if !kinds::is_readable(&path) || kinds::is_test_source(below_start) {
             return None;
         }
@@ -98,13 +100,6 @@ impl Walker {
         // Sockets and pipes are common among a project's run-time files, and seldom have a suffix.
         let refused = || entry.path().extension().map(|_| NOT_REGULAR.to_owned());
         Some(if kind.is_file() { Found::File(path) } else { Found::Refused(path, refused()?) })
-    }
-
-    fn depth_of(&self, folder: &Path) -> usize {
-        if folder.as_os_str() == self.root.as_os_str() {
-            return 0;
-        }
-        folder.components().count() - self.root.components().count()
     }
 
     fn follow(&self, link: &Path, path: String) -> Option<Found> {
@@ -127,4 +122,18 @@ impl Walker {
             _ => None,
         }
     }
+}
+
+fn in_parallel(
+    builder: &WalkBuilder,
+    sort_out: impl Fn(Result<DirEntry, ignore::Error>) -> Option<Found> + Sync,
+) -> Vec<Found> {
+    let (sender, receiver) = mpsc::channel();
+    builder.build_parallel().run(|| {
+        Box::new(|entry| match sort_out(entry).map(|found| sender.send(found)) {
+            Some(Err(_)) => WalkState::Quit,
+            _ => WalkState::Continue,
+        })
+    });
+    receiver.try_iter().collect()
 }
