@@ -76,7 +76,7 @@ fn select(project: &Project, analysis: &mut Analysis) {
 }
 
 /// The files that a prompt is made from, with repeats.
-fn files_of(prompt: &Prompt) -> impl Iterator<Item = FileId> {
+pub fn files_of(prompt: &Prompt) -> impl Iterator<Item = FileId> {
     let trails = prompt.parts.iter().filter_map(|part| part.value()).flat_map(|value| &value.trail);
     let spans = prompt.parts.iter().map(|part| part.span).chain(trails.map(|label| label.span));
     std::iter::once(prompt.span).chain(spans).map(|span| span.file)

@@ -11,6 +11,7 @@ mod subject;
 use rayon::prelude::*;
 
 pub use registry::{RULES, Rule};
+pub(crate) use subject::about;
 
 use self::subject::Subject;
 use crate::eval::Analysis;

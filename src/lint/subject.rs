@@ -240,7 +240,7 @@ pub(super) fn named(value: &Value) -> String {
 }
 
 /// An estimate, rounded so that it does not pass for a count.
-pub(super) fn about(tokens: u32) -> String {
+pub(crate) fn about(tokens: u32) -> String {
     let step = if tokens < 1000 { 10 } else { 100 };
     let rounded = (tokens.saturating_add(step / 2) / step * step).max(step);
     match rounded / 1000 {

@@ -42,8 +42,10 @@ pub struct Config {
     #[serde(deserialize_with = "or_empty")]
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
     /// Your own functions, by what they do, such as `clock` or `sort`.
+    #[serde(deserialize_with = "or_empty")]
     pub calls: crate::eval::library::Calls,
     /// Your own names for system prompts and tool lists.
+    #[serde(deserialize_with = "or_empty")]
     pub sinks: crate::eval::sinks::Names,
     /// A severity, or `off`, for each rule.
     #[serde(deserialize_with = "known_rules")]

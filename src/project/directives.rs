@@ -68,10 +68,13 @@ fn read(before: &str, body: &str) -> Option<(DirectiveKind, bool)> {
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '-' | '~' | '+');
     let before = before.trim_end_matches(is_padding);
     let outside = OPENERS.iter().find_map(|opener| before.strip_suffix(opener));
-    let own_line = !outside.unwrap_or(before).chars().any(|c| c.is_alphanumeric() || c == '}');
+    // In JSON, a comment is a string of its own.
+    let is_json = outside.is_none() && before.ends_with('"');
+    let is_margin = |c: char| is_padding(c) || matches!(c, '#' | '/' | '*' | ';');
+    let own_line = is_json || outside.unwrap_or(before).chars().all(is_margin);
     let (verb, rest) = body.split_at(body.find(|c: char| !c.is_alphabetic()).unwrap_or(body.len()));
     let is_quoted = outside.unwrap_or(before).ends_with('`');
-    if is_quoted || outside.is_none() && !(own_line || before.ends_with(['"', '*'])) {
+    if is_quoted || outside.is_none() && !(own_line || before.ends_with('*')) {
         return None;
     }
     let kind = match verb.to_ascii_lowercase().as_str() {

@@ -1,16 +1,23 @@
-//! Lists of path patterns in the config.
-
-use std::borrow::Cow;
+//! Path patterns in the config.
 
 use globset::{Glob, GlobBuilder, GlobSet};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Patterns that read as in `.gitignore`: one without a `/` matches at any depth, and a folder
 /// stands for all that it holds.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "Vec<String>")]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(try_from = "Written")]
+#[schemars(with = "Written")]
 pub struct Globs(GlobSet);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a pattern or a list of patterns")]
+#[schemars(inline)]
+enum Written {
+    One(String),
+    Many(Vec<String>),
+}
 
 impl Globs {
     /// `path` is relative to the project's root.
@@ -23,10 +30,14 @@ impl Globs {
     }
 }
 
-impl TryFrom<Vec<String>> for Globs {
+impl TryFrom<Written> for Globs {
     type Error = String;
 
-    fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+    fn try_from(written: Written) -> Result<Self, String> {
+        let patterns = match written {
+            Written::One(pattern) => vec![pattern],
+            Written::Many(patterns) => patterns,
+        };
         let mut globs = Vec::new();
         for pattern in &patterns {
             globs
@@ -49,14 +60,4 @@ fn compile(pattern: &str) -> Result<[Glob; 2], String> {
         built.map_err(|error| error.kind().to_string())
     };
     Ok([glob("")?, glob("/**")?])
-}
-
-impl JsonSchema for Globs {
-    fn schema_name() -> Cow<'static, str> {
-        "Globs".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Vec::<String>::json_schema(generator)
-    }
 }

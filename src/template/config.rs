@@ -4,15 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Syntax;
+use crate::project::Globs;
 use crate::prompt::Role;
-use crate::tier::config::PathGlob;
 
 /// How to read the files that match a glob. Where several entries match, the later one holds.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TemplateSettings {
     /// A glob of files.
-    pub path: PathGlob,
+    pub path: Globs,
     /// Whether they are prompts. Listing them says that they are, unless this is `false`.
     pub prompt: Option<bool>,
     /// Their placeholder syntax, in place of a guess.
@@ -40,7 +40,7 @@ pub(super) struct Overrides {
 
 impl Overrides {
     pub fn of(path: &str, settings: &[TemplateSettings]) -> Self {
-        let matching = settings.iter().filter(|entry| entry.path.0.is_match(path));
+        let matching = settings.iter().filter(|entry| entry.path.matches(path));
         matching.fold(Self::default(), |earlier, entry| Self {
             is_prompt: Some(entry.prompt.unwrap_or(true)),
             syntax: entry.syntax.or(earlier.syntax),

@@ -30,7 +30,7 @@ pub(super) fn insert(project: &Project, prompt: &mut Prompt) {
     }
     let path = project.files.path(prompt.span.file);
     for declared in &project.config.breakpoints {
-        if declared.path.0.is_match(path)
+        if declared.path.matches(path)
             && let Some(index) = config_position(prompt, declared)
         {
             let end = prompt.parts[index - 1].span;

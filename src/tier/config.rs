@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use globset::{GlobBuilder, GlobMatcher};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer};
 
+use crate::project::Globs;
 use crate::prompt::Tier;
 
 /// A variable's tier, alone or with more facts.
@@ -45,7 +45,7 @@ pub struct Budget {
 #[serde(deny_unknown_fields)]
 pub struct DeclaredBreakpoint {
     /// A glob of prompt files.
-    pub path: PathGlob,
+    pub path: Globs,
     /// The first text, or the variable, that is left out of the prefix. Without it the breakpoint
     /// ends the system prompt.
     pub before: Option<String>,
@@ -58,11 +58,6 @@ pub struct DeclaredBreakpoint {
 #[schemars(with = "String")]
 pub struct Age(pub Duration);
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-pub struct PathGlob(pub GlobMatcher);
-
 impl TryFrom<String> for Age {
     type Error = String;
 
@@ -70,16 +65,6 @@ impl TryFrom<String> for Age {
         humantime::parse_duration(&written.to_ascii_lowercase())
             .map(Self)
             .map_err(|_| format!("`{written}` is no duration, such as `5m` or `1h`"))
-    }
-}
-
-impl TryFrom<String> for PathGlob {
-    type Error = globset::Error;
-
-    fn try_from(written: String) -> Result<Self, globset::Error> {
-        let glob =
-            GlobBuilder::new(written.trim_start_matches("./")).literal_separator(true).build();
-        Ok(Self(glob?.compile_matcher()))
     }
 }
 

@@ -47,6 +47,15 @@ fn notes_are_counted_unless_asked_for_or_a_file_is_named() {
 }
 
 #[test]
+fn a_named_file_without_a_prompt_is_pointed_out() {
+    let sandbox = Sandbox::new(&[("sums.py", "total = 1 + 2")]);
+    assert!(
+        sandbox.run(&["check", "sums.py"]).stdout.starts_with("No prompt was seen in sums.py.")
+    );
+    assert_eq!(sandbox.run(&["check", "--changed", "sums.py"]).stdout, "Found no prompts.\n");
+}
+
+#[test]
 fn a_path_selects_the_findings_whose_trail_passes_through_it() {
     let sandbox = Sandbox::new(&[
         ("prompts/system.j2", "{% include 'parts/head.j2' %}\nAnswer briefly."),

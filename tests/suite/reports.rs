@@ -63,7 +63,7 @@ fn a_trail_is_drawn_across_files() {
             ("app.py", "import time\n\ndef ask():\n    return render(now=time.time())\n"),
             (
                 "system.j2",
-                "You are a guide.\n时间: {{ now }}\nOne.\nTwo.\nThree.\nFour.\nThe end.\n",
+                "You are a guide.\n时间: {{ now }}\nOne.\nTwo.\nThree.\n\n\n\nFour.\nThe end.\n",
             ),
         ],
         "`now` changes every second",
@@ -75,25 +75,24 @@ fn a_trail_is_drawn_across_files() {
     );
     let expected = "\
 warning[timestamp-in-prefix]: `now` changes every second
-   ╭─[system.j2:2:8]
- 1 │ You are a guide.
- 2 │ 时间: {{ now }}
-   ·          ─┬─
-   ·           ╰── enters here
- 3 │ One.
-   ╰────
-   ╭─[system.j2:7:5]
- 6 │ Four.
- 7 │ The end.
-   ·     ──┬─
-   ·       ╰── the boundary
-   ╰────
-   ╭─[app.py:4:23]
- 3 │ def ask():
- 4 │     return render(now=time.time())
-   ·                       ─────┬─────
-   ·                            ╰── a clock
-   ╰────
+    ╭─[system.j2:2:8]
+  1 │ You are a guide.
+  2 │ 时间: {{ now }}
+    ·          ─┬─
+    ·           ╰── enters here
+  3 │ One.
+    ┆
+  9 │ Four.
+ 10 │ The end.
+    ·     ──┬─
+    ·       ╰── the boundary
+    ╰────
+    ╭─[app.py:4:23]
+  3 │ def ask():
+  4 │     return render(now=time.time())
+    ·                       ─────┬─────
+    ·                            ╰── a clock
+    ╰────
   lost: about 1,200 tokens that requests could share
   help: move it down
 

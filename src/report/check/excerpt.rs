@@ -33,7 +33,7 @@ struct Window {
     path: String,
     range: Range<usize>,
     lines: Range<u32>,
-    /// Where its most important label stands in the file.
+    /// Where the most important label of its file stands.
     lead: Position,
 }
 
@@ -59,12 +59,14 @@ impl Excerpt {
         let are_near =
             |a: &Mark, b: &Mark| a.file == b.file && b.position.line <= a.position.line + 3;
         for near in marks.chunk_by(are_near) {
-            excerpt.add_window(files, &masked[&near[0].file], near);
+            let in_file = marks.iter().filter(|mark| mark.file == near[0].file);
+            let lead = in_file.min_by_key(|mark| mark.rank).unwrap_or(&near[0]);
+            excerpt.add_window(files, &masked[&lead.file], near, lead.position);
         }
         excerpt
     }
 
-    fn add_window(&mut self, files: &Files, text: &str, marks: &[Mark]) {
+    fn add_window(&mut self, files: &Files, text: &str, marks: &[Mark], lead: Position) {
         let (first, last) = (&marks[0], &marks[marks.len() - 1]);
         let line = |number| files.line(first.file, number);
         let context = |number| line(number).map_or(0, |range| u32::from(!range.is_empty()));
@@ -76,7 +78,6 @@ impl Excerpt {
             let here: Vec<_> = marks.iter().filter(|mark| mark.position.line == number).collect();
             self.add_line(text, line(number).unwrap_or_default(), &here);
         }
-        let lead = marks.iter().min_by_key(|mark| mark.rank).unwrap_or(first).position;
         let path = clean(&files.shown(first.file));
         self.windows.push(Window { path, range: start..self.text.len(), lines, lead });
     }

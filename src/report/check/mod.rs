@@ -89,11 +89,13 @@ impl std::fmt::Display for Place {
 /// Why a file was skipped, with the position if there is one.
 pub fn skip_reason(files: &Files, skipped: &Skipped) -> String {
     let reason = clean(&skipped.reason);
-    match skipped.span.map(|span| Place::new(files, span)) {
-        Some(place) if skipped.span.is_some_and(|span| span.file == skipped.file) => {
-            format!("line {}, column {}: {reason}", place.line, place.column)
-        }
-        Some(place) => format!("{place}: {reason}"),
-        None => reason,
+    let Some(span) = skipped.span.filter(|span| files.text(span.file).is_ok()) else {
+        return reason;
+    };
+    let place = Place::new(files, span);
+    if span.file == skipped.file {
+        format!("line {}, column {}: {reason}", place.line, place.column)
+    } else {
+        format!("{place}: {reason}")
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Report, skip_reason};
-use crate::check::Checked;
+use crate::check::{self, Checked};
 use crate::finding::Severity;
 use crate::prompt::Part;
 use crate::provider::{Fallback, Model};
@@ -17,6 +17,7 @@ const MAX_MODEL_LINES: usize = 5;
 
 pub fn summary(report: &Report) -> String {
     let mut lines = skipped(report);
+    lines.extend(report.checked.iter().filter_map(unrecognised));
     lines.push(totals(report));
     lines.extend(models(report));
     lines.join("\n") + "\n"
@@ -32,6 +33,22 @@ fn skipped(report: &Report) -> Vec<String> {
         lines.push(format!("Skipped {more} more, listed by `--format json`."));
     }
     lines
+}
+
+/// A clean result would mislead someone who named a file that was never judged.
+fn unrecognised(checked: &Checked) -> Option<String> {
+    let Checked { project, analysis, .. } = checked;
+    let mut judged: FxHashSet<_> = analysis.prompts.iter().flat_map(check::files_of).collect();
+    judged.extend(analysis.skipped.iter().map(|skipped| skipped.file));
+    let mut others = project.named().filter(|file| !judged.contains(file));
+    let first = clean(&project.files.shown(others.next()?));
+    let paths = match others.count() {
+        0 => first,
+        more => format!("{first} and {}", counted(more, "other named file")),
+    };
+    Some(format!(
+        "No prompt was seen in {paths}. The config's `templates` or `sinks` can name one."
+    ))
 }
 
 fn totals(report: &Report) -> String {

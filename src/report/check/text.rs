@@ -14,9 +14,10 @@ use rustc_hash::FxHashMap;
 use super::excerpt::Excerpt;
 use super::{Place, Report};
 use crate::finding::{Finding, Severity};
+use crate::lint;
 use crate::project::Files;
 use crate::prompt::FileId;
-use crate::report::{clean, counted, thousands};
+use crate::report::{clean, counted};
 use crate::secret;
 
 /// More labels than these are counted, not drawn.
@@ -83,19 +84,37 @@ fn draw(
     // Writing to a string cannot fail, and an excerpt holds all of its labels.
     _ = handler.without_syntax_highlighting().render_report(&mut out, &drawing);
 
-    let mut out = out.trim_start().to_owned();
+    let mut out = join_frames(out.trim_start());
     let mut footer = |name: &str, text: &str| out += &format!("  {bold}{name}:{bold:#} {text}\n");
     if left_out > 0 {
         footer("also", &format!("{}, listed by `--format json`", counted(left_out, "more place")));
     }
-    if let Some(tokens) = finding.tokens_lost.filter(|&tokens| tokens > 0) {
-        footer(
-            "lost",
-            &format!("about {} tokens that requests could share", thousands(tokens.into())),
-        );
+    let lost = finding.tokens_lost.filter(|&tokens| tokens > 0).map(lint::about);
+    if let Some(lost) = lost.filter(|lost| !finding.message.contains(lost)) {
+        footer("lost", &format!("{lost} that requests could share"));
     }
     footer("help", &clean(&finding.advice));
     out + "\n"
+}
+
+/// miette frames each window by itself. This gives all one gutter, and those of a file one frame.
+fn join_frames(drawn: &str) -> String {
+    let is_heading = |line: &&str| line.trim_start().starts_with('╭');
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let widest = drawn.lines().filter(is_heading).map(indent).max().unwrap_or(0);
+    let (mut lines, mut heading, mut padding) = (Vec::new(), "", 0);
+    for line in drawn.lines() {
+        if is_heading(&line) {
+            padding = widest - indent(line);
+            if std::mem::replace(&mut heading, line.trim_start()) == heading {
+                lines.pop();
+                lines.push(format!("{:widest$}┆\n", ""));
+                continue;
+            }
+        }
+        lines.push(format!("{:padding$}{line}\n", ""));
+    }
+    lines.concat()
 }
 
 /// miette gives labels their colours in the order of their offsets.
