@@ -31,12 +31,17 @@ pub fn analyse_selected(project: &Project) -> Analysis {
     analysis
 }
 
+/// The findings that no comment silences, whichever paths are selected.
+pub fn whole_project(project: &Project, model: Option<&str>) -> (Analysis, Vec<Finding>) {
+    let analysis = eval::analyse(project);
+    let findings = comments::apply(project, &analysis, lint::check(&analysis, project, model));
+    (analysis, findings)
+}
+
 impl Checked {
     /// `model` overrides each prompt's own.
     pub fn new(project: Project, model: Option<&str>) -> Self {
-        let mut analysis = eval::analyse(&project);
-        let findings = lint::check(&analysis, &project, model);
-        let mut findings = comments::apply(&project, &analysis, findings);
+        let (mut analysis, mut findings) = whole_project(&project, model);
         select(&project, &mut analysis);
         // A changed partial can break the prompt around it, where no trail leads back to it.
         let touched = analysis.prompts.iter().filter(|_| project.selects_changes());

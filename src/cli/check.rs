@@ -30,6 +30,8 @@ pub struct Arguments {
     /// Accept the present findings, by recording them in this file
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    fixing: super::fix::Fixing,
     /// List the files that would be looked at, and stop
     #[arg(long)]
     show_files: bool,
@@ -62,18 +64,30 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         let entries = counted(Baseline::write(path, &checked)?, "finding");
         shared::remark(&format!("Recorded {entries} in {}.\n", path.display()));
     }
-    for one in &mut checked {
-        let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
-        if let Some(path) = chosen.or(one.project.config.baseline.as_ref()) {
-            Baseline::read(path)?.apply(one);
+    for mut one in std::mem::take(&mut checked) {
+        apply_baseline(&arguments, &mut one)?;
+        if arguments.fixing.apply(&mut one, model)? {
+            one = Checked::new(one.project, model);
+            apply_baseline(&arguments, &mut one)?;
         }
+        checked.push(one);
     }
 
-    print(&arguments, &checked)?;
+    if !arguments.fixing.diff {
+        print(&arguments, &checked)?;
+    }
     let outcome = outcome(&checked, arguments.fail_on);
     // The process is about to end, and freeing a large project piece by piece takes a while.
     std::mem::forget(checked);
     Ok(outcome)
+}
+
+fn apply_baseline(arguments: &Arguments, checked: &mut Checked) -> anyhow::Result<()> {
+    let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
+    if let Some(path) = chosen.or(checked.project.config.baseline.as_ref()) {
+        Baseline::read(path)?.apply(checked);
+    }
+    Ok(())
 }
 
 fn show_files(projects: &[Project]) -> anyhow::Result<Outcome> {

@@ -95,6 +95,20 @@ impl<'p> Reader<'p> {
     }
 }
 
+/// The syntax of a whole file, by the config, its extension and its tags.
+pub fn syntax_of(project: &Project, file: FileId) -> Syntax {
+    let path = project.files.path(file);
+    let usual = match Candidate::of(path).map(|candidate| candidate.container) {
+        Some(Container::Template(syntax)) => syntax,
+        Some(Container::Prompty | Container::Baml) => Syntax::Jinja,
+        Some(Container::Dotprompt) => Syntax::Handlebars,
+        Some(Container::Poml) => Syntax::Poml,
+        _ => Syntax::Plain,
+    };
+    let guessed = || container::text::choose(usual, project.files.text_or_empty(file));
+    Overrides::of(path, &project.config.templates).syntax.unwrap_or_else(guessed)
+}
+
 /// A file's text as template engines read it, with `\n` for each line end.
 fn whole_text(source: &Arc<str>, file: FileId) -> Text {
     if source.contains('\r') {

@@ -14,7 +14,7 @@ mod n8n;
 mod prompty;
 pub(super) mod roles;
 mod semantic_kernel;
-mod text;
+pub(super) mod text;
 
 use std::sync::Arc;
 

@@ -30,7 +30,7 @@ pub(super) fn read(source: &mut Source, usual: Syntax) -> Parsed<()> {
 }
 
 /// The usual syntax, unless the text has the tags of another.
-pub(super) fn choose(usual: Syntax, text: &str) -> Syntax {
+pub fn choose(usual: Syntax, text: &str) -> Syntax {
     match (usual, guess(text)) {
         (Syntax::Plain, guessed) => guessed,
         (Syntax::Poml, _) | (Syntax::Liquid, Syntax::Jinja) => usual,

@@ -1,0 +1,81 @@
+//! The unsafe fixes: carrying out a prompt's plan in template and request files.
+
+mod blocks;
+mod comment;
+mod data;
+mod markers;
+mod moves;
+mod passage;
+mod tags;
+
+use std::collections::BTreeSet;
+
+use super::edit::Proposal;
+use crate::project::Project;
+use crate::prompt::{Evidence, FileId, Part, Prompt, Span, Tier, Value};
+
+/// A fix takes these in turn, on the result of the one before, until its finding is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    MoveParagraphs,
+    SplitBlocks,
+    SortBlocks,
+    WriteMarkers,
+    DeclareBreakpoint,
+}
+
+pub const STEPS: &[Step] = &[
+    Step::MoveParagraphs,
+    Step::SplitBlocks,
+    Step::SortBlocks,
+    Step::WriteMarkers,
+    Step::DeclareBreakpoint,
+];
+
+/// A prompt to lay out anew.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub project: &'a Project,
+    pub prompt: &'a Prompt,
+    /// Overrides the prompt's own.
+    pub model: Option<&'a str>,
+}
+
+impl Step {
+    /// `finding` is where the finding points, which holds only until the first edit.
+    pub fn propose(self, subject: Subject, finding: Span) -> Proposal {
+        let request = data::Request::of(subject);
+        match (self, request) {
+            (Self::MoveParagraphs, _) => moves::propose(subject, finding),
+            (Self::SplitBlocks, Some(request)) => Ok(blocks::split(&request)),
+            (Self::SortBlocks, Some(request)) => Ok(blocks::sort(&request)),
+            (Self::WriteMarkers, Some(request)) => markers::write(&request),
+            (Self::DeclareBreakpoint, None) => comment::declare(subject),
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+/// A fix moves nothing on a guess, so what may be static stays where it is.
+fn moves_as(value: &Value) -> Tier {
+    let is_guess = value.tier == Tier::Unknown || value.evidence == Evidence::WeakName;
+    if is_guess { Tier::Static } else { value.tier }
+}
+
+fn varies(part: &Part) -> bool {
+    part.value().is_some_and(|value| moves_as(value) != Tier::Static)
+}
+
+/// The template files that decide where a part stands: its own, then those that lead to it.
+fn hosts(subject: Subject, part: usize) -> Vec<FileId> {
+    let parts = &subject.prompt.parts;
+    let files = |parts: &[Part]| parts.iter().map(|it| it.span.file).collect::<BTreeSet<_>>();
+    let (before, after) = (files(&parts[..part]), files(&parts[part + 1..]));
+    let trail =
+        parts[part].value().into_iter().flat_map(|value| value.trail.iter().map(|it| it.span.file));
+    let hosts = [parts[part].span.file].into_iter().chain(trail);
+    let hosts = hosts.chain(before.intersection(&after).copied()).chain([subject.prompt.span.file]);
+    let is_template =
+        |&file: &FileId| crate::code::language_of(subject.project.files.path(file)).is_none();
+    hosts.filter(is_template).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}

@@ -1,0 +1,267 @@
+//! The text of one block in one file, cut into paragraphs whose tiers are known.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::tags::{Group, Level};
+use super::{data, moves_as};
+use crate::fix::edit::{line_start, mentions};
+use crate::plan::paragraphs::{Line, narrowest, paragraphs};
+use crate::project::Files;
+use crate::prompt::{FileId, Part, Prompt, Span, Tier};
+use crate::provider::tokens::estimate;
+
+pub struct Passage<'a> {
+    pub file: FileId,
+    pub source: &'a str,
+    pub paragraphs: Vec<Paragraph<'a>>,
+    /// It stands in a quoted string, where a line ends with `\n`.
+    pub escaped: bool,
+}
+
+pub struct Paragraph<'a> {
+    /// With its indentation, but without the line ends after it.
+    pub range: Range<usize>,
+    pub tier: Tier,
+    pub fixed_tokens: u32,
+    /// Indexes into [`Prompt::parts`] of what it prints, through includes too.
+    pub parts: Vec<usize>,
+    assigned: Vec<&'a str>,
+    /// The text of its tags and sections.
+    code: Vec<&'a str>,
+    includes: bool,
+}
+
+/// A line with the blank lines after it, or all the lines of a section.
+struct Row {
+    range: Range<usize>,
+    parts: Vec<usize>,
+}
+
+impl<'a> Passage<'a> {
+    /// The passage of `file` that prints the part with this index, itself or through an include.
+    pub fn around(files: &'a Files, prompt: &Prompt, part: usize, file: FileId) -> Option<Self> {
+        let source = files.text_or_empty(file);
+        let block = prompt.parts[part].block;
+        let in_block = || prompt.parts.iter().enumerate().filter(move |it| it.1.block == block);
+        let here = in_block().filter(|it| it.1.span.file == file && shows(it.1, source));
+        let anchor = here.min_by_key(|it| it.0.abs_diff(part))?.1.span;
+        let (bounds, escaped) =
+            data::string_around(files, anchor).unwrap_or((0..source.len(), false));
+        let root = Level::parse(source, bounds);
+        let level = level_for(&root, anchor, in_block().map(|it| it.1), source);
+        let is_own = |span: Span| {
+            let defined = level.group_at(span.start as usize).is_some_and(Group::is_definition);
+            Span::new(file, level.range.clone()).contains(span) && !defined
+        };
+        let printed: Vec<_> =
+            in_block().filter(|it| shows(it.1, files.text_or_empty(it.1.span.file))).collect();
+        let own: Vec<_> = printed.iter().filter(|it| is_own(it.1.span)).map(|it| it.1).collect();
+        let mut rows = rows(source, level, extent(source, level, &own)?, escaped);
+        assign(&mut rows, level, &printed, is_own);
+        let passage =
+            Self { file, source, paragraphs: Vec::new(), escaped }.cut(&rows, level, prompt);
+        passage.paragraphs.iter().any(|it| it.parts.contains(&part)).then_some(passage)
+    }
+
+    fn cut(mut self, rows: &[Row], level: &Level<'a>, prompt: &Prompt) -> Self {
+        let texts: Vec<_> = rows.iter().map(|row| self.plain(row.range.clone())).collect();
+        let line = |(row, text): (&Row, &'_ Cow<str>)| {
+            let parts = row.parts.iter().map(|&index| &prompt.parts[index]);
+            let own = Span::new(self.file, row.range.clone());
+            let included =
+                parts.clone().filter(|it| it.span.file != own.file).filter_map(Part::text);
+            let tokens =
+                included.fold(estimate(text), |sum, it| sum.saturating_add(estimate(it.as_str())));
+            (narrowest(parts.filter_map(Part::value).map(moves_as)), tokens)
+        };
+        let lines = rows.iter().zip(&texts).map(|it| (line(it), it.1));
+        let lines: Vec<_> =
+            lines.map(|((tier, tokens), text)| Line { text, tier, tokens }).collect();
+        for found in paragraphs(&lines) {
+            let rows = &rows[found.lines.clone()];
+            let start = rows[0].range.start;
+            let range = start
+                ..start
+                    + trim_end(&self.source[start..rows[rows.len() - 1].range.end], self.escaped)
+                        .len();
+            let groups = level.groups_in(&range);
+            let mut assigned = Vec::new();
+            groups.iter().for_each(|group| group.assigned(&mut assigned));
+            self.paragraphs.push(Paragraph {
+                range,
+                tier: found.tier,
+                fixed_tokens: lines[found.lines]
+                    .iter()
+                    .fold(0, |sum, it| sum.saturating_add(it.tokens)),
+                parts: rows.iter().flat_map(|row| row.parts.iter().copied()).collect(),
+                assigned,
+                code: groups.iter().map(|group| &self.source[group.range.clone()]).collect(),
+                includes: groups.iter().any(Group::may_include),
+            });
+        }
+        self
+    }
+
+    fn plain(&self, range: Range<usize>) -> Cow<'a, str> {
+        let text = &self.source[range];
+        if self.escaped { text.replace("\\r", "").replace("\\n", "\n").into() } else { text.into() }
+    }
+}
+
+impl<'a> Paragraph<'a> {
+    pub fn sets_any(&self) -> bool {
+        !self.assigned.is_empty()
+    }
+
+    /// A name that it sets and the other paragraph may read.
+    pub fn sets_for(&self, other: &Self) -> Option<&'a str> {
+        let reads =
+            |name: &&str| other.includes || other.code.iter().any(|code| mentions(code, name));
+        self.assigned.iter().copied().find(reads)
+    }
+}
+
+/// Whether a part is more than white space or a marker.
+fn shows(part: &Part, source: &str) -> bool {
+    let is_written = source.get(part.span.range()).is_some_and(|it| !it.is_empty());
+    is_written
+        && part.text().map_or(part.value().is_some(), |text| !text.as_str().trim().is_empty())
+}
+
+/// The level at which the block's text is laid out: inside whatever holds all of it, and inside any
+/// section whose place in the file is not its place in the prompt.
+fn level_for<'l, 'a, 'p>(
+    root: &'l Level<'a>,
+    anchor: Span,
+    parts: impl Iterator<Item = &'p Part> + Clone,
+    source: &str,
+) -> &'l Level<'a> {
+    let extends = root.groups.iter().any(|group| group.keyword() == "extends");
+    let (mut level, at) = (root, anchor.start as usize);
+    while let Some(group) = level.group_at(at)
+        && let Some(body) = group.bodies.iter().find(|body| body.range.contains(&at))
+    {
+        let (outer, whole) = (
+            Span::new(anchor.file, level.range.clone()),
+            Span::new(anchor.file, group.range.clone()),
+        );
+        let beside = |part: &Part| {
+            outer.contains(part.span) && !whole.contains(part.span) && shows(part, source)
+        };
+        let includes = level.groups.iter().any(|it| it.range != group.range && it.may_include());
+        let elsewhere = group.is_definition() || extends && std::ptr::eq(level, root);
+        let is_message = matches!(group.keyword(), "chat" | "message");
+        if !elsewhere && !is_message && (includes || parts.clone().any(beside)) {
+            break;
+        }
+        level = body;
+    }
+    level
+}
+
+/// From the block's first text to its last, with the includes on either side.
+fn extent(source: &str, level: &Level, own: &[&Part]) -> Option<Range<usize>> {
+    let visible = |part: &&Part| {
+        let span = part.text().map_or(part.span, |text| {
+            let words = text.as_str();
+            text.span_of(words.len() - words.trim_start().len()..words.trim_end().len())
+        });
+        let whole =
+            |at: usize| level.group_at(at).map_or(span.range(), |group| group.range.clone());
+        let (mut start, mut end) =
+            (whole(span.start as usize).start, whole(span.end as usize - 1).end);
+        // The span of a value in single braces may leave them out.
+        start -= usize::from(part.value().is_some() && source[..start].ends_with('{'));
+        end += usize::from(part.value().is_some() && source[end..].starts_with('}'));
+        start..end
+    };
+    let mut range =
+        own.iter().map(visible).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+    let joins = |group: &Group, gap: Range<usize>| {
+        group.may_include() && !group.code.contains("role") && source[gap].trim().is_empty()
+    };
+    for group in level.groups_in(&(0..range.start)).iter().rev() {
+        if !joins(group, group.range.end..range.start) {
+            break;
+        }
+        range.start = group.range.start;
+    }
+    for group in level.groups_in(&(range.end..source.len())) {
+        if !joins(group, range.end..group.range.start) {
+            break;
+        }
+        range.end = group.range.end;
+    }
+    let line = line_start(source, range.start);
+    Some(if source[line..range.start].trim().is_empty() { line..range.end } else { range })
+}
+
+fn rows(source: &str, level: &Level, range: Range<usize>, escaped: bool) -> Vec<Row> {
+    let newline = if escaped { "\\n" } else { "\n" };
+    let is_line_end = |&at: &usize| {
+        let backslashes = source[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
+        level.group_at(at).is_none() && (!escaped || backslashes % 2 == 0)
+    };
+    let ends = source[range.clone()].match_indices(newline).map(|(at, _)| range.start + at);
+    let mut rows: Vec<Row> = Vec::new();
+    let mut start = range.start;
+    for end in ends.filter(is_line_end).map(|at| at + newline.len()).chain([range.end]) {
+        match rows.last_mut() {
+            Some(last) if trim_end(&source[start..end], escaped).is_empty() => last.range.end = end,
+            _ => rows.push(Row { range: start..end, parts: Vec::new() }),
+        }
+        start = end;
+    }
+    rows
+}
+
+fn trim_end(mut text: &str, escaped: bool) -> &str {
+    loop {
+        text = text.trim_end();
+        let shorter = text.strip_suffix("\\n").or_else(|| text.strip_suffix("\\r"));
+        match shorter.filter(|rest| escaped && !rest.ends_with('\\')) {
+            Some(rest) => text = rest,
+            None => return text,
+        }
+    }
+}
+
+/// Gives each part to its row. One that is written elsewhere goes to the rows with an include that
+/// stand between its neighbours.
+fn assign(
+    rows: &mut [Row],
+    level: &Level,
+    printed: &[(usize, &Part)],
+    is_own: impl Fn(Span) -> bool,
+) {
+    let runs: Vec<_> = printed.chunk_by(|a, b| is_own(a.1.span) == is_own(b.1.span)).collect();
+    for (index, run) in runs.iter().enumerate() {
+        let row_at = |rows: &[Row], at: u32| {
+            rows.partition_point(|row| row.range.end <= at as usize).min(rows.len() - 1)
+        };
+        if is_own(run[0].1.span) {
+            run.iter().for_each(|(part, it)| rows[row_at(rows, it.span.start)].parts.push(*part));
+            continue;
+        }
+        let from =
+            index.checked_sub(1).and_then(|it| runs[it].last()).map_or(0, |it| it.1.span.end - 1);
+        let to = runs.get(index + 1).map_or(u32::MAX, |run| run[0].1.span.start);
+        let between = row_at(rows, from.min(to))..=row_at(rows, from.max(to));
+        for row in &mut rows[between] {
+            let gap = row.range.start.max(from as usize)..row.range.end.min(to as usize + 1);
+            let groups = level.groups_in(&gap);
+            let names_it = |group: &Group| {
+                group.may_include()
+                    || !group.code.is_empty()
+                        && from < group.range.start as u32
+                        && group.range.end <= to as usize
+                        && group.bodies.is_empty()
+                        && !matches!(group.keyword(), "set" | "import" | "from")
+            };
+            if groups.iter().any(names_it) {
+                row.parts.extend(run.iter().map(|it| it.0));
+            }
+        }
+    }
+}

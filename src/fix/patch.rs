@@ -1,0 +1,56 @@
+//! The fix of one file as a patch that `git apply` takes.
+
+use std::fmt::Write;
+
+use similar::{ChangeTag, TextDiff};
+
+use crate::project::Files;
+use crate::prompt::FileId;
+use crate::secret;
+
+/// With no context at all, `git apply` refuses a patch.
+const CONTEXT_LINES: [usize; 2] = [3, 1];
+
+/// The patch from `original` to the file's present text, or why there can be none.
+pub fn of(files: &Files, file: FileId, original: &str) -> Result<String, &'static str> {
+    let bytes = |text| String::from_utf8(files.encoding(file).encode(text));
+    let (Ok(old), Ok(new)) = (bytes(original), bytes(files.text_or_empty(file))) else {
+        return Err("a patch cannot hold UTF-16");
+    };
+    // Git ends lines at line feeds alone.
+    let (old, new): (Vec<_>, Vec<_>) =
+        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let diff = TextDiff::from_slices(&old, &new);
+    let hunks = |context| {
+        let mut text = String::new();
+        for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
+            _ = writeln!(text, "{}", hunk.header());
+            hunk.iter_changes().for_each(|change| text += &line(change.tag(), change.value()));
+        }
+        text
+    };
+    let shows_no_secret = |hunks: &String| secret::mask(hunks) == hunks.as_str();
+    let hunks = CONTEXT_LINES
+        .into_iter()
+        .map(hunks)
+        .find(shows_no_secret)
+        .ok_or("its patch would show a secret")?;
+    let path = files.shown(file);
+    Ok(format!("--- {}\n+++ {}\n{hunks}", name("a", &path), name("b", &path)))
+}
+
+fn line(tag: ChangeTag, text: &str) -> String {
+    let end = if text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+    format!("{tag}{text}{end}")
+}
+
+/// A path as git writes it: quoted if it holds more than plain characters.
+fn name(side: &str, path: &str) -> String {
+    let is_special = |c: char| c.is_ascii_control() || matches!(c, '"' | '\\');
+    if !path.contains(is_special) {
+        return format!("{side}/{path}{}", if path.contains(' ') { "\t" } else { "" });
+    }
+    let escape =
+        |c: char| if is_special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    format!("\"{side}/{}\"", path.chars().map(escape).collect::<String>())
+}
