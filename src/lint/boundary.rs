@@ -1,6 +1,8 @@
 //! Where a prompt's cached prefix ends.
 
-use crate::prompt::{Extent, Label, Part, Placement, Prompt, Role, Span, Tier, Value};
+use crate::prompt::{
+    Evidence, Extent, Label, Part, Placement, Prompt, Role, Span, Tier, Usage, Value,
+};
 use crate::tier::{self, Purpose};
 
 const ASSUMED: &str = "a breakpoint is assumed";
@@ -136,8 +138,7 @@ fn assumed(prompt: &Prompt) -> (Basis, Vec<bool>) {
     if has_role(Role::System) || !has_role(Role::Unstated) {
         return (Basis::EndOfSystem, above);
     }
-    let starts_input =
-        |part: &Part| prompt.role(part) != Role::Tools && part.value().is_some_and(is_input);
+    let starts_input = |part: &Part| prompt.role(part) != Role::Tools && is_input(part);
     match prompt.parts.iter().position(starts_input).filter(|&first| above[first]) {
         Some(first) => {
             above.truncate(first);
@@ -163,12 +164,15 @@ fn opening(prompt: &Prompt) -> Vec<bool> {
 }
 
 /// What the model is asked to work on, as opposed to a clock, an id or a counter.
-fn is_input(value: &Value) -> bool {
-    match value.tier {
+fn is_input(part: &Part) -> bool {
+    // A prompt is never without its input, so a weak guess counts only where it is always printed.
+    let is_always_printed = |value: &Value| part.scope.is_none() && value.usage == Usage::Printed;
+    let value = part.value().filter(|it| it.evidence > Evidence::WeakName || is_always_printed(it));
+    value.is_some_and(|value| match value.tier {
         Tier::History => true,
         Tier::Request => {
             value.clock.is_none() && tier::purpose(value) != Some(Purpose::Bookkeeping)
         }
         _ => false,
-    }
+    })
 }

@@ -239,6 +239,14 @@ pub(super) fn named(value: &Value) -> String {
     }
 }
 
+/// A value with a verb in the plural, such as "change". A weak guess is not stated as a fact.
+pub(super) fn claim(value: &Value, verb: &str) -> String {
+    match value.evidence {
+        Evidence::WeakName => format!("{} may {verb}", named(value)),
+        _ => format!("{} {verb}s", named(value)),
+    }
+}
+
 /// An estimate, rounded so that it does not pass for a count.
 pub(crate) fn about(tokens: u32) -> String {
     let step = if tokens < 1000 { 10 } else { 100 };

@@ -80,9 +80,13 @@ impl Lead {
             words.extend(own);
         }
         let guess = name::of_words(&words, context)?;
+        // Words such as `Context:` and `Title:` head all sorts of things.
+        let is_generic = || name::of_words(&words, Context::Code).is_none();
         match guess.meaning {
             Meaning::Clock(_) => None,
-            Meaning::Kind(_) if self.words.len() > MOST_WORDS => Some(guess.weakened()),
+            Meaning::Kind(_) if self.words.len() > MOST_WORDS || is_generic() => {
+                Some(guess.weakened())
+            }
             Meaning::Kind(_) => Some(guess),
         }
     }

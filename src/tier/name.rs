@@ -70,6 +70,9 @@ pub(super) fn words_of(name: &str) -> Vec<Word> {
 
 pub(super) fn of_name(name: &str, context: Context) -> Option<Guess> {
     let words = words_of(name);
+    if let Some(fixed) = field_of_fixed_object(name, context) {
+        return Some(fixed);
+    }
     // A field of an object called `user` is about the user, whatever else programs mean by that word.
     let is_field_of_user =
         name.rsplit('.').skip(1).any(|object| object.eq_ignore_ascii_case("user"));
@@ -80,6 +83,13 @@ pub(super) fn of_name(name: &str, context: Context) -> Option<Guess> {
         (Meaning::Clock(_), Some(unit)) => Some(guess.with_clock(unit)),
         _ => Some(guess),
     }
+}
+
+/// Whatever its fields are called, `tool_names.patch` is a tool's name and `schema.question` a schema.
+fn field_of_fixed_object(name: &str, context: Context) -> Option<Guess> {
+    let (object, _) = name.rsplit_once('.').filter(|_| context == Context::Template)?;
+    let found = vocabulary().heads.ending(&words_of(object))?;
+    (found.kind.decisive && found.trust == Trust::Common).then(|| trusted(found, context))?
 }
 
 pub(super) fn of_words(words: &[Word], context: Context) -> Option<Guess> {

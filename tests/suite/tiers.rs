@@ -30,7 +30,10 @@ fn template_names() {
             (Some(Tier::User), "@state.userName cwd SESSION_STARTED_AT user_tools 用户名"),
             (Some(Tier::Tenant), "CompanyName tenant.policy org_guidelines 租户名称"),
             (Some(Tier::Static), "tools tool_descriptions max_results GrepTool.Name current_year"),
-            (Some(Tier::Static), "example.question user_input_format timeout ctx.output_format"),
+            (
+                Some(Tier::Static),
+                "example.question tool_names.patch user_input_format timeout ctx.output_format",
+            ),
             (None, "name language system user memory instructions timezone due_date os"),
             (None, "welcome_message system_prompt has_history bot_name date_range_column"),
         ],
@@ -85,6 +88,7 @@ fn labels_class_a_name_that_says_nothing() {
         ("</question>\n", "x", None),
         ("Answer the question ", "x", None),
         ("Opening time: ", "x", None),
+        ("<context>\n", "x", None),
         ("Customer: ", "question", Some(Tier::Request)),
     ] {
         assert_eq!(sure_tier(name, before, Context::Template), tier, "{before}");

@@ -2,7 +2,7 @@
 
 use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
-use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, named};
+use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim};
 use crate::prompt::{Extent, Tier, Usage};
 
 /// Less shareable text than this after a value is not worth moving.
@@ -65,29 +65,29 @@ fn could_stand_alone(subject: &Subject, tier: Tier, tokens: u32) -> bool {
 }
 
 fn words(found: Use, loss: &Loss) -> Words {
-    let name = named(found.value);
-    let (who, place) = match found.value.tier {
-        Tier::Tenant => ("tenant", "below the static text, in a block of its own"),
-        _ => ("user or session", "below the shared text and its breakpoint"),
+    let differs = claim(found.value, "differ");
+    let (who, each, place) = match found.value.tier {
+        Tier::Tenant => ("tenant", "tenant", "below the static text, in a block of its own"),
+        _ => ("user or session", "of them", "below the shared text and its breakpoint"),
     };
-    let copies = if found.value.usage == Usage::Condition { "choice" } else { who };
+    let copies = if found.value.usage == Usage::Condition { "choice" } else { each };
     match *loss {
         Loss::After(tokens) => Words::new(
             format!(
-                "{name} differs by {who}, so {} of shared text after it are cached once for each {copies}",
+                "{differs} by {who}, so {} of shared text after it are cached once for each {copies}",
                 about(tokens)
             ),
             format!("move it {place}"),
         ),
         Loss::Before(tokens) => Words::new(
             format!(
-                "{name} differs by {who} under the first breakpoint, so {} of shared text before it are cached once for each {copies}",
+                "{differs} by {who} under the first breakpoint, so {} of shared text before it are cached once for each {copies}",
                 about(tokens)
             ),
             "put a breakpoint on the shared text, and this value in a block after it",
         ),
         Loss::Little => Words::new(
-            format!("{name} differs by {who}, so an entry that covers it serves only one"),
+            format!("{differs} by {who}, so an entry that covers it serves only one"),
             "if the text above it is long, give that text its own block and breakpoint",
         ),
     }

@@ -33,18 +33,16 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
 
 fn words(name: &str, zone: Zone, precision: Precision) -> Words {
     let step = match precision {
-        Precision::Second => "second",
-        Precision::Minute => "minute",
-        Precision::Hour => "hour",
-        Precision::Day => "day",
-        Precision::Month => "month",
-        Precision::Year => "year",
+        Precision::Second | Precision::Minute | Precision::Hour => None,
+        Precision::Day => Some("day"),
+        Precision::Month => Some("month"),
+        Precision::Year => Some("year"),
     };
     let (place, lost) = match zone {
         Zone::Shared => ("the cache boundary", "the prefix"),
         Zone::BeforeHistory => ("the history", "the conversation"),
     };
-    if precision >= Precision::Day {
+    if let Some(step) = step {
         return Words::new(
             format!("{name} is above {place}, so {lost} is written again once a {step}"),
             "move it to the newest user turn if that miss matters",
@@ -52,7 +50,7 @@ fn words(name: &str, zone: Zone, precision: Precision) -> Words {
     }
     Words::new(
         format!(
-            "{name} changes every {step} above {place}, so {lost} is seldom read from the cache"
+            "{name} puts the time of day above {place}, so {lost} keeps changing and is seldom read from the cache"
         ),
         "move the time to the newest user turn, or print only the date",
     )

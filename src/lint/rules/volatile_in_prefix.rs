@@ -1,7 +1,7 @@
 //! `volatile-in-prefix`.
 
 use crate::finding::{Finding, Severity};
-use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, named};
+use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim, named};
 use crate::prompt::{Evidence, Origin, Role, Tier, Usage, Value};
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
@@ -44,28 +44,28 @@ fn in_prefix(subject: &Subject) -> Vec<Finding> {
 }
 
 fn words(subject: &Subject, found: Use, zone: Zone, following: u32) -> Words {
-    let name = named(found.value);
+    let (name, changes) = (named(found.value), claim(found.value, "change"));
     let history_follows = subject.history.is_some_and(|history| found.index < history);
     let message = match zone {
         _ if found.value.usage == Usage::Condition => {
             format!("{name} picks the text for each request, so each choice needs its own entry")
         }
         Zone::BeforeHistory => format!(
-            "{name} changes with each request above the history, so no earlier turn is read from the cache"
+            "{changes} with each request above the history, so no earlier turn is read from the cache"
         ),
         Zone::Shared if subject.is_marked(zone) => format!(
-            "{name} changes with each request above a breakpoint, so that entry is written and never read"
+            "{changes} with each request above a breakpoint, so that entry is written and never read"
         ),
         Zone::Shared if following >= 20 => format!(
-            "{name} changes with each request, so {} of fixed text after it{} cannot be cached",
+            "{changes} with each request, so {} of fixed text after it{} cannot be cached",
             about(following),
             if history_follows { ", and the history," } else { "" }
         ),
         Zone::Shared if history_follows => {
-            format!("{name} changes with each request, so the history after it cannot be cached")
+            format!("{changes} with each request, so the history after it cannot be cached")
         }
         Zone::Shared => format!(
-            "{name} changes with each request above the cache boundary, so the prefix and any turns after it miss"
+            "{changes} with each request above the cache boundary, so the prefix and any turns after it miss"
         ),
     };
     Words::new(message, "move it to the newest user turn, below the history")
