@@ -1,5 +1,7 @@
 //! How much shareable text a prompt holds, and where.
 
+use rustc_hash::FxHashSet;
+
 use crate::prompt::{Evidence, Part, Prompt, ScopeKind, Tier, Usage, Value};
 use crate::provider::Tokenizer;
 
@@ -25,9 +27,15 @@ struct Open {
 
 impl<'a> Sizes<'a> {
     pub fn new(prompt: &'a Prompt, tokenizer: Tokenizer) -> Self {
-        let size = |part: &Part| match (part.text(), part.value()) {
+        // The items of a list, and further uses of it, are no new lists.
+        let mut lists = FxHashSet::default();
+        let size = |part: &'a Part| match (part.text(), part.value()) {
             (Some(text), _) => tokenizer.estimate(text.as_str()).likely,
-            (_, Some(value)) => value_tokens(value),
+            (_, Some(value)) if value.usage != Usage::Condition => {
+                let is_large = value.may_be_large && value.evidence > Evidence::WeakName;
+                let is_new = is_large && lists.insert(&value.root);
+                value.tokens.unwrap_or(if is_new { LARGE_VALUE_TOKENS } else { 0 })
+            }
             _ => 0,
         };
         Self { prompt, tokens: prompt.parts.iter().map(size).collect() }
@@ -99,14 +107,6 @@ impl<'a> Sizes<'a> {
             is_wider,
         );
         if is_shareable { tokens } else { 0 }
-    }
-}
-
-fn value_tokens(value: &Value) -> u32 {
-    let is_large = value.may_be_large && value.evidence > Evidence::WeakName;
-    match value.usage {
-        Usage::Condition => 0,
-        _ => value.tokens.unwrap_or(if is_large { LARGE_VALUE_TOKENS } else { 0 }),
     }
 }
 

@@ -272,13 +272,7 @@ impl<'w> Assembler<'_, 'w> {
         match text {
             Some(text) => {
                 self.start_block(kind);
-                let first = self.prompt.parts.len();
                 self.lay_out(&text, Slot::Content);
-                // A marker on an empty block is rejected, so it must not pass to the block before.
-                if is_marked && !self.is_code() && self.prompt.parts.len() == first {
-                    let span = self.place_of(block, "type");
-                    self.push(PartKind::Text(Text::verbatim("", span)), span);
-                }
             }
             // The bytes of an image say nothing about its tokens.
             None if kind != BlockKind::Text => {
@@ -291,6 +285,15 @@ impl<'w> Assembler<'_, 'w> {
             }
             None if Self::is_printed(block) && !is_marked && block.declared.is_none() => {
                 self.entries(block, Slot::Content, |_| true)
+            }
+            // A marker on empty text is rejected, so it must not pass to the block before.
+            None if is_marked
+                && !self.is_code()
+                && self.read(block, |it| it.get("type").is_some()) =>
+            {
+                self.start_block(kind);
+                let span = self.place_of(block, "type");
+                self.push(PartKind::Text(Text::verbatim("", span)), span);
             }
             None => {}
         }
