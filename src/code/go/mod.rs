@@ -5,7 +5,7 @@ mod expressions;
 mod printing;
 mod statements;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
 use super::builder::{Builder, Walk};
 use super::tree::{Grammar, TreeWalk, children};
@@ -21,11 +21,9 @@ struct Go<'a> {
 }
 
 pub fn lower(builder: Builder) -> Result<Module, Problem> {
-    let whole = 0..builder.source.len();
-    // The grammar wants a line end after the last declaration, where Go does not.
-    let tree = Grammar::new(tree_sitter_go::LANGUAGE).parse(builder.source, &[whole], "\n");
+    let tree = parse(builder.source);
     let mut go = Go { builder, in_switch: false, results: Vec::new() };
-    go.check(&tree, Go::is_gap)?;
+    go.check(&tree, |_, _| false)?;
     let (functions, rest): (Vec<_>, Vec<_>) =
         children(tree.root_node()).partition(|node| node.kind() == "function_declaration");
     let mut body = Vec::new();
@@ -33,11 +31,17 @@ pub fn lower(builder: Builder) -> Result<Module, Problem> {
     go.builder.finish(body)
 }
 
-impl Go<'_> {
-    /// Since Go 1.26, `new` also takes a value, which the grammar does not know.
-    fn is_gap(&self, path: &[Node]) -> bool {
-        path.iter().any(|node| self.written_field(*node, "function") == "new")
+fn parse(source: &str) -> Tree {
+    let mut grammar = Grammar::new(tree_sitter_go::LANGUAGE);
+    let whole = 0..source.len();
+    // The grammar wants a line end after the last declaration, where Go does not.
+    let mut parse = |text: &str| grammar.parse(text, std::slice::from_ref(&whole), "\n");
+    let tree = parse(source);
+    // Since Go 1.26 `new` also takes a value, which the grammar allows only to other functions.
+    if tree.root_node().has_error() && source.contains("new(") {
+        return parse(&source.replace("new(", "New("));
     }
+    tree
 }
 
 impl<'a> Walk<'a> for Go<'a> {

@@ -67,10 +67,12 @@ fn starts_item(rest: &str) -> bool {
 }
 
 impl Rust<'_> {
-    /// The grammar refuses some tokens that macros may take.
+    /// The grammar refuses some tokens that macros may take, and `for<'a>` in a sum of bounds.
     fn is_gap(&self, path: &[Node]) -> bool {
-        path.last().is_some_and(Node::is_error)
-            && path.iter().any(|node| matches!(node.kind(), "token_tree" | "macro_definition"))
+        let [.., parent, fault] = path else { return false };
+        let is_in_macro = |node: &Node| matches!(node.kind(), "token_tree" | "macro_definition");
+        let is_bound = !parent.is_error() && self.written(*fault).contains("for<");
+        fault.is_error() && (is_bound || path.iter().any(is_in_macro))
     }
 }
 

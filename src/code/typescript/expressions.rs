@@ -37,7 +37,8 @@ impl TypeScript<'_> {
             Js::NumericLiteral(it) => make::number(it.value, span),
             Js::StringLiteral(it) => self.string(it),
             Js::RegExpLiteral(it) => {
-                let pattern = make::word(it.regex.pattern.text.as_str(), span);
+                let (text, start) = (it.regex.pattern.text.as_str(), span.start as usize + 1);
+                let pattern = self.builder.literal(text, start..start + text.len(), span);
                 make::call(make::name("RegExp", span), [pattern], span)
             }
             Js::TemplateLiteral(it) => self.template(it, span),

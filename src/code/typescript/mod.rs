@@ -42,8 +42,15 @@ pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
         preserve_parens: false,
         ..ParseOptions::default()
     };
-    let parser = Parser::new(&allocator, builder.source, source_type.with_unambiguous(true));
-    let parsed = parser.with_options(options).parse();
+    let parse = |source_type: SourceType| {
+        let parser = Parser::new(&allocator, builder.source, source_type.with_unambiguous(true));
+        parser.with_options(options).parse()
+    };
+    let mut parsed = parse(source_type);
+    // Many tools accept types in a `.js` file.
+    if parsed.panicked && source_type.is_javascript() {
+        parsed = parse(SourceType::tsx());
+    }
     // The errors that the parser gets past, such as a misplaced modifier, leave the tree whole.
     if parsed.panicked {
         let error = parsed.diagnostics.errors().last();
