@@ -8,6 +8,7 @@ mod assemble;
 mod cover;
 mod judge;
 pub mod library;
+mod markers;
 mod placeholder;
 pub mod program;
 mod resolve;
@@ -106,6 +107,7 @@ pub fn analyse(project: &Project) -> Analysis {
         in_code.extend(found.in_code);
     }
     analysis.prompts.extend(cover::drop_pieces(in_code));
+    analysis.prompts.extend(markers::prompts(&world.program));
     analysis.prompts.sort_by_key(|prompt| prompt.span);
     analysis.skipped.extend(world.program.problems().map(|problem| Skipped {
         file: problem.span.file,
