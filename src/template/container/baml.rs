@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Source, roles, template};
 use crate::form::{Argument, Expr, ExprKind, Name, Problem, Template};
-use crate::prompt::{FileId, Span, Spelling, Text, Ttl};
+use crate::prompt::{FileId, Role, Span, Spelling, Text, Ttl};
 use crate::template::link::Definitions;
 use crate::template::memo::Memo;
 use crate::template::syntax::cursor::{Parsed, is_word_character, string_length};
@@ -20,29 +20,29 @@ pub type Projects = Memo<String, Shared>;
 
 #[derive(Default)]
 pub struct Shared {
-    /// The model of each client.
-    models: FxHashMap<String, String>,
-    template_strings: Definitions,
+    clients: FxHashMap<String, Client>,
+    template_strings: Arc<Definitions>,
+}
+
+#[derive(Clone)]
+struct Client {
+    model: Option<String>,
+    /// BAML drops a role's `cache_control` unless the client's options allow it.
+    drops_markers: bool,
 }
 
 pub(super) fn read(source: &mut Source) -> Parsed<()> {
     let text = source.text();
     let shared = shared(source);
-    source.linker.definitions = shared.template_strings.clone();
+    source.linker.shared = Arc::clone(&shared.template_strings);
     for item in items(&text, &tokens(&text)?).filter(|item| item.keyword() == "function") {
         let Some(prompt) = item.value_of("prompt") else { continue };
-        let model = item.value_of("client").map(|client| client.as_str().to_owned());
-        let model = model.and_then(|it| {
-            if it.contains('/') { Some(it) } else { shared.models.get(&it).cloned() }
-        });
+        let client = shared.client(item.value_of("client").as_ref().map_or("", Text::as_str));
         let name = item.token(1);
         let prompt = source.lower(&prompt, Syntax::Jinja).map(|mut body| {
-            mark_roles(&mut body);
-            let role = match roles::has_role(&body) {
-                true => crate::prompt::Role::System,
-                false => crate::prompt::Role::Unstated,
-            };
-            Template { model, role, ..template(name.span(), name.as_str(), body) }
+            mark_roles(&mut body, &client);
+            let role = if roles::has_role(&body) { Role::System } else { Role::Unstated };
+            Template { model: client.model, role, ..template(name.span(), name.as_str(), body) }
         });
         source.add(prompt);
     }
@@ -54,9 +54,11 @@ fn shared(source: &Source) -> Arc<Shared> {
     let (path, files) = (source.path(), &source.reader.project.files);
     let end = path.rfind(FOLDER).map(|at| at + FOLDER.len()).or(path.rfind('/').map(|at| at + 1));
     let folder = &path[..end.unwrap_or(0)];
+    let is_baml =
+        |path: &str| path.rsplit('.').next().is_some_and(|it| it.eq_ignore_ascii_case("baml"));
     source.reader.baml.get(folder.to_owned(), || {
         let mut shared = Shared::default();
-        for file in files.under(folder).filter(|&file| files.path(file).ends_with(".baml")) {
+        for file in files.under(folder).filter(|&file| is_baml(files.path(file))) {
             if let Ok(raw) = files.text(file) {
                 shared.add(raw, file);
             }
@@ -66,23 +68,32 @@ fn shared(source: &Source) -> Arc<Shared> {
 }
 
 impl Shared {
+    /// A client that is declared, or one written in short as `provider/model`.
+    fn client(&self, name: &str) -> Client {
+        let short =
+            || Client { model: name.contains('/').then(|| name.to_owned()), drops_markers: false };
+        self.clients.get(name).cloned().unwrap_or_else(short)
+    }
+
     /// What does not parse is left out here, and reported for its own file.
     fn add(&mut self, raw: &Arc<str>, file: FileId) {
         let text = whole_text(raw, file);
         for item in items(&text, &tokens(&text).unwrap_or_default()) {
             if item.keyword() == "client" {
                 let at = if item.word(1) == "<" { 4 } else { 1 };
-                let model =
-                    item.value_of("model").filter(|model| !model.as_str().starts_with("env"));
-                self.models
-                    .extend(model.map(|it| (item.word(at).to_owned(), it.as_str().to_owned())));
+                let model = item.value_of("model").map(|model| model.as_str().to_owned());
+                // A client without a model hands each call to others, whose options decide.
+                let drops_markers =
+                    model.is_some() && item.value_of("allowed_role_metadata").is_none();
+                let model = model.filter(|model| !model.starts_with("env."));
+                self.clients.insert(item.word(at).to_owned(), Client { model, drops_markers });
             } else if item.keyword() == "template_string"
                 && let Ok(body) = Syntax::Jinja.parse(&item.token(item.tokens.len() - 1))
             {
                 let name = Name::from(item.word(1));
                 let names = (3..item.tokens.len()).filter(|&at| item.word(at) == ":");
                 let parameters = names.map(|colon| (item.word(colon - 1).into(), None)).collect();
-                self.template_strings
+                Arc::make_mut(&mut self.template_strings)
                     .insert(name.clone(), Definition { name, parameters, body }.into());
             }
         }
@@ -176,7 +187,7 @@ impl Item<'_> {
 }
 
 /// Makes roles of the calls of `_.role`. A marker on one covers its whole message.
-fn mark_roles(body: &mut Expr) {
+fn mark_roles(body: &mut Expr, client: &Client) {
     roles::for_each_sequence(body, &mut |items| {
         let mut marker = None;
         for item in std::mem::take(items) {
@@ -192,7 +203,8 @@ fn mark_roles(body: &mut Expr) {
                     .or(arguments.first())
                     .map(|it| make::role(it.value.clone(), item.span)),
             );
-            marker = named("cache_control").map(|it| breakpoint(&it.value, item.span));
+            let options = named("cache_control").filter(|_| !client.drops_markers);
+            marker = options.map(|it| breakpoint(&it.value, item.span));
         }
         items.extend(marker);
     });

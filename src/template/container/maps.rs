@@ -15,7 +15,7 @@ const MAX_LIST: usize = 60;
 /// Without placeholders, a shorter string under an ordinary key is a label or a message.
 const LONG_TEXT: usize = 200;
 const MODEL: &[&str] =
-    &["model", "model.id", "model.name", "model.model_name", "model_name", "llm"];
+    &["model", "model.id", "model.name", "model.model_name", "model_name", "llm", "config.model"];
 
 pub(super) fn read(source: &mut Source, root: &Node, statements: &[Range<usize>]) {
     let file = Naming::of_file(source.path());
@@ -25,11 +25,11 @@ pub(super) fn read(source: &mut Source, root: &Node, statements: &[Range<usize>]
 }
 
 /// What the keys above a node say about it.
-struct Place {
-    symbol: String,
+pub(super) struct Place {
+    pub symbol: String,
     role: Role,
-    model: Option<String>,
-    is_under_prompts: bool,
+    pub model: Option<String>,
+    pub is_under_prompts: bool,
 }
 
 impl Place {
@@ -55,7 +55,7 @@ struct Walk<'s, 'a> {
 impl Walk<'_, '_> {
     fn node(&mut self, node: &Node, place: &Place) {
         if messages::is_request(node) || messages::is_list(node) {
-            return messages::read(self.source, node, &place.symbol, self.statements);
+            return messages::read(self.source, node, place, self.statements);
         }
         if node.items().len() <= MAX_LIST {
             for (index, item) in node.items().iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::maps::Place;
 use super::{Source, model_at, template};
 use crate::form::{Entry, Expr, ExprKind, Template};
 use crate::prompt::{Extent, Origin, Span, Text};
@@ -11,7 +12,7 @@ use crate::template::detect::words;
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::node::Builder;
 use crate::template::syntax::tag::{Content, Scanner};
-use crate::template::syntax::{guess, jinja, make};
+use crate::template::syntax::{self, guess, jinja, make};
 use crate::template::tree::{Kind, Node};
 
 /// Whether the node is a list of chat messages.
@@ -36,39 +37,42 @@ pub(super) fn is_request(node: &Node) -> bool {
 
 /// Adds a request or a list of messages, unless it looks like the record of a past conversation.
 /// `statements` are the `{% %}` tags that stand between the file's nodes.
-pub(super) fn read(source: &mut Source, node: &Node, symbol: &str, statements: &[Range<usize>]) {
+pub(super) fn read(source: &mut Source, node: &Node, place: &Place, statements: &[Range<usize>]) {
     let mut strings = String::new();
     let texts = [request::SYSTEM, request::MESSAGES].map(|keys| node.first_of(keys));
-    texts
-        .into_iter()
-        .flatten()
-        .chain(node.items())
-        .for_each(|it| collect_strings(it, &mut strings));
+    for text in texts.into_iter().flatten().chain(node.items()) {
+        collect_strings(text, &mut strings);
+    }
     let syntax = if statements.is_empty() { guess(&strings) } else { Syntax::Jinja };
-    let is_sent = node.first_of(request::MODEL).is_some() || request::dialect(&node).is_some();
     let has_tags = syntax != Syntax::Plain && syntax != Syntax::Format;
-    let is_template = has_tags && (symbol.is_empty() || strings.contains("system"));
-    if !is_sent && !is_template && !source.is_signed() && !symbol.to_lowercase().contains("prompt")
-    {
+    let is_template = has_tags && (place.symbol.is_empty() || strings.contains("system"));
+    let is_sent = is_sent(node);
+    if !is_sent && !is_template && !source.is_signed() && !place.is_under_prompts {
         return;
     }
-    // GitHub Models and its kind name a model too, but the body that they send is built from the file.
+    // GitHub Models and its kind name a model too, but what they send is built from the file.
     let is_wire = is_sent
-        && !["name", "modelParameters", "testData", "evaluators"].iter().any(|key| node.has(key))
+        && node.first_of(&["name", "modelParameters", "testData", "evaluators"]).is_none()
         && !source.path().to_ascii_lowercase().contains("prompt.y");
-    let (origin, extent) = if is_wire {
-        (Origin::Request, Extent::Whole)
-    } else {
-        (Origin::Template, Extent::Messages)
+    let (origin, extent) = match is_wire {
+        true => (Origin::Request, Extent::Whole),
+        false => (Origin::Template, Extent::Messages),
     };
-    let model = model_at(node, request::MODEL);
+    let model = model_at(node, request::MODEL).or_else(|| place.model.clone());
     let body = Lowering { source, syntax, statements }.top(node);
-    source.add(body.map(|body| Template {
-        origin,
-        extent,
-        model,
-        ..template(node.span, symbol, body)
-    }));
+    let prompt = body.map(|body| template(node.span, &place.symbol, body));
+    source.add(prompt.map(|prompt| Template { origin, extent, model, ..prompt }));
+}
+
+/// Whether the node has what only a body for a provider has.
+fn is_sent(node: &Node) -> bool {
+    fn has_marker(node: &Node) -> bool {
+        request::marker(&node).is_some() || node.children().any(has_marker)
+    }
+    let settings: &[&str] = &["max_tokens", "temperature", "tools"];
+    [request::MODEL, settings].iter().any(|keys| node.first_of(keys).is_some())
+        || request::dialect(&node).is_some()
+        || has_marker(node)
 }
 
 /// Puts the tools of a file's header before its messages.
@@ -80,8 +84,7 @@ pub(super) fn with_tools(source: &mut Source, tools: Option<&Node>, messages: Ex
 
 fn collect_strings(node: &Node, strings: &mut String) {
     strings.extend(node.as_str().into_iter().flat_map(|string| [string, "\n"]));
-    let values = node.entries().iter().map(|(_, value)| value);
-    node.items().iter().chain(values).for_each(|child| collect_strings(child, strings));
+    node.children().for_each(|child| collect_strings(child, strings));
 }
 
 struct Lowering<'s, 'a> {
@@ -109,6 +112,10 @@ impl Lowering<'_, '_> {
                 ExprKind::List(items.iter().map(|item| self.node(item)).collect::<Parsed<_>>()?)
             }
             Kind::List(items) => return self.templated_list(items, node.span),
+            // Langfuse puts the earlier turns in place of such an item.
+            Kind::Map(_) if node.str_at("type") == Some("placeholder") => {
+                ExprKind::History(node.str_at("name").unwrap_or("history").into())
+            }
             Kind::Map(entries) => return self.record(entries.iter(), node.span),
         };
         Ok(Expr::new(kind, node.span))
@@ -148,39 +155,37 @@ impl Lowering<'_, '_> {
 
     /// A list with `{% for %}` or `{% if %}` around some of its items.
     fn templated_list(&mut self, items: &[Node], span: Span) -> Parsed {
+        let lowered: Vec<_> = items.iter().map(|item| self.node(item)).collect::<Parsed<_>>()?;
+        match self.nest(items, &lowered, span) {
+            Ok(nodes) => self.source.linker.link(&nodes, Syntax::Jinja, span).map(into_list),
+            // In YAML, one tag of a pair may stand outside the list. The items are still sent.
+            Err(_) => Ok(Expr::new(ExprKind::List(lowered), span)),
+        }
+    }
+
+    /// Puts each item inside the statements that stand around it.
+    fn nest(
+        &self,
+        items: &[Node],
+        lowered: &[Expr],
+        list: Span,
+    ) -> Parsed<Vec<syntax::node::Node>> {
         let text = Text::verbatim(self.source.raw.clone(), self.source.span());
+        let passed = |offset: u32| self.statements.partition_point(|it| it.start < offset as usize);
+        let starts = [list.start].into_iter().chain(items.iter().map(|item| item.span.end));
+        let ends = items.iter().map(|item| item.span.start).chain([list.end]);
         let mut builder = Builder::default();
-        let starts_before =
-            |offset: u32| self.statements.partition_point(|it| it.start < offset as usize);
-        let mut gaps = Vec::new();
-        let mut from = span.start;
-        for (until, next) in
-            items.iter().map(|it| (it.span.start, it.span.end)).chain([(span.end, span.end)])
-        {
-            gaps.push(
-                self.statements.get(starts_before(from)..starts_before(until)).unwrap_or_default(),
-            );
-            from = next;
-        }
-        let mut is_balanced = true;
-        for (index, gap) in gaps.into_iter().enumerate() {
-            for statement in gap {
-                let tag_text = text.slice(statement.clone());
-                let tag = Scanner::new(&tag_text, &['-']).tag(0, ("{%", "%}"), Content::Code)?;
-                is_balanced &= jinja::statement(tag, &mut builder).is_ok();
+        for (index, (start, end)) in starts.zip(ends).enumerate() {
+            for statement in self.statements.get(passed(start)..passed(end)).unwrap_or_default() {
+                let written = text.slice(statement.clone());
+                let tag = Scanner::new(&written, &['-']).tag(0, ("{%", "%}"), Content::Code)?;
+                jinja::statement(tag, &mut builder)?;
             }
-            if let Some(item) = items.get(index) {
-                builder.emit(self.node(item)?);
+            if let Some(item) = lowered.get(index) {
+                builder.emit(item.clone());
             }
         }
-        match builder.finish() {
-            Ok(nodes) if is_balanced => {
-                Ok(into_list(self.source.linker.link(&nodes, Syntax::Jinja, span)?))
-            }
-            // A tag of the pair stands outside the list, as it may in YAML. The items are still sent.
-            _ => Lowering { statements: &[], syntax: self.syntax, source: self.source }
-                .node(&Node { kind: Kind::List(items.to_vec()), span }),
-        }
+        builder.finish()
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Source, front_matter, model_at, roles, template};
 use crate::form::{Expr, ExprKind, Template};
 use crate::prompt::{Extent, Role, Text};
 use crate::template::Syntax;
-use crate::template::detect::Naming;
+use crate::template::detect::{Naming, words};
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::guess;
 
@@ -32,6 +32,7 @@ pub(super) fn read(source: &mut Source, usual: Syntax) -> Parsed<()> {
 /// The usual syntax, unless the text has the tags of another.
 pub fn choose(usual: Syntax, text: &str) -> Syntax {
     match (usual, guess(text)) {
+        (Syntax::Plain, Syntax::Bare) if words().wording.template_engines.occur_in(text) => usual,
         (Syntax::Plain, guessed) => guessed,
         (Syntax::Poml, _) | (Syntax::Liquid, Syntax::Jinja) => usual,
         (Syntax::Jinja, Syntax::Liquid) if text.contains("{% elif") || text.contains("{% set") => {
@@ -47,7 +48,12 @@ pub fn choose(usual: Syntax, text: &str) -> Syntax {
 
 pub(super) fn prompt(source: &mut Source, text: &Text, syntax: Syntax) -> Parsed<Template> {
     let mut body = source.lower(text, syntax)?;
-    roles::mark(&mut body, text.as_str());
+    // The markers may all be in a parent template or a partial.
+    let rendered = (!source.linker.includes.is_empty()).then(|| opening_text(&body));
+    roles::mark(
+        &mut body,
+        rendered.as_deref().filter(|it| roles::are_marked(it)).unwrap_or(text.as_str()),
+    );
     if text.as_str().contains("endchat") {
         drop_text_outside_messages(&mut body);
     }
@@ -58,6 +64,20 @@ pub(super) fn prompt(source: &mut Source, text: &Text, syntax: Syntax) -> Parsed
         false => (Extent::Piece, naming.role),
     };
     Ok(Template { extent, role, ..template(text.span(), "", body) })
+}
+
+/// The first fixed texts of a template, end to end.
+fn opening_text(body: &Expr) -> String {
+    fn collect(expr: &Expr, opening: &mut String) {
+        const LENGTH: usize = 500;
+        if opening.len() < LENGTH {
+            opening.extend(expr.as_text().map(|text| &text[..text.floor_char_boundary(LENGTH)]));
+            expr.for_each_child(&mut |child| collect(child, opening));
+        }
+    }
+    let mut opening = String::new();
+    collect(body, &mut opening);
+    opening
 }
 
 /// Banks sends only what stands inside its `chat` blocks.

@@ -52,12 +52,12 @@ fn is_prompt_document(
     sample: &str,
 ) -> bool {
     let is_system = naming.role == Role::System;
-    // Coding agents send their subagents and commands, which have front matter, as they stand.
-    let has_header = front_matter::body_start(whole) > 0;
+    // Coding agents send their subagents and commands, which have a description, as they stand.
+    let is_subagent = whole[..front_matter::body_start(whole)].contains("\ndescription:");
     match syntax {
         _ if syntax.has_logic() => sign == Sign::Hint || addresses_model(sample),
-        Syntax::Plain => is_system && !has_header && addresses_model(sample),
-        Syntax::Format | Syntax::DollarBraces if has_header => false,
+        _ if is_subagent => false,
+        Syntax::Plain => is_system && addresses_model(sample),
         _ => is_system && naming.topic.is_empty() || addresses_model(sample),
     }
 }

@@ -57,8 +57,9 @@ impl Naming {
         let mut segments = path.rsplit('/');
         let name = segments.next().unwrap_or_default();
         let mut naming = Self::of(name.rsplit_once('.').map_or(name, |(stem, _)| {
-            let inner =
-                stem.rsplit_once('.').filter(|(_, it)| words().extensions.text.contains(*it));
+            let inner = stem
+                .rsplit_once('.')
+                .filter(|(_, it)| words().extensions.text.contains(&it.to_ascii_lowercase()));
             inner.map_or(stem, |(stem, _)| stem)
         }));
         if naming.role == Role::Unstated

@@ -57,6 +57,7 @@ pub struct Keys {
 pub struct Wording {
     pub addresses: Phrases,
     pub other_templates: Phrases,
+    pub template_engines: Phrases,
     pub markup: Phrases,
     pub greetings: Vec<String>,
 }

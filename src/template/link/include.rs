@@ -68,6 +68,7 @@ impl Linker<'_> {
 
     /// Gives nothing for a name that is not in the project, since code may register it.
     pub(super) fn include(&mut self, inclusion: &Inclusion, tag: Span) -> Parsed<Option<Expr>> {
+        self.size.includes += 1;
         let mut bindings = Vec::new();
         for (name, value) in &inclusion.bindings {
             bindings.push((name.clone(), self.value(value)?));
@@ -202,6 +203,7 @@ impl Linker<'_> {
         prefix: &Option<Name>,
         renamed: &[(Name, Name)],
     ) -> Parsed<()> {
+        self.size.includes += 1;
         let partial =
             target.as_text().and_then(|name| self.library.resolve(target.span.file, name));
         let Some(partial) = partial else { return Ok(()) };
@@ -209,7 +211,7 @@ impl Linker<'_> {
         let mut imported = Definitions::default();
         collect_definitions(parsed.as_ref().as_ref().map_err(Problem::clone)?, &mut imported);
         self.note_include(Span { file: partial.file, ..target.span }, target.span);
-        self.parts += imported.len();
+        self.size.parts += imported.len();
         for (name, definition) in imported {
             let aliases =
                 renamed.iter().filter(|(old, _)| *old == name).map(|(_, new)| new.clone());

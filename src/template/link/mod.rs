@@ -19,6 +19,7 @@ use crate::prompt::{FileId, Span};
 
 /// Limits on what one file's prompts may grow to once their includes are in place.
 const MAX_PARTS: usize = 500_000;
+const MAX_INCLUDES: usize = 10_000;
 const MAX_BYTES: usize = 32 << 20;
 /// Leaves room for the messages and blocks that a container puts around a template.
 const MAX_NESTING: usize = MAX_DEPTH - 120;
@@ -29,8 +30,10 @@ pub(super) struct Linker<'a> {
     syntax: Syntax,
     /// The files that were put in place.
     pub includes: Vec<FileId>,
-    /// Macros and inline partials, by the name that calls them.
-    pub definitions: Definitions,
+    /// Macros that every template of the file can call.
+    pub shared: Arc<Definitions>,
+    /// The template's macros and inline partials, by the name that calls them.
+    definitions: Definitions,
     /// For each block, the versions from the youngest child up.
     blocks: FxHashMap<Name, Vec<Arc<Definition>>>,
     /// The versions of the block at hand that `super()` can still reach.
@@ -44,8 +47,15 @@ pub(super) struct Linker<'a> {
     /// The number of conditions and loops around the node at hand.
     guards: usize,
     depth: usize,
+    size: Size,
+}
+
+/// What the file's templates have grown to.
+#[derive(Clone, Copy, Default)]
+struct Size {
     parts: usize,
     bytes: usize,
+    includes: usize,
 }
 
 impl<'a> Linker<'a> {
@@ -54,6 +64,7 @@ impl<'a> Linker<'a> {
             library,
             syntax: Syntax::Plain,
             includes: Vec::new(),
+            shared: Arc::default(),
             definitions: Definitions::default(),
             blocks: FxHashMap::default(),
             inherited: Vec::new(),
@@ -62,15 +73,14 @@ impl<'a> Linker<'a> {
             active: Vec::new(),
             guards: 0,
             depth: 0,
-            parts: 0,
-            bytes: 0,
+            size: Size::default(),
         }
     }
 
     pub fn link(&mut self, nodes: &[Node], syntax: Syntax, span: Span) -> Parsed {
-        let (includes, definitions) = (self.includes.split_off(0), self.definitions.clone());
-        let (parts, bytes) = (self.parts, self.bytes);
-        *self = Self { syntax, includes, definitions, parts, bytes, ..Self::new(self.library) };
+        // One template's macros, and what a failed one left behind, must not reach the next.
+        let (includes, shared) = (std::mem::take(&mut self.includes), Arc::clone(&self.shared));
+        *self = Self { syntax, includes, shared, size: self.size, ..Self::new(self.library) };
         self.template(nodes, span)
     }
 
@@ -172,13 +182,15 @@ impl<'a> Linker<'a> {
     /// Counts one more part, one level further down. The caller steps back up.
     fn descend(&mut self, span: Span) -> Parsed<()> {
         self.depth += 1;
-        self.parts += 1;
+        self.size.parts += 1;
         let message = if self.depth > MAX_NESTING {
             format!("blocks, includes and expressions are nested more than {MAX_NESTING} deep")
-        } else if self.parts > MAX_PARTS {
+        } else if self.size.parts > MAX_PARTS {
             format!("with its includes and macros, the file has more than {MAX_PARTS} parts")
-        } else if self.bytes > MAX_BYTES {
+        } else if self.size.bytes > MAX_BYTES {
             format!("with its includes and macros, the file is over {} MB", MAX_BYTES >> 20)
+        } else if self.size.includes > MAX_INCLUDES {
+            format!("the file includes others more than {MAX_INCLUDES} times")
         } else {
             return Ok(());
         };

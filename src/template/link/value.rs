@@ -54,10 +54,8 @@ impl Linker<'_> {
             ExprKind::Name(name) if name == "caller" => return Ok(make::empty(span)),
             _ => {}
         }
-        if !self.definitions.is_empty()
-            && let Some(definition) =
-                callee.path().and_then(|it| self.definitions.get(&it).cloned())
-        {
+        let find = |name: Name| self.definitions.get(&name).or(self.shared.get(&name)).cloned();
+        if let Some(definition) = callee.path().and_then(find) {
             return self.call_macro(&definition, arguments, span);
         }
         let callee = self.value(callee)?;
@@ -71,7 +69,7 @@ impl Linker<'_> {
         use ExprKind::*;
         Ok(match kind {
             Text(text) => {
-                self.bytes += text.as_str().len();
+                self.size.bytes += text.as_str().len();
                 Text(text.clone())
             }
             Not(inner) => Not(self.boxed(inner)?),

@@ -3,6 +3,7 @@
 use super::cursor::{Cursor, Parsed, is_word_character};
 use super::make;
 use crate::form::{Argument, Entry, Expr, ExprKind, Operator};
+use crate::prompt::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grammar {
@@ -135,7 +136,7 @@ impl Grammar {
                     name = cursor.word()?;
                 }
                 let arguments = self.filter_arguments(cursor)?;
-                subject = make::method(subject, name, arguments, cursor.span_from(start));
+                subject = self.filtered(subject, name, arguments, cursor.span_from(start));
                 subject = self.suffixes(cursor, subject, start)?;
             } else if self == Self::Jinja && cursor.eat_word("is") {
                 subject = self.test(cursor, subject, start)?;
@@ -144,6 +145,18 @@ impl Grammar {
             }
             cursor.count_operation()?;
         }
+    }
+
+    fn filtered(self, subject: Expr, name: &str, arguments: Vec<Argument>, span: Span) -> Expr {
+        if self != Self::Liquid || name != "date" {
+            return make::method(subject, name, arguments, span);
+        }
+        // Liquid has no clock but this filter, which takes two words for the current time.
+        let time = match subject.as_text() {
+            Some("now" | "today") => make::call(make::name("now", span), Vec::new(), span),
+            _ => subject,
+        };
+        make::method(time, "strftime", arguments, span)
     }
 
     fn filter_arguments(self, cursor: &mut Cursor) -> Parsed<Vec<Argument>> {

@@ -73,7 +73,9 @@ impl Counts {
             } += 1;
         }
         if let Some(inside) = window.strip_prefix("{{") {
-            let inside = inside.split_once("}}").map_or(inside, |(inside, _)| inside);
+            let is_comment = inside.trim_start_matches(['-', '~', ' ']).starts_with(['!', '/']);
+            let closed = inside.split_once("}}").map(|(inside, _)| inside);
+            let Some(inside) = closed.or(is_comment.then_some(inside)) else { return 2 };
             let end = source.ceil_char_boundary(start + inside.len() + 4);
             let is_workflow_expression = source[..start].ends_with('$') && inside.starts_with(' ');
             let is_shown =

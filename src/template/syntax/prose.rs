@@ -45,9 +45,12 @@ impl<'a> CodeRanges<'a> {
     /// itself is not: a fence around a document or a diff is usual.
     pub fn is_example(&self, placeholder: Range<usize>) -> bool {
         self.contains(placeholder.start) && {
-            let before = self.source[..placeholder.start].trim_end_matches([' ', '\t']);
-            let after = self.source[placeholder.end..].trim_start_matches([' ', '\t']);
-            !(before.ends_with(['\n', '`']) && after.starts_with(['\r', '\n', '`']))
+            let (before, after) =
+                (&self.source[..placeholder.start], &self.source[placeholder.end..]);
+            let has_own_line = before.trim_end_matches([' ', '\t']).ends_with('\n')
+                && after.trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+            let has_own_backticks = before.ends_with('`') && after.starts_with('`');
+            !has_own_line && !has_own_backticks
         }
     }
 }

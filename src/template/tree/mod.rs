@@ -124,6 +124,11 @@ impl Node {
         }
     }
 
+    /// The items of a list, or the values of a map.
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.items().iter().chain(self.entries().iter().map(|(_, value)| value))
+    }
+
     /// The entries whose key is a string.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Node)> {
         self.entries().iter().filter_map(|(key, value)| Some((key.as_str()?, value)))

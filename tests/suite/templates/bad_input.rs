@@ -60,6 +60,7 @@ fn chain(length: usize, copies: usize, last: &str) -> String {
 fn includes_that_multiply_or_go_deep_are_refused() {
     assert!(chain(12, 10, &"{{ a }}".repeat(100)).ends_with("more than 500000 parts"));
     assert!(chain(4, 10, &"word ".repeat(20_000)).ends_with("is over 32 MB"));
+    assert!(chain(12, 10, "A").ends_with("includes others more than 10000 times"));
     assert!(chain(40, 1, "end").ends_with("includes are nested more than 32 deep"));
 }
 

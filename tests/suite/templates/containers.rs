@@ -33,6 +33,23 @@ fn role_lines_split_messages_inside_loops_too() {
 }
 
 #[test]
+fn role_lines_may_come_from_the_parent() {
+    let child = ("prompts/a.j2", "{% extends 'b.j2' %}{% block q %}{{ q }}{% endblock %}");
+    let parent = ("prompts/b.j2", "system:\nHi\nuser:\n{% block q %}{% endblock %}");
+    assert_eq!(body(&[child, parent]), "«include»«role system»Hi\n«role user»«q»«end»");
+}
+
+#[test]
+fn langfuse_has_a_placeholder_for_history() {
+    let json = r#"{"config": {"model": "m"}, "prompt": [{"role": "system", "content": "{{org}}"}, {"type": "placeholder", "name": "past"}]}"#;
+    assert_reads(
+        "a.json",
+        json,
+        &["prompt Unstated Messages m: [{role: 'system', content: org}, '«history past»']"],
+    );
+}
+
+#[test]
 fn role_lines_in_an_example_are_text() {
     let source = "Reply like this.\nUser:\nHi\nAssistant:\nHello {{ name }}";
     assert_eq!(body(&[("prompts/system.j2", source)]), source.replace("{{ name }}", "«name»"));
@@ -89,7 +106,7 @@ fn baml_shares_clients_and_template_strings() {
         }
         test One { functions [Sort] args { prompt #"{{ x }}"# } }"##;
     let shared = r##"
-        client<llm> Main { provider anthropic options { model "claude-sonnet-4-6" } }
+        client<llm> Main { provider anthropic options { model "claude-sonnet-4-6" allowed_role_metadata "all" } }
         template_string Rules(tier: string) #"For {{ tier }}."#"##;
     assert_eq!(
         prompts(&[("baml_src/sort/a.baml", function), ("baml_src/shared.baml", shared)]),
@@ -97,6 +114,8 @@ fn baml_shares_clients_and_template_strings() {
             "Sort System Messages claude-sonnet-4-6: «role system»«include tier=plan»For «tier».«end»«breakpoint 3600s»«role user»«prompt»"
         ]
     );
+    let unaware = shared.replace("allowed_role_metadata", "other");
+    assert!(!body(&[("a.baml", function), ("b.baml", &unaware)]).contains("«breakpoint"));
 }
 
 #[test]

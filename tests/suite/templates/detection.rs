@@ -36,7 +36,10 @@ fn look_alikes_give_neither_a_prompt_nor_a_problem() {
         ("AGENTS.md", ADDRESSED),
         ("prompts/CLAUDE.md", ADDRESSED),
         ("skills/better-prompts/notes-on-tone.md", ADDRESSED),
-        ("agents/reviewer.md", "---\nname: reviewer\n---\nYou are a reviewer. Write to {date}.md"),
+        (
+            "agents/reviewer.md",
+            "---\ndescription: Reviews\n---\nYou are a reviewer. Write to {date}.md",
+        ),
         ("prompt-caching.md", "Caching keeps the start of a request.\n```\nHi {{ name }}\n```"),
         ("prompt_toolkit/usage.txt", "Type {name} to go on with the next step."),
         ("charts/agent/templates/role.tpl", "The name of this release is {{ .Release.Name }}"),

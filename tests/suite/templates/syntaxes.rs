@@ -67,6 +67,7 @@ fn liquid() {
                 "«if not (a NotEqual none)»1«else»«if ('x' In b)»2«end»«end»",
             ),
             ("{% for x in xs limit: 2 %}{{ forloop.index }}{% endfor %}", "«for x in xs»«1»«end»"),
+            ("{{ 'now' | date: '%H' }}", "«now().strftime('%H')»"),
             ("{% assign a = b | size %}{% comment %}{{ c }}{% endcomment %}", "«a = b.size()»"),
             (
                 "{% case a %}{% when 1 %}x{% else %}y{% endcase %}",
@@ -163,6 +164,8 @@ fn the_tags_outrank_the_extension() {
 fn tags_in_code_examples_do_not_outvote_the_prose() {
     let explained = "Help with the templates of {site}. Write `{% if x %}` to branch.";
     assert_eq!(body(&[("prompts/a.md", explained)]), explained.replace("{site}", "«site»"));
+    let manual = "A step may use Jinja, as in {{ query }}. Never nest a {{\n## Steps";
+    assert_eq!(body(&[("prompts/a.md", manual)]), manual);
     let fenced = "```\n{% for d in docs %}{{ d }}{% endfor %}\n```\n{{ q }}";
     assert_eq!(body(&[("prompts/a.md", fenced)]), "```\n«for d in docs»«d»«end»\n```\n«q»");
 }
