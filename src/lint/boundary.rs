@@ -138,8 +138,10 @@ fn assumed(prompt: &Prompt) -> (Basis, Vec<bool>) {
     if has_role(Role::System) || !has_role(Role::Unstated) {
         return (Basis::EndOfSystem, above);
     }
-    let starts_input = |part: &Part| prompt.role(part) != Role::Tools && is_input(part);
-    match prompt.parts.iter().position(starts_input).filter(|&first| above[first]) {
+    let starts_input = |&index: &usize| {
+        prompt.role(&prompt.parts[index]) != Role::Tools && is_input(&prompt.parts[index..])
+    };
+    match (0..prompt.parts.len()).find(starts_input).filter(|&first| above[first]) {
         Some(first) => {
             above.truncate(first);
             (Basis::BeforeInput, above)
@@ -163,16 +165,23 @@ fn opening(prompt: &Prompt) -> Vec<bool> {
     prompt.parts.iter().map(opens).collect()
 }
 
-/// What the model is asked to work on, as opposed to a clock, an id or a counter.
-fn is_input(part: &Part) -> bool {
-    // A prompt is never without its input, so a weak guess counts only where it is always printed.
-    let is_always_printed = |value: &Value| part.scope.is_none() && value.usage == Usage::Printed;
-    let value = part.value().filter(|it| it.evidence > Evidence::WeakName || is_always_printed(it));
-    value.is_some_and(|value| match value.tier {
+/// Whether the first part is what the model is asked to work on, and no clock, id or counter.
+fn is_input(parts: &[Part]) -> bool {
+    let is_work = |value: &Value| match value.tier {
         Tier::History => true,
         Tier::Request => {
             value.clock.is_none() && tier::purpose(value) != Some(Purpose::Bookkeeping)
         }
         _ => false,
-    })
+    };
+    // A weak guess counts only where it looks like an input: always printed, and ending its line.
+    let is_credible = |value: &Value| {
+        let after = parts.get(1).and_then(Part::text).map_or("", |text| text.as_str());
+        let rest_of_line = after.split(['\n', '<']).next().unwrap_or_default();
+        value.evidence > Evidence::WeakName
+            || parts[0].scope.is_none()
+                && value.usage == Usage::Printed
+                && rest_of_line.trim_matches([' ', '\r', '"']).is_empty()
+    };
+    parts[0].value().is_some_and(|value| is_work(value) && is_credible(value))
 }

@@ -4,6 +4,7 @@ use super::Context;
 use super::name::{self, Guess, Meaning};
 use super::vocabulary::vocabulary;
 use super::words::{self, Word};
+use crate::prompt::Evidence;
 
 /// How far back a label can start, in bytes.
 const REACH: usize = 120;
@@ -65,7 +66,9 @@ impl Lead {
         let length = self.words.iter().rev().take_while(|word| name::is_clock_word(word)).count();
         let ending = &self.words[self.words.len() - length..];
         let guess = name::of_words(ending, Context::Code)?;
-        let is_whole = self.is_label || length == self.words.len();
+        // Any sentence may end in `right now:`.
+        let is_whole = length == self.words.len()
+            || self.is_label && ending.iter().any(|word| name::names_clock(word));
         (is_whole && matches!(guess.meaning, Meaning::Clock(_))).then_some(guess)
     }
 
@@ -80,8 +83,12 @@ impl Lead {
             words.extend(own);
         }
         let guess = name::of_words(&words, context)?;
-        // Words such as `Context:` and `Title:` head all sorts of things.
-        let is_generic = || name::of_words(&words, Context::Code).is_none();
+        // Labels such as `Context:`, `Title:` and `User navigation payload:` head all sorts of things.
+        let is_generic = || {
+            let known_head = vocabulary().heads.ending(&words).is_some();
+            name::of_words(&words, Context::Code)
+                .is_none_or(|strict| strict.evidence == Evidence::WeakName && !known_head)
+        };
         match guess.meaning {
             Meaning::Clock(_) => None,
             Meaning::Kind(_) if self.words.len() > MOST_WORDS || is_generic() => {

@@ -112,6 +112,10 @@ pub(super) fn is_clock_word(word: &str) -> bool {
         || known.clock_fillers.contains(word)
 }
 
+pub(super) fn names_clock(word: &str) -> bool {
+    word.contains("time") || word == "date"
+}
+
 fn finest_unit(words: &[Word]) -> Option<Precision> {
     words.iter().filter_map(|word| vocabulary().clock_units.get(word.as_str())).copied().min()
 }
@@ -123,11 +127,11 @@ fn clock(words: &[Word], context: Context) -> Option<Guess> {
     }
     let now = words.iter().any(|word| word == "now").then_some(Precision::Second);
     let precision = finest_unit(words).or(now)?;
-    let names_clock = |word: &Word| word.contains("time") || word == "date";
+
     let evidence = match context {
         _ if says_present(words) => Evidence::Name,
         Context::Code => return None,
-        Context::Template if words.iter().any(names_clock) => Evidence::Name,
+        Context::Template if words.iter().any(|word| names_clock(word)) => Evidence::Name,
         Context::Template if precision >= Precision::Day => Evidence::WeakName,
         Context::Template => return None,
     };
@@ -141,6 +145,14 @@ fn of_noun(words: &[Word], context: Context) -> Option<Guess> {
         return trusted(found, context);
     }
     let head = head(words);
+    // An unknown last word does not turn `user_feedback_qa` into a fact about the user.
+    if head.is_none()
+        && let Some(inner) = known.heads.ending(qualifiers)
+        && inner.trust == Trust::Telling
+        && inner.kind.tier == Tier::Request
+    {
+        return trusted(Match { trust: Trust::Qualified, ..inner }, context);
+    }
     if head.is_some_and(|head| head.kind.decisive || head.kind.tier == Tier::Unknown) {
         return trusted(head?, context);
     }

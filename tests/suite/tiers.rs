@@ -36,6 +36,7 @@ fn template_names() {
             ),
             (None, "name language system user memory instructions timezone due_date os"),
             (None, "welcome_message system_prompt has_history bot_name date_range_column"),
+            (None, "user_feedback_qa without_screenshots error_code"),
         ],
     );
 }
@@ -88,6 +89,8 @@ fn labels_class_a_name_that_says_nothing() {
         ("</question>\n", "x", None),
         ("Answer the question ", "x", None),
         ("Opening time: ", "x", None),
+        ("This is what you are building right now:\n", "x", None),
+        ("User navigation payload: ", "x", None),
         ("<context>\n", "x", None),
         ("Customer: ", "question", Some(Tier::Request)),
     ] {
