@@ -12,7 +12,8 @@ sample wrong
 echo "You are {% if" >"$SCRATCH/wrong/prompts/broken system é.j2"
 for project in fixtures fixtures/adoption/right "$SCRATCH/wrong"; do
   "$PREFIXLINT" check --notes --format sarif "$project" >"$SCRATCH/log.json" || (($? == 1))
-  expect 0 ok check-jsonschema --schemafile "${schemas[0]}" "$SCRATCH/log.json"
+  # One of the schema's own patterns is valid only outside Unicode mode.
+  expect 0 ok check-jsonschema --regex-variant nonunicode --schemafile "${schemas[0]}" "$SCRATCH/log.json"
 done
 expect 0 "" grep -q codeFlows "$SCRATCH/log.json"
 
