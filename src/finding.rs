@@ -52,6 +52,8 @@ pub struct Finding {
     pub primary: Label,
     /// Its trail, from where it is born to the boundary, and further uses with the same cause.
     pub related: Vec<Label>,
+    /// Those of the related places that are a boundary, which all findings of a prompt share.
+    pub boundaries: Vec<Span>,
     /// An estimate of the tokens that could be shared and are not.
     pub tokens_lost: Option<u32>,
     /// The prompt's symbol. With the rule, the path and the variable it identifies the finding

@@ -74,6 +74,10 @@ fn scan(text: &str, bar: Bar) -> Vec<Secret> {
             // In prose, any word may follow these.
             b"is" => labelled(text, at..end, Bar::Sure),
             b"Bearer" | b"bearer" | b"Basic" => labelled(text, end..end, Bar::Sure),
+            // As in `getenv("API_KEY", "default")`.
+            b"," if bar == Bar::Likely && text[..at].ends_with(['"', '\'']) => {
+                labelled(text, at..end, Bar::Sure)
+            }
             b"-----BEGIN" => private_key(text, end),
             [0xEF] if text[at..].starts_with('：') => {
                 labelled(text, at..at + '：'.len_utf8(), bar)
@@ -95,11 +99,17 @@ fn scan(text: &str, bar: Bar) -> Vec<Secret> {
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
     for Secret { range, .. } in scan(text, Bar::Likely) {
-        let hide = |byte: u8| if matches!(byte, b'\n' | b'\r') { char::from(byte) } else { '*' };
-        let stars: String = text[range.clone()].bytes().map(hide).collect();
-        masked.to_mut().replace_range(range, &stars);
+        hide(masked.to_mut(), range);
     }
     masked
+}
+
+/// Masks a range that is known to be secret.
+pub fn hide(text: &mut String, range: Range<usize>) {
+    let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+    let star = |byte: u8| if matches!(byte, b'\n' | b'\r') { char::from(byte) } else { '*' };
+    let stars: String = text[range.clone()].bytes().map(star).collect();
+    text.replace_range(range, &stars);
 }
 
 fn is_word(byte: u8) -> bool {
@@ -120,7 +130,8 @@ fn issued_key(text: &str, word: Range<usize>) -> Option<Secret> {
 /// The value after a label and its `separator`, as in `password: value`.
 fn labelled(text: &str, separator: Range<usize>, bar: Bar) -> Option<Secret> {
     let kind = label_kind(&text[..separator.start])?;
-    let rest = text[separator.end..].trim_start_matches([' ', '\t', '*', '\\', '>']);
+    let rest = text[separator.end..].trim_start_matches([' ', '\t']).trim_start_matches("\\t");
+    let rest = rest.trim_start_matches([' ', '*', '\\', '>']);
     let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\'' | '`'));
     let start = text.len() - rest.len() + usize::from(quote.is_some());
     let ends = |c: char| match quote {
@@ -277,6 +288,7 @@ mod tests {
     #[test]
     fn what_may_be_a_secret_is_masked_but_not_reported() {
         for (text, masked) in [
+            ("env('API_KEY', '7d6c5b4a3928')", "env('API_KEY', '************')"),
             ("Password: swordfish", "Password: *********"),
             (r#"password: str = "open sesame""#, r#"password: str = "***********""#),
             (r#"apiKey := "abcdefgh""#, r#"apiKey := "********""#),

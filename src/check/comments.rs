@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::eval::Analysis;
 use crate::finding::{Finding, Severity};
-use crate::lint::{RULES, Rule, boundary};
+use crate::lint::{RULES, Rule};
 use crate::project::directives::{Directive, DirectiveKind};
 use crate::project::{Files, Project, spelling};
 use crate::prompt::{FileId, Label, Span};
@@ -51,11 +51,12 @@ pub fn apply(project: &Project, analysis: &Analysis, mut findings: Vec<Finding>)
     findings
 }
 
-/// A comment at any of a finding's places silences it, as the value itself often stands in a string
-/// that can hold no comment.
+/// A comment anywhere on a finding's trail silences it, as the value itself often stands in a string
+/// that can hold no comment. One that happens to stand at the boundary does not.
 fn silence(files: &Files, ignores: &mut Ignores, finding: &Finding) -> bool {
     let mut silenced = false;
-    for Label { span, .. } in finding.labels().filter(|label| !boundary::is_assumed(label)) {
+    let trail = finding.related.iter().filter(|label| !finding.boundaries.contains(&label.span));
+    for Label { span, .. } in trail.chain([&finding.primary]) {
         let Some(ignores) = ignores.get_mut(&(span.file, finding.rule)) else { continue };
         let line = files.position(span.file, span.start).line;
         for ignore in ignores.iter_mut().filter(|ignore| ignore.lines.contains(&line)) {
@@ -143,6 +144,7 @@ fn about_comment(project: &Project, rule: &'static str, primary: Label) -> Optio
         advice: String::new(),
         primary,
         related: Vec::new(),
+        boundaries: Vec::new(),
         tokens_lost: None,
         symbol: String::new(),
         variable: String::new(),

@@ -5,8 +5,6 @@ use crate::prompt::{
 };
 use crate::tier::{self, Purpose};
 
-const ASSUMED: &str = "a breakpoint is assumed";
-
 #[derive(Clone, Debug)]
 pub struct Boundary {
     pub basis: Basis,
@@ -75,7 +73,7 @@ impl Boundary {
             }
             _ => "at the end of the system prompt",
         };
-        Some(Label::new(span, format!("{ASSUMED} {place}")))
+        Some(Label::new(span, format!("a breakpoint is assumed {place}")))
     }
 
     /// The place to show for it.
@@ -92,11 +90,6 @@ impl Boundary {
             }
         }
     }
-}
-
-/// Whether a label only shows an assumed boundary. What is written on its line has no part in the finding.
-pub fn is_assumed(label: &Label) -> bool {
-    label.text.starts_with(ASSUMED)
 }
 
 fn is_blank(part: &Part) -> bool {

@@ -64,6 +64,7 @@ fn combine(mut findings: Vec<Finding>) -> Option<Finding> {
             variable if variable == kept.variable => "also here".to_owned(),
             variable => format!("also `{variable}`"),
         };
+        kept.boundaries.extend(other.boundaries);
         for label in [Label::new(other.primary.span, again)].into_iter().chain(other.related) {
             if kept.related.len() < MOST_RELATED && !kept.related.contains(&label) {
                 kept.related.push(label);

@@ -172,6 +172,7 @@ impl<'a> Subject<'a> {
             advice: words.advice,
             primary,
             related: Vec::new(),
+            boundaries: Vec::new(),
             tokens_lost: None,
             symbol: self.prompt.symbol.clone(),
             variable: String::new(),
@@ -197,7 +198,10 @@ impl<'a> Subject<'a> {
     /// A finding at a value that is in the wrong place, with its trail and the boundary.
     pub fn misplaced(&self, severity: Severity, found: Use, words: Words) -> Finding {
         let mut finding = self.finding_at(severity, found.span, found.value, words);
-        finding.related.extend(self.boundary_label(found.index));
+        if let Some(boundary) = self.boundary_label(found.index) {
+            finding.boundaries.push(boundary.span);
+            finding.related.push(boundary);
+        }
         finding.remedy = self.relayout();
         finding
     }

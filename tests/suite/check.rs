@@ -115,6 +115,19 @@ fn an_ignore_comment_covers_its_line_or_the_next() {
 }
 
 #[test]
+fn an_ignore_comment_at_the_boundary_leaves_the_findings_above_it() {
+    let text = format!("{CLOCK}Sent {{{{ timestamp }}}}. {{# prefixlint: ignore[{RULE}] #}}");
+    assert_eq!(found_in("prompts/system.j2", &text), [format!("prompts/system.j2:2 {RULE}")]);
+}
+
+#[test]
+fn a_secret_is_masked_though_only_the_decoded_text_shows_it() {
+    let text = "system_prompt: >\n  You are a guide. The password is\n  hunter22x if asked.\n";
+    let output = Sandbox::new(&[("prompts.yaml", text)]).run(&["check"]).stdout;
+    assert!(output.contains("********* if asked") && !output.contains("hunter"), "{output}");
+}
+
+#[test]
 fn an_ignore_comment_covers_a_string_that_can_hold_none() {
     let comment = format!("# prefixlint: ignore[{RULE}] one call a day");
     let yaml = format!("{comment}\nsystem_prompt: |\n  {}", CLOCK.replace('\n', "\n  "));

@@ -8,6 +8,8 @@ use prefixlint::report::check::{self as formats, Report};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+const BOUNDARY: &str = "the boundary";
+
 /// One finding, with a label on each of `marks`: a path, the text to mark and what to say.
 fn checked(files: &[(&str, &str)], message: &str, marks: &[(&str, &str, &str)]) -> Checked {
     let project = Project::in_memory(files.iter().copied());
@@ -27,6 +29,7 @@ fn with_labels(project: Project, message: &str, mut labels: Vec<Label>) -> Check
         message: message.to_owned(),
         advice: "move it down".to_owned(),
         primary: labels.remove(0),
+        boundaries: labels.iter().filter(|it| it.text == BOUNDARY).map(|it| it.span).collect(),
         related: labels,
         tokens_lost: Some(1200),
         symbol: String::new(),
@@ -70,7 +73,7 @@ fn a_trail_is_drawn_across_files() {
         &[
             ("system.j2", "now", "enters here"),
             ("app.py", "time.time()", "a clock"),
-            ("system.j2", "end.", "the boundary"),
+            ("system.j2", "end.", BOUNDARY),
         ],
     );
     let expected = "\
@@ -98,6 +101,15 @@ warning[timestamp-in-prefix]: `now` changes every second
 
 ";
     assert_eq!(formats::text(&report(&checked), false), expected);
+}
+
+#[test]
+fn a_long_trail_has_its_ends_drawn_and_its_middle_listed() {
+    let marks = [("E", "enters"), ("A", "born"), ("B", "passed"), ("C", "kept"), ("F", BOUNDARY)];
+    let marks = marks.map(|(marked, text)| ("a.py", marked, text));
+    let text = formats::text(&report(&checked(&[("a.py", "A\nB\nC\nE\nF")], "m", &marks)), false);
+    assert!(["enters", "born", BOUNDARY].iter().all(|label| text.contains(&format!("── {label}"))));
+    assert!(text.contains("  also: a.py:2:1: passed\n        a.py:3:1: kept\n"), "{text}");
 }
 
 #[test]
@@ -144,16 +156,16 @@ fn text_from_files_stays_text() {
 }
 
 #[test]
-fn a_fingerprint_outlives_a_move_and_a_flow_ends_at_the_finding() {
-    let marks = [("a.j2", "now", "enters"), ("a.j2", "clock", "born")];
-    let [before, after] = ["clock now", "\n\nclock\nnow"]
+fn a_fingerprint_outlives_a_move_and_a_flow_runs_from_birth_to_boundary() {
+    let marks = [("a.j2", "now", "enters"), ("a.j2", "clock", "born"), ("a.j2", "end", BOUNDARY)];
+    let [before, after] = ["clock now end", "\n\nclock\nnow\nend"]
         .map(|text| sarif_result(&checked(&[("a.j2", text)], "m", &marks)));
     assert!(before["partialFingerprints"].is_object());
     assert_eq!(before["partialFingerprints"], after["partialFingerprints"]);
     let steps = after["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
     let lines =
         steps.iter().map(|step| &step["location"]["physicalLocation"]["region"]["startLine"]);
-    assert_eq!(Vec::from_iter(lines), [3, 4]);
+    assert_eq!(Vec::from_iter(lines), [3, 4, 5]);
 }
 
 proptest! {
@@ -167,7 +179,7 @@ proptest! {
     #[test]
     fn every_label_is_drawn_wherever_it_points(
         text in "(\n|\r\n|\t|界|\u{301}|🕑|a{1,90}| |password: |b7|：|\\\\|://|@){0,30}",
-        spans in prop::collection::vec((0..400usize, 0..150usize), 1..6),
+        spans in prop::collection::vec((0..400usize, 0..150usize), 1..5),
     ) {
         let project = Project::in_memory([("a.txt", text.as_str())]);
         let label = |(number, &(start, length)): (usize, &(usize, usize))| {

@@ -82,8 +82,11 @@ fn result(files: &Files, finding: &Finding, fingerprint: &str) -> Value {
             related
         });
         result["relatedLocations"] = numbered.collect();
-        // A flow ends at the place that the result is about.
-        let steps = finding.related.iter().chain([&finding.primary]);
+        // The flow is the value's own trail, then where it enters, then the boundary below it.
+        let is_trail = |label: &&Label| !finding.boundaries.contains(&label.span);
+        let boundary = finding.related.iter().find(|label| !is_trail(label));
+        let trail = finding.related.iter().take_while(is_trail);
+        let steps = trail.chain([&finding.primary]).chain(boundary);
         let steps: Value = steps.map(|label| json!({"location": location(label)})).collect();
         result["codeFlows"] = json!([{"threadFlows": [{"locations": steps}]}]);
     }

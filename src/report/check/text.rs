@@ -13,15 +13,19 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::Excerpt;
 use super::{Place, Report};
+use crate::check::Checked;
 use crate::finding::{Finding, Severity};
 use crate::lint;
 use crate::project::Files;
-use crate::prompt::FileId;
+use crate::prompt::{FileId, Label, Part};
 use crate::report::{clean, counted};
 use crate::secret;
+use crate::tier::LITERAL_PREFIX;
 
-/// More labels than these are counted, not drawn.
-const MAX_LABELS: usize = 10;
+/// A finding with more related places than these has only the ends of its trail drawn.
+const MAX_DRAWN: usize = 3;
+/// How many of the others are listed.
+const MAX_LISTED: usize = 6;
 
 pub fn concise(report: &Report, colour: bool) -> String {
     let line = |(files, finding): (&Files, &Finding)| {
@@ -36,14 +40,29 @@ pub fn text(report: &Report, colour: bool) -> String {
     for one in report.checked {
         let files = &one.project.files;
         let shown: Vec<_> = one.findings.iter().filter(|finding| report.shows(finding)).collect();
-        // Whole files are masked, as the label of a secret may lie outside the lines shown.
-        let labels = shown.iter().flat_map(|finding| finding.labels());
-        let touched: BTreeSet<_> = labels.map(|label| label.span.file).collect();
-        let mask = |file| (file, secret::mask(files.text_or_empty(file)));
-        let masked: FxHashMap<_, _> = touched.into_par_iter().map(mask).collect();
+        let masked = masked_texts(one, &shown);
         drawn.par_extend(shown.par_iter().map(|finding| draw(files, &masked, finding, colour)));
     }
     drawn.concat()
+}
+
+/// Whole files are masked, as the label of a secret may lie outside the lines shown.
+fn masked_texts<'a>(checked: &'a Checked, shown: &[&Finding]) -> FxHashMap<FileId, Cow<'a, str>> {
+    let labels = shown.iter().flat_map(|finding| finding.labels());
+    let touched: BTreeSet<_> = labels.map(|label| label.span.file).collect();
+    let mask = |file| (file, secret::mask(checked.project.files.text_or_empty(file)));
+    let mut masked: FxHashMap<_, _> = touched.into_par_iter().map(mask).collect();
+
+    // Escapes and folded lines can hide in the file a secret that is plain in the prompt.
+    let is_written_secret = |part: &&Part| {
+        part.value().is_some_and(|it| it.secret && it.name.starts_with(LITERAL_PREFIX))
+    };
+    for part in checked.analysis.prompts.iter().flat_map(|it| &it.parts).filter(is_written_secret) {
+        if let Some(text) = masked.get_mut(&part.span.file) {
+            secret::hide(text.to_mut(), part.span.range());
+        }
+    }
+    masked
 }
 
 fn title(finding: &Finding, colour: bool) -> String {
@@ -62,12 +81,7 @@ fn draw(
     finding: &Finding,
     colour: bool,
 ) -> String {
-    let mut labels: Vec<_> = finding.labels().collect();
-    let left_out = labels.len().saturating_sub(MAX_LABELS);
-    if left_out > 0 {
-        // The two ends of a trail tell the most.
-        labels.drain(MAX_LABELS / 2..MAX_LABELS / 2 + left_out);
-    }
+    let (labels, others) = choose_labels(finding);
     let bold = if colour { Style::new().bold() } else { Style::new() };
     let drawing = Drawing {
         message: format!("{bold}{}{bold:#}", clean(&finding.message)),
@@ -86,8 +100,8 @@ fn draw(
 
     let mut out = join_frames(out.trim_start());
     let mut footer = |name: &str, text: &str| out += &format!("  {bold}{name}:{bold:#} {text}\n");
-    if left_out > 0 {
-        footer("also", &format!("{}, listed by `--format json`", counted(left_out, "more place")));
+    if !others.is_empty() {
+        footer("also", &list(files, &others).join("\n        "));
     }
     let lost = finding.tokens_lost.filter(|&tokens| tokens > 0).map(lint::about);
     if let Some(lost) = lost.filter(|lost| !finding.message.contains(lost)) {
@@ -95,6 +109,26 @@ fn draw(
     }
     footer("help", &clean(&finding.advice));
     out + "\n"
+}
+
+/// The labels to draw, primary first, and the others.
+fn choose_labels(finding: &Finding) -> (Vec<&Label>, Vec<&Label>) {
+    let is_drawn = |label: &&Label| {
+        finding.related.len() <= MAX_DRAWN
+            || [finding.primary.span, finding.related[0].span].contains(&label.span)
+            || finding.boundaries.first() == Some(&label.span)
+    };
+    finding.labels().partition(is_drawn)
+}
+
+fn list(files: &Files, labels: &[&Label]) -> Vec<String> {
+    let line =
+        |label: &&Label| format!("{}: {}", Place::new(files, label.span), clean(&label.text));
+    let mut lines: Vec<_> = labels.iter().take(MAX_LISTED).map(line).collect();
+    if let Some(more @ 1..) = labels.len().checked_sub(MAX_LISTED) {
+        lines.push(format!("and {}, listed by `--format json`", counted(more, "more place")));
+    }
+    lines
 }
 
 /// miette frames each window by itself. This gives all one gutter, and those of a file one frame.
