@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::World;
 use super::resolve::Resolver;
 use super::trail::{Step, StepKind, Trail};
 use super::value::{Input, Kind, Lazy, Making, Origin, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{Evidence, Label, Precision, Span, Tier};
-use crate::tier::{self, Context, Verdict};
+use crate::tier::{self, Context, Purpose, Verdict};
 
 #[derive(Clone)]
 pub struct Judgement {
@@ -68,7 +69,13 @@ impl Judgement {
         self
     }
 
-    /// Of a value's inputs, the one that ranks highest gives it its tier.
+    /// What holds of a field or item of this value. What is found at a place or by a time is neither.
+fn of_part(self) -> Self {
+    let is_key = self.verdict.clock.is_some() || self.is_random || self.verdict.purpose == Some(Purpose::Place);
+    if is_key { Self { list: self.list, ..Self::unknown() } } else { self }
+}
+
+/// Of a value's inputs, the one that ranks highest gives it its tier.
     fn rank(&self) -> impl Ord + use<> {
         let Verdict { tier, evidence, clock, secret, .. } = self.verdict;
         let is_fault = self.is_sure()
@@ -108,8 +115,11 @@ impl Judge {
     /// `label` is the fixed text just before the value.
     pub fn judge(&mut self, resolver: &mut Resolver, value: &Value, label: &str) -> Judgement {
         let mut judgement = self.by_flow(resolver, value);
-        judgement.trail = judgement.trail.within(&value.trail);
-        Self::by_names(resolver, judgement, value.trail.steps(), label)
+        if judgement.birth.is_some() && judgement.verdict.clock.is_some() && value.trail.steps().any(is_stored_time) {
+judgement = Judgement::unknown();
+}
+judgement.trail = judgement.trail.within(&value.trail);
+Self::by_names(resolver, judgement, value.trail.steps(), label)
     }
 
     /// Weighs the names that a value had, latest first, against what is known of it.
@@ -136,9 +146,7 @@ impl Judge {
             }
             let context = if is_template { Context::Template } else { Context::Code };
             let label = if step.kind == StepKind::Used { std::mem::take(&mut label) } else { "" };
-            let guess = world
-                .guess(name, label, context)
-                .filter(|guess| guess.tier != Tier::Unknown || guess.secret);
+            let guess = guess_with_owner(world, name, label, context).filter(|guess| guess.tier != Tier::Unknown || guess.secret);
             if let Some(guess) = guess
                 .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
             {
@@ -177,7 +185,10 @@ impl Judge {
                 value.for_each_piece(&mut |piece| pieces.push(piece.clone()));
                 let judged: Vec<_> =
                     pieces.iter().map(|piece| self.judge(resolver, piece, "")).collect();
-                Judgement::narrowest(judged).unwrap_or_else(Judgement::constant)
+                let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::constant);
+// An id may be built from the time at which its session began.
+let is_in_an_id = narrowest.birth.is_some() && matches!(value.kind(), Kind::Join(..));
+Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
             }
             Kind::Item { value, .. } => self.lazy(resolver, value),
             Kind::Repeat(repeat) => self.judge(resolver, &repeat.body, ""),
@@ -211,7 +222,7 @@ impl Judge {
         match &input.origin {
             Origin::Hole(_) | Origin::OutsideMapping | Origin::Formatter(_) => Judgement::unknown(),
             Origin::Fixed(call) => {
-                Judgement::new(Tier::Static, Evidence::Name, format!("it comes from `{call}`"))
+                Judgement::new(Tier::Static, Evidence::Flow, format!("it comes from `{call}`"))
             }
             Origin::Clock(call, precision) => Judgement::clock(call, *precision, input.span),
             Origin::Random(call) => Judgement {
@@ -224,19 +235,21 @@ impl Judge {
             }
             Origin::ItemOf(list) => {
                 let of_list = self.judge(resolver, list, "");
-                let name =
-                    list.trail.steps().map(|step| step.name.clone()).find(|name| !name.is_empty());
-                Judgement { list: of_list.list.clone().or(name), ..of_list }
+                let name = list.trail.steps().map(|step| &step.name).find(|name| !name.is_empty());
+                let list = of_list.list.clone().or(name.cloned());
+                Judgement { list, ..if is_template { of_list } else { of_list.of_part() } }
             }
-            Origin::Field(of, _) => match self.judge(resolver, of, "") {
-                whole if whole.list.is_some() || whole.birth.is_some() || is_template => whole,
-                whole if whole.verdict.evidence == Evidence::Declared => whole,
-                whole if whole.verdict.tier == Tier::Static || whole.verdict.clock.is_some() => {
-                    Judgement::unknown()
-                }
+            Origin::Field(of, name) => match self.judge(resolver, of, "") {
+                whole if is_template || whole.verdict.evidence == Evidence::Declared => whole,
+                // A UUID's `hex` is as new as the UUID.
+                whole if whole.birth.is_some() && is_source(of) => whole,
+                whole if whole.list.is_some() => whole.of_part(),
+                whole if whole.verdict.tier == Tier::Static => Judgement::unknown(),
                 // Objects such as `request` and `session` also carry settings and services.
-                whole if whole.verdict.tier == Tier::Request => whole.at_most(Evidence::WeakName),
-                whole => whole,
+                whole if whole.verdict.tier == Tier::Request && whole.verdict.purpose != Some(Purpose::Retrieved) || name.starts_with('_') => {
+                    whole.of_part().at_most(Evidence::WeakName)
+                }
+                whole => whole.of_part(),
             },
             Origin::Made { by, from, how } => self.made(resolver, by, from, *how, input.span),
         }
@@ -264,7 +277,8 @@ impl Judge {
                 Making::Measured => is_template,
                 _ => true,
             };
-            if judged.verdict.clock.is_some() && !shows_time {
+            let is_looked_in = how == Making::Unread && index > 0 && judged.verdict.purpose == Some(Purpose::Place);
+if judged.verdict.clock.is_some() && !shows_time || is_looked_in {
                 judged = Judgement::unknown();
             }
             judged.verdict.secret &= how != Making::Unread || index == 0;
@@ -300,4 +314,27 @@ fn formats_a_time(call: &str) -> bool {
         ["format", "fmt", "iso", "str", "string", "localtime", "pretty", "humanize"]
             .contains(&word.as_str())
     })
+}
+
+fn is_source(value: &Value) -> bool {
+    matches!(value.kind(), Kind::Input(Input { origin: Origin::Clock(..) | Origin::Random(_) | Origin::Coarsened(..), .. }))
+}
+
+/// A field such as `created_at` was a clock once, and is data since.
+fn is_stored_time(step: &Step) -> bool {
+    let is_stamp = |word: &str| ["at", "created", "updated", "modified", "timestamp"].contains(&word);
+    step.kind == StepKind::Read && tier::words::split(&step.name).last().is_some_and(|word| is_stamp(word))
+}
+
+/// `user_data.plan` says less than `user_data` does.
+fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) -> Option<Verdict> {
+    let own = world.guess(name, label, context);
+    let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
+    match own {
+        Some(own) if own.evidence < Evidence::Name && matches!(own.tier, Tier::User | Tier::Tenant) => {
+            let agrees = |owner: &Verdict| owner.tier == own.tier && owner.purpose != Some(Purpose::Place);
+            Some(of_owner().filter(agrees).unwrap_or(own))
+        }
+        own => own,
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::vocabulary::{Kind, Match, Trust, vocabulary};
 use super::words::{self, Word};
-use super::{Context, Verdict};
+use super::{Context, Purpose, Verdict};
 use crate::prompt::{Evidence, Precision, Tier};
 
 /// What some words suggest.
@@ -34,7 +34,11 @@ impl Guess {
         Self { meaning: Meaning::Clock(precision), ..self }
     }
 
-    fn is_secret(self) -> bool {
+    pub fn purpose(self) -> Option<Purpose> {
+match self.meaning { Meaning::Kind(kind) => kind.purpose, Meaning::Clock(_) => None }
+}
+
+fn is_secret(self) -> bool {
         matches!(self.meaning, Meaning::Kind(kind) if kind.secret)
     }
 
@@ -50,8 +54,7 @@ impl Guess {
         let verb = if self.evidence == Evidence::WeakName { "hints" } else { "says" };
         (self.tier() != Tier::Unknown || self.is_secret()).then(|| Verdict {
             clock,
-            may_be_large,
-            secret: self.is_secret(),
+            may_be_large, purpose: self.purpose(), secret: self.is_secret(),
             ..Verdict::new(self.tier(), self.evidence, format!("{source} {verb} that it is {is}"))
         })
     }

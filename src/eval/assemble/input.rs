@@ -13,6 +13,7 @@ use crate::tier::Context;
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
 const MAX_TRAIL: usize = 16;
+const MAX_HOLDER_NAMES: usize = 5;
 
 impl Assembler<'_, '_> {
     /// Whether a value is laid out as one input, and not piece by piece.
@@ -28,6 +29,7 @@ impl Assembler<'_, '_> {
             {
                 is_scalar(value) && (is_bound() || has_input(value))
             }
+Kind::Join(..) => self.is_code() && Self::is_printed(value) && is_scalar(value) && has_input(value),
             _ => false,
         }
     }
@@ -40,7 +42,7 @@ impl Assembler<'_, '_> {
         let order = self.resolver.order_of(value, read);
         let first = self.prompt.parts.len();
         self.inputs_of(value, Usage::Printed, order.as_ref());
-        let is_code = self.is_code();
+        let (is_code, is_in_tool) = (self.is_code(), self.role == Role::Tools);
         for part in &mut self.prompt.parts[first..] {
             let PartKind::Value(value) = &mut part.kind else { continue };
             let (tier, reason) = match slot {
@@ -51,13 +53,8 @@ impl Assembler<'_, '_> {
                     (Tier::History, "it is a list of turns")
                 }
                 // The objects that tools are made from have many names, and none is printed.
-                Slot::Tools | Slot::Definition
-                    if is_code
-                        && value.evidence < Evidence::Flow
-                        && value.clock.is_none()
-                        && slot == Slot::Tools =>
-                {
-                    (Tier::Static, "it is a list of tools")
+                Slot::Tools | Slot::Definition if is_code && is_in_tool && (slot == Slot::Tools || value.evidence < Evidence::Flow) => {
+                    (Tier::Static, "it is part of a tool")
                 }
                 _ => continue,
             };
@@ -151,7 +148,8 @@ impl Assembler<'_, '_> {
             self.judge.judge(self.resolver, value, before.as_ref().map_or("", Text::as_str));
         if !judgement.is_sure() && self.is_code() {
             // `content` says nothing, but the `memory_section` that it is printed in does.
-            let steps = self.holders.iter().rev().flat_map(Trail::steps).take(MAX_TRAIL);
+            let steps = self.holders.iter().rev().flat_map(Trail::steps);
+let steps = steps.filter(|step| step.kind != StepKind::Read).take(MAX_HOLDER_NAMES);
             let by_holders = Judge::by_names(self.resolver, judgement.clone(), steps, "");
             if by_holders.is_sure()
                 && by_holders.verdict.clock.is_none()
@@ -230,7 +228,7 @@ impl Assembler<'_, '_> {
             .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
             .or(entry)
             .or(fallback);
-        let mut name = named.map_or(born_name, |step| &step.name).trim_end_matches("()").to_owned();
+        let mut name = named.map_or(born_name, |step| &step.name).to_owned();
         if let (Some(list), true) = (&judgement.list, name.starts_with('$')) {
             name = format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]));
         }
@@ -319,10 +317,21 @@ fn has_input(value: &Value) -> bool {
 fn is_scalar(value: &Value) -> bool {
     match value.kind() {
         Kind::Choice { then, otherwise, .. } => is_scalar(then) && is_scalar(otherwise),
-        Kind::Text(text) => text.as_str().len() <= SHORT_TEXT,
-        Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
+        Kind::Join(..) => value.size() < 16 && is_one_word(value),
+Kind::Text(text) => text.as_str().len() <= SHORT_TEXT, Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
             true
         }
         _ => false,
     }
+}
+
+/// Such as an id or a path, whose pieces mean nothing apart.
+fn is_one_word(value: &Value) -> bool {
+    let (mut has_text, mut has_more) = (false, false);
+    value.for_each_piece(&mut |piece| match piece.kind() {
+        Kind::Text(text) if text.as_str().is_ascii() && !text.as_str().contains(char::is_whitespace) => has_text = true,
+        Kind::Input(_) | Kind::Number(_) => {}
+        _ => has_more = true,
+    });
+    has_text && !has_more
 }

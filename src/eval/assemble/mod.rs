@@ -96,7 +96,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
         match value.kind() {
             Kind::Choice { guard, then, otherwise } => self.choice(*guard, then, otherwise, slot),
             Kind::Repeat(repeat) => self.repeat(repeat, slot),
-            _ if value.holds().records => self.record(value, slot),
+            _ if value.holds().records && !value.holds().text => self.record(value, slot),
             Kind::Join(left, right) => {
                 self.lay_out(left, slot);
                 self.lay_out(right, slot);
@@ -107,8 +107,11 @@ impl<'r, 'w> Assembler<'r, 'w> {
             }
             Kind::Collection { items, .. } => self.collection(value, items, slot),
             Kind::AnyOf(_) => {
-                let values = self.resolver.expand(value.clone());
-                self.lay_out(&values, slot);
+                // A table of texts is a choice among them. Any other table holds unrelated things.
+let values = self.resolver.expand(value.clone());
+if !values.is_opaque() || Self::is_printed(value) {
+self.lay_out(&values, slot);
+}
             }
             Kind::Text(text) => self.text(text, slot),
             Kind::Template { file, context } => self.template(*file, context, slot),

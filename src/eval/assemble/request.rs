@@ -144,7 +144,7 @@ impl<'w> Assembler<'_, 'w> {
                 continue;
             };
             let span = self.place_of(body, option);
-            let clock = Value::input(Origin::Clock(option.into(), precision), span).step(
+            let clock = Value::input(Origin::Clock("datetime.now".into(), precision), span).step(
                 StepKind::Used,
                 option,
                 span,
@@ -358,7 +358,8 @@ impl<'w> Assembler<'_, 'w> {
                     value = value.step(StepKind::Used, &key, span);
                 }
             }
-            self.lay_out(&value, slot);
+            let is_prose = self.role == Role::Tools && key.eq_ignore_ascii_case("description") && value.holds().text;
+            self.lay_out(&value, if is_prose { Slot::Content } else { slot });
         }
         others.iter().for_each(|item| self.lay_out(item, slot));
     }

@@ -14,6 +14,8 @@ use crate::prompt::{DisorderCause, Span, Text};
 const MAX_ANCESTORS: usize = 8;
 /// A field that is set in more places than this is judged by its name.
 const MAX_STORES: usize = 12;
+/// A type that is built in more places than this is plain data, and each instance is another thing.
+const MAX_CONSTRUCTIONS: usize = 3;
 
 pub(super) fn type_named(name: &Name, span: Span) -> Rc<Type> {
     Rc::new(Type { name: name.clone(), qualifier: Name::default(), arguments: Vec::new(), span })
@@ -219,16 +221,23 @@ impl Resolver<'_> {
             return known.clone();
         }
         self.stored.insert(key.clone(), None);
+        self.ascent += 1;
         let mut values = Vec::new();
         for class in self.ancestry(class) {
             let writers = self.world.program.writers_of(class, name);
-            if writers.len() <= MAX_STORES {
-                for writer in writers {
-                    values.extend(self.stored_by_method(class, writer, name, span));
-                    values.extend(self.stored_by_constructions(class, writer, name));
-                }
+            if writers.len() > MAX_STORES {
+                continue;
+            }
+            let mut given = Vec::new();
+            for writer in writers {
+                values.extend(self.stored_by_method(class, writer, name, span));
+                given.extend(self.given_to_constructions(class, writer, name));
+            }
+            if given.len() <= MAX_CONSTRUCTIONS {
+                values.extend(given.into_iter().map(|place| self.at(place)));
             }
         }
+        self.ascent -= 1;
         let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
         self.stored.insert(key, stored.clone());
         stored
@@ -262,12 +271,7 @@ impl Resolver<'_> {
         self.written_field(&after, name)
     }
 
-    fn stored_by_constructions(
-        &mut self,
-        class: TypeRef,
-        function: FunctionRef,
-        name: &str,
-    ) -> Vec<Value> {
+    fn given_to_constructions(&mut self, class: TypeRef, function: FunctionRef, name: &str) -> Vec<Place> {
         let program = &self.world.program;
         let owner = &program.definition(class).name;
         let has_constructor = program
@@ -283,6 +287,6 @@ impl Resolver<'_> {
             _ => None,
         });
         let frame = self.open_frame(function);
-        given.map(|term| self.at(Place { frame, term })).collect()
+        given.map(|term| Place { frame, term }).collect()
     }
 }

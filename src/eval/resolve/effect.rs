@@ -3,7 +3,7 @@
 use super::collection::Walk;
 use super::time::coarsened;
 use super::{Arguments, Entry, Resolver};
-use crate::eval::library::Effect;
+use crate::eval::library::{Effect, last_segment};
 use crate::eval::summary::{Call, TermKind};
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
@@ -156,13 +156,15 @@ impl Resolver<'_> {
         let pair =
             |first: Value, second: Value| Value::item(Value::item(first).join(Value::item(second)));
         let first = arguments.all().next();
-        let mut unordered = |cause| {
+        let is_unordered_query = effect == Effect::Query && self.is_unordered_query(subject);
+let mut unordered = |cause| {
             let items = Value::made(site.name.clone(), Vec::new(), Making::Unread, span);
             Some(self.unordered(items, cause, span))
         };
         Some(match effect {
             Effect::Listing => return unordered(DisorderCause::DirectoryListing),
-            Effect::RemoteListing => return unordered(DisorderCause::RemoteListing),
+            Effect::RemoteListing if is_remote(subject) => return unordered(DisorderCause::RemoteListing),
+Effect::Query if is_unordered_query => return unordered(DisorderCause::Query),
             Effect::Completion => self.unordered(subject.clone(), DisorderCause::Completion, span),
             Effect::Set => self.unordered(subject.clone(), DisorderCause::Set, span),
             Effect::HashMap => self.unordered(subject.clone(), DisorderCause::HashMap, span),
@@ -232,7 +234,23 @@ impl Resolver<'_> {
         })
     }
 
-    fn map(&mut self, subject: &Value, function: &Value, flattens: bool, site: &Site) -> Value {
+    /// Whether a chain of calls selects rows, in SQL or through a builder, and never orders them.
+fn is_unordered_query(&mut self, query: &Value) -> bool {
+    let (mut selects, mut link) = (false, query.clone());
+    while let Kind::Input(Input { origin: Origin::Made { by, from, how: Making::Unread }, .. }) = link.kind() {
+        let sql = from.get(1).and_then(|first| self.force(first).constant()).unwrap_or_default();
+        let words = format!("{by} {sql}").to_ascii_lowercase();
+        if words.contains("order") || words.contains("limit 1") {
+            return false;
+        }
+        selects |= words.starts_with("select ") || words.contains(" select ") || words.contains("\nselect ");
+        let Some(receiver) = from.first() else { break };
+        link = self.force(receiver);
+    }
+    selects
+}
+
+fn map(&mut self, subject: &Value, function: &Value, flattens: bool, site: &Site) -> Value {
         let call = |resolver: &mut Self, item| {
             resolver.invoke(
                 function.clone(),
@@ -444,4 +462,14 @@ impl Resolver<'_> {
             _ => before,
         }
     }
+}
+
+/// A server lists its own tools with the same word as its clients do.
+fn is_remote(lister: &Value) -> bool {
+    let is_client = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        ["client", "session", "conn", "mcp"].iter().any(|word| last_segment(&name).contains(word))
+    };
+    lister.trail.steps().take(2).any(|step| is_client(&step.name))
+        || lister.declared.as_ref().is_some_and(|declared| is_client(&declared.name))
 }

@@ -3,7 +3,7 @@
 use super::name::external_path;
 use super::{Arguments, Resolver};
 use crate::eval::program::TypeRef;
-use crate::eval::value::{Kind, Lazy, Origin, Place, Repeat, Value};
+use crate::eval::value::{Input, Kind, Lazy, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
 use crate::prompt::Span;
 
@@ -121,7 +121,9 @@ impl Resolver<'_> {
         if let Some(constant) = default.as_ref().filter(|_| matches!(of.kind(), Kind::Class(_))) {
             return constant.clone();
         }
-        let stored = self.stored(class, key, span);
+        // An item of a list from elsewhere is any instance, not the one that some code builds.
+let is_item = matches!(of.kind(), Kind::Input(Input { origin: Origin::ItemOf(_), .. }));
+let stored = if is_item { None } else { self.stored(class, key, span) };
         // With no store in sight, the object is read from outside, and its default says little.
         let is_constant = key.starts_with(char::is_uppercase) && default.is_some();
         let unknown = (stored.is_none() && !is_constant)

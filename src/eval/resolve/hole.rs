@@ -11,6 +11,8 @@ use crate::prompt::Span;
 
 /// A function with more callers than this is general, and its parameters mean no one thing.
 const MAX_CALLERS: usize = 20;
+/// Further from the prompt, a few callers are enough to mix values that never meet at run time.
+const MAX_FURTHER_CALLERS: usize = 4;
 const MAX_ASCENT: u32 = 5;
 
 impl Resolver<'_> {
@@ -74,7 +76,8 @@ impl Resolver<'_> {
             return None;
         }
         self.ascent += 1;
-        let calls = self.calls_of(function, definition);
+        let limit = if self.ascent == 1 { MAX_CALLERS } else { MAX_FURTHER_CALLERS };
+let calls = self.calls_of(function, definition, limit);
         // Each of several system prompts is judged where it is made, not all as one.
         let stands_apart = calls.len() > 1 && self.world.sinks().is_system_prompt(&parameter.name);
         let mut values = Vec::new();
@@ -103,7 +106,7 @@ impl Resolver<'_> {
         Value::any(values.into_iter().chain(unknown))
     }
 
-    fn calls_of(&mut self, function: FunctionRef, definition: &Function) -> Vec<Place> {
+    fn calls_of(&mut self, function: FunctionRef, definition: &Function, limit: usize) -> Vec<Place> {
         let program = &self.world.program;
         let language = program.language(function.file);
         let name = match &definition.owner {
@@ -120,13 +123,13 @@ impl Resolver<'_> {
         let defined = mentions.iter().filter(|mention| mention.usage == Usage::Definition).count();
         let mut sites: Vec<_> =
             mentions.into_iter().filter(|mention| mention.usage == Usage::Call).collect();
-        if sites.len() > MAX_CALLERS {
+        if sites.len() > limit {
             // A common name such as `new` or `build` is still rare beside its type's name.
             let Some(owner) = definition.owner.as_ref().filter(|_| defined > 1) else {
                 return Vec::new();
             };
             sites.retain(|site| program.is_qualified_by(site, owner) || site.file == function.file);
-            if sites.len() > MAX_CALLERS {
+            if sites.len() > limit {
                 return Vec::new();
             }
         }

@@ -111,7 +111,7 @@ impl Builder<'_> {
     /// A value that is put into text or a list here.
     fn used(&mut self, expr: &Expr) -> TermId {
         let value = self.value(expr);
-        match written_name(expr).filter(|_| self.code.is_some()) {
+        match self.written_name(expr).filter(|_| self.code.is_some()) {
             Some(name) => self.push(TermKind::Used { name, value }, expr.span),
             None => value,
         }
@@ -229,28 +229,33 @@ impl Builder<'_> {
         }
         body
     }
-}
 
-/// What a reader would call this value: its path, or that of the thing that it is made from.
-fn written_name(expr: &Expr) -> Option<Name> {
-    match &expr.kind {
-        ExprKind::Name(_) | ExprKind::Field(..) if expr.path().is_some() => expr.path(),
-        ExprKind::Field(_, name) => Some(name.clone()),
-        ExprKind::Call(callee, arguments) => match &callee.kind {
-            ExprKind::Field(subject, method)
-                if subject.path().is_none() || method == "__format__" =>
-            {
-                written_name(subject).or_else(|| written_name(&arguments.first()?.value))
+    /// What a reader would call this value: its path, or that of the variable that it is made from.
+    fn written_name(&self, expr: &Expr) -> Option<Name> {
+        match &expr.kind {
+            ExprKind::Name(_) | ExprKind::Field(..) if expr.path().is_some() => expr.path(),
+            ExprKind::Field(_, name) => Some(name.clone()),
+            ExprKind::Call(callee, arguments) => {
+                let (_, library) = self.code?;
+                let is_library = library.may_have(self.language(), callee.last_name()?, |_| true);
+                let subject = match &callee.kind {
+                    ExprKind::Field(subject, _) if subject.path().is_none() || is_library && self.is_variable(subject) => {
+                        self.written_name(subject)
+                    }
+                    _ => None,
+                };
+                let first = || arguments.first().filter(|_| is_library || callee.path().is_none());
+                let called = || Some(callee.path()? + "()");
+                subject.or_else(|| self.written_name(&first()?.value)).or_else(called)
             }
-            _ => Some(callee.path()? + "()"),
-        },
-        ExprKind::Index(of, _) | ExprKind::Slice { of, .. } => written_name(of),
-        ExprKind::Binary(operator, left, right) if *operator != Operator::Add => {
-            written_name(left).or_else(|| written_name(right))
+            ExprKind::Index(of, _) | ExprKind::Slice { of, .. } => self.written_name(of),
+            ExprKind::Binary(operator, left, right) if *operator != Operator::Add => {
+                self.written_name(left).or_else(|| self.written_name(right))
+            }
+            ExprKind::Branch { then, otherwise, .. } => {
+                self.written_name(then).or_else(|| self.written_name(otherwise))
+            }
+            _ => None,
         }
-        ExprKind::Branch { then, otherwise, .. } => {
-            written_name(then).or_else(|| written_name(otherwise))
-        }
-        _ => None,
     }
 }

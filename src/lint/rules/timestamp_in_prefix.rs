@@ -2,12 +2,10 @@
 
 use crate::finding::{Finding, Severity};
 use crate::lint::subject::{Subject, Words, Zone, named};
-use crate::prompt::{Extent, Origin, Part, Precision, Role, Tier, Usage};
+use crate::prompt::{Extent, Origin, Precision, Role, Tier, Usage};
 
 /// A piece with less fixed text than this, around nothing but clocks, is only the clock.
 const FRAGMENT_TOKENS: u32 = 40;
-/// How a prompt that stands on its own introduces the model.
-const OPENINGS: &[&str] = &["You are", "You're", "你是"];
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let clocks: Vec<_> =
@@ -61,11 +59,11 @@ fn is_only_the_clock(subject: &Subject) -> bool {
     let prompt = subject.prompt;
     let is_named_system = prompt.blocks.iter().any(|block| block.role != Role::Unstated)
         && (prompt.origin == Origin::Code || !prompt.symbol.is_empty());
-    let mut texts = prompt.parts.iter().filter_map(Part::text);
+    
     prompt.extent == Extent::Piece
         && !is_named_system
         && subject.boundary.marks.is_empty()
         && subject.sizes.fixed() < FRAGMENT_TOKENS
         && !subject.uses().any(|found| found.value.may_be_large)
-        && !texts.any(|text| OPENINGS.iter().any(|opening| text.as_str().contains(opening)))
+        && !prompt.introduces_the_model()
 }
