@@ -70,12 +70,14 @@ impl Judgement {
     }
 
     /// What holds of a field or item of this value. What is found at a place or by a time is neither.
-fn of_part(self) -> Self {
-    let is_key = self.verdict.clock.is_some() || self.is_random || self.verdict.purpose == Some(Purpose::Place);
-    if is_key { Self { list: self.list, ..Self::unknown() } } else { self }
-}
+    fn of_part(self) -> Self {
+        let is_key = self.verdict.clock.is_some()
+            || self.is_random
+            || self.verdict.purpose == Some(Purpose::Place);
+        if is_key { Self { list: self.list, ..Self::unknown() } } else { self }
+    }
 
-/// Of a value's inputs, the one that ranks highest gives it its tier.
+    /// Of a value's inputs, the one that ranks highest gives it its tier.
     fn rank(&self) -> impl Ord + use<> {
         let Verdict { tier, evidence, clock, secret, .. } = self.verdict;
         let is_fault = self.is_sure()
@@ -115,11 +117,14 @@ impl Judge {
     /// `label` is the fixed text just before the value.
     pub fn judge(&mut self, resolver: &mut Resolver, value: &Value, label: &str) -> Judgement {
         let mut judgement = self.by_flow(resolver, value);
-        if judgement.birth.is_some() && judgement.verdict.clock.is_some() && value.trail.steps().any(is_stored_time) {
-judgement = Judgement::unknown();
-}
-judgement.trail = judgement.trail.within(&value.trail);
-Self::by_names(resolver, judgement, value.trail.steps(), label)
+        if judgement.birth.is_some()
+            && judgement.verdict.clock.is_some()
+            && value.trail.steps().any(is_stored_time)
+        {
+            judgement = Judgement::unknown();
+        }
+        judgement.trail = judgement.trail.within(&value.trail);
+        Self::by_names(resolver, judgement, value.trail.steps(), label)
     }
 
     /// Weighs the names that a value had, latest first, against what is known of it.
@@ -146,7 +151,8 @@ Self::by_names(resolver, judgement, value.trail.steps(), label)
             }
             let context = if is_template { Context::Template } else { Context::Code };
             let label = if step.kind == StepKind::Used { std::mem::take(&mut label) } else { "" };
-            let guess = guess_with_owner(world, name, label, context).filter(|guess| guess.tier != Tier::Unknown || guess.secret);
+            let guess = guess_with_owner(world, name, label, context)
+                .filter(|guess| guess.tier != Tier::Unknown || guess.secret);
             if let Some(guess) = guess
                 .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
             {
@@ -186,9 +192,10 @@ Self::by_names(resolver, judgement, value.trail.steps(), label)
                 let judged: Vec<_> =
                     pieces.iter().map(|piece| self.judge(resolver, piece, "")).collect();
                 let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::constant);
-// An id may be built from the time at which its session began.
-let is_in_an_id = narrowest.birth.is_some() && matches!(value.kind(), Kind::Join(..));
-Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
+                // An id may be built from the time at which its session began.
+                let is_in_an_id =
+                    narrowest.birth.is_some() && matches!(value.kind(), Kind::Join(..));
+                Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
             }
             Kind::Item { value, .. } => self.lazy(resolver, value),
             Kind::Repeat(repeat) => self.judge(resolver, &repeat.body, ""),
@@ -246,7 +253,11 @@ Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
                 whole if whole.list.is_some() => whole.of_part(),
                 whole if whole.verdict.tier == Tier::Static => Judgement::unknown(),
                 // Objects such as `request` and `session` also carry settings and services.
-                whole if whole.verdict.tier == Tier::Request && whole.verdict.purpose != Some(Purpose::Retrieved) || name.starts_with('_') => {
+                whole
+                    if whole.verdict.tier == Tier::Request
+                        && whole.verdict.purpose != Some(Purpose::Retrieved)
+                        || name.starts_with('_') =>
+                {
                     whole.of_part().at_most(Evidence::WeakName)
                 }
                 whole => whole.of_part(),
@@ -277,8 +288,10 @@ Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
                 Making::Measured => is_template,
                 _ => true,
             };
-            let is_looked_in = how == Making::Unread && index > 0 && judged.verdict.purpose == Some(Purpose::Place);
-if judged.verdict.clock.is_some() && !shows_time || is_looked_in {
+            let is_looked_in = how == Making::Unread
+                && index > 0
+                && judged.verdict.purpose == Some(Purpose::Place);
+            if judged.verdict.clock.is_some() && !shows_time || is_looked_in {
                 judged = Judgement::unknown();
             }
             judged.verdict.secret &= how != Making::Unread || index == 0;
@@ -317,13 +330,21 @@ fn formats_a_time(call: &str) -> bool {
 }
 
 fn is_source(value: &Value) -> bool {
-    matches!(value.kind(), Kind::Input(Input { origin: Origin::Clock(..) | Origin::Random(_) | Origin::Coarsened(..), .. }))
+    matches!(
+        value.kind(),
+        Kind::Input(Input {
+            origin: Origin::Clock(..) | Origin::Random(_) | Origin::Coarsened(..),
+            ..
+        })
+    )
 }
 
 /// A field such as `created_at` was a clock once, and is data since.
 fn is_stored_time(step: &Step) -> bool {
-    let is_stamp = |word: &str| ["at", "created", "updated", "modified", "timestamp"].contains(&word);
-    step.kind == StepKind::Read && tier::words::split(&step.name).last().is_some_and(|word| is_stamp(word))
+    let is_stamp =
+        |word: &str| ["at", "created", "updated", "modified", "timestamp"].contains(&word);
+    step.kind == StepKind::Read
+        && tier::words::split(&step.name).last().is_some_and(|word| is_stamp(word))
 }
 
 /// `user_data.plan` says less than `user_data` does.
@@ -331,8 +352,11 @@ fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) ->
     let own = world.guess(name, label, context);
     let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
     match own {
-        Some(own) if own.evidence < Evidence::Name && matches!(own.tier, Tier::User | Tier::Tenant) => {
-            let agrees = |owner: &Verdict| owner.tier == own.tier && owner.purpose != Some(Purpose::Place);
+        Some(own)
+            if own.evidence < Evidence::Name && matches!(own.tier, Tier::User | Tier::Tenant) =>
+        {
+            let agrees =
+                |owner: &Verdict| owner.tier == own.tier && owner.purpose != Some(Purpose::Place);
             Some(of_owner().filter(agrees).unwrap_or(own))
         }
         own => own,

@@ -47,8 +47,8 @@ pub enum Effect {
     Sorted,
     Listing,
     RemoteListing,
-/// Runs the query that its receiver has built.
-Query,
+    /// Runs the query that its receiver has built.
+    Query,
     /// Gives results as their tasks finish.
     Completion,
     /// Gives a mapping whose key order another system decides.

@@ -103,7 +103,8 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
     let world = resolver.world;
     let place = Place { frame: resolver.open_frame(sink.function), term: sink.term };
     let summary = world.program.summary(sink.function);
-    let is_tail = sink.kind == SinkKind::Message || sink.kind == SinkKind::System && world.sinks().is_tail(&sink.symbol);
+    let is_tail = sink.kind == SinkKind::Message
+        || sink.kind == SinkKind::System && world.sinks().is_tail(&sink.symbol);
     let mut extent = if is_tail { Extent::Tail } else { Extent::Piece };
     let value = match (&summary.term(sink.term).kind, sink.kind) {
         (TermKind::Call(call), SinkKind::Request | SinkKind::Tool)
@@ -126,7 +127,9 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
     let mut assembler = Assembler::new(resolver, judge, prompt, Role::System);
     match sink.kind {
         SinkKind::Request => assembler.request(&value),
-        SinkKind::Messages | SinkKind::Message => assembler.lay_out(&Value::item(value), Slot::Messages),
+        SinkKind::Messages | SinkKind::Message => {
+            assembler.lay_out(&Value::item(value), Slot::Messages)
+        }
         SinkKind::System => assembler.lay_out(&value, Slot::Content),
         SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::Tools),
         SinkKind::Tool if value.holds().records => {
@@ -137,11 +140,11 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
         }
     }
     let (mut prompt, rendered) = assembler.finish();
-// Only the system prompt itself tells the model who it is.
-if sink.kind == SinkKind::Message && prompt.introduces_the_model() {
-prompt.extent = Extent::Piece;
-}
-(prompt, rendered)
+    // Only the system prompt itself tells the model who it is.
+    if sink.kind == SinkKind::Message && prompt.introduces_the_model() {
+        prompt.extent = Extent::Piece;
+    }
+    (prompt, rendered)
 }
 
 /// Code that only hands a prompt on, or defines a fixed tool, has nothing to say about it.

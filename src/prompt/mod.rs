@@ -265,13 +265,13 @@ impl Prompt {
     }
 
     /// Whether it opens as a prompt that stands on its own does.
-pub fn introduces_the_model(&self) -> bool {
-    const OPENINGS: &[&str] = &["You are", "You're", "你是"];
-    let mut texts = self.parts.iter().filter_map(Part::text);
-    texts.any(|text| OPENINGS.iter().any(|opening| text.as_str().contains(opening)))
-}
+    pub fn introduces_the_model(&self) -> bool {
+        const OPENINGS: &[&str] = &["You are", "You're", "你是"];
+        let mut texts = self.parts.iter().filter_map(Part::text);
+        texts.any(|text| OPENINGS.iter().any(|opening| text.as_str().contains(opening)))
+    }
 
-/// The branches and loops around a part, innermost first.
+    /// The branches and loops around a part, innermost first.
     pub fn scopes_of(&self, part: &Part) -> impl Iterator<Item = &Scope> {
         let scope = |index: Option<usize>| index.map(|index| &self.scopes[index]);
         std::iter::successors(scope(part.scope), move |inner| scope(inner.parent))

@@ -32,7 +32,7 @@ pub struct Verdict {
     pub reason: String,
     pub clock: Option<Precision>,
     pub purpose: Option<Purpose>,
-pub secret: bool,
+    pub secret: bool,
     pub may_be_large: bool,
     pub tokens: Option<u32>,
     pub max_age: Option<Duration>,
@@ -44,7 +44,9 @@ impl Verdict {
             tier,
             evidence,
             reason,
-            clock: None, purpose: None, secret: false,
+            clock: None,
+            purpose: None,
+            secret: false,
             may_be_large: false,
             tokens: None,
             max_age: None,
@@ -53,7 +55,8 @@ impl Verdict {
 
     /// A printed value of which only this is known.
     pub fn into_value(self, name: impl Into<String>) -> Value {
-        let Self { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, .. } = self;
+        let Self { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, .. } =
+            self;
         let unknown = Value::unknown(name);
         Value { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, ..unknown }
     }
@@ -120,7 +123,9 @@ pub fn purpose(value: &Value) -> Option<Purpose> {
     if value.name.starts_with(LITERAL_PREFIX) {
         return Some(Purpose::Bookkeeping);
     }
-    [&value.root, &value.name].into_iter().find_map(|name| name::of_name(name, Context::Template)?.purpose())
+    [&value.root, &value.name]
+        .into_iter()
+        .find_map(|name| name::of_name(name, Context::Template)?.purpose())
 }
 
 /// Whether a value is surely only a few tokens long, as a name, an id or a time is.

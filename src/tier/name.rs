@@ -35,10 +35,13 @@ impl Guess {
     }
 
     pub fn purpose(self) -> Option<Purpose> {
-match self.meaning { Meaning::Kind(kind) => kind.purpose, Meaning::Clock(_) => None }
-}
+        match self.meaning {
+            Meaning::Kind(kind) => kind.purpose,
+            Meaning::Clock(_) => None,
+        }
+    }
 
-fn is_secret(self) -> bool {
+    fn is_secret(self) -> bool {
         matches!(self.meaning, Meaning::Kind(kind) if kind.secret)
     }
 
@@ -54,7 +57,9 @@ fn is_secret(self) -> bool {
         let verb = if self.evidence == Evidence::WeakName { "hints" } else { "says" };
         (self.tier() != Tier::Unknown || self.is_secret()).then(|| Verdict {
             clock,
-            may_be_large, purpose: self.purpose(), secret: self.is_secret(),
+            may_be_large,
+            purpose: self.purpose(),
+            secret: self.is_secret(),
             ..Verdict::new(self.tier(), self.evidence, format!("{source} {verb} that it is {is}"))
         })
     }

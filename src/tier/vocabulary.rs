@@ -40,8 +40,8 @@ pub(super) struct Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Purpose {
-/// A folder or branch that a session works in.
-Place,
+    /// A folder or branch that a session works in.
+    Place,
     /// The caller's turn, which the next request sends again as history.
     Question,
     /// Looked up for one turn, and left out of the history.

@@ -29,7 +29,9 @@ impl Assembler<'_, '_> {
             {
                 is_scalar(value) && (is_bound() || has_input(value))
             }
-Kind::Join(..) => self.is_code() && Self::is_printed(value) && is_scalar(value) && has_input(value),
+            Kind::Join(..) => {
+                self.is_code() && Self::is_printed(value) && is_scalar(value) && has_input(value)
+            }
             _ => false,
         }
     }
@@ -53,7 +55,11 @@ Kind::Join(..) => self.is_code() && Self::is_printed(value) && is_scalar(value) 
                     (Tier::History, "it is a list of turns")
                 }
                 // The objects that tools are made from have many names, and none is printed.
-                Slot::Tools | Slot::Definition if is_code && is_in_tool && (slot == Slot::Tools || value.evidence < Evidence::Flow) => {
+                Slot::Tools | Slot::Definition
+                    if is_code
+                        && is_in_tool
+                        && (slot == Slot::Tools || value.evidence < Evidence::Flow) =>
+                {
                     (Tier::Static, "it is part of a tool")
                 }
                 _ => continue,
@@ -149,7 +155,7 @@ Kind::Join(..) => self.is_code() && Self::is_printed(value) && is_scalar(value) 
         if !judgement.is_sure() && self.is_code() {
             // `content` says nothing, but the `memory_section` that it is printed in does.
             let steps = self.holders.iter().rev().flat_map(Trail::steps);
-let steps = steps.filter(|step| step.kind != StepKind::Read).take(MAX_HOLDER_NAMES);
+            let steps = steps.filter(|step| step.kind != StepKind::Read).take(MAX_HOLDER_NAMES);
             let by_holders = Judge::by_names(self.resolver, judgement.clone(), steps, "");
             if by_holders.is_sure()
                 && by_holders.verdict.clock.is_none()
@@ -318,7 +324,8 @@ fn is_scalar(value: &Value) -> bool {
     match value.kind() {
         Kind::Choice { then, otherwise, .. } => is_scalar(then) && is_scalar(otherwise),
         Kind::Join(..) => value.size() < 16 && is_one_word(value),
-Kind::Text(text) => text.as_str().len() <= SHORT_TEXT, Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
+        Kind::Text(text) => text.as_str().len() <= SHORT_TEXT,
+        Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
             true
         }
         _ => false,
@@ -329,7 +336,11 @@ Kind::Text(text) => text.as_str().len() <= SHORT_TEXT, Kind::Nothing | Kind::Boo
 fn is_one_word(value: &Value) -> bool {
     let (mut has_text, mut has_more) = (false, false);
     value.for_each_piece(&mut |piece| match piece.kind() {
-        Kind::Text(text) if text.as_str().is_ascii() && !text.as_str().contains(char::is_whitespace) => has_text = true,
+        Kind::Text(text)
+            if text.as_str().is_ascii() && !text.as_str().contains(char::is_whitespace) =>
+        {
+            has_text = true
+        }
         Kind::Input(_) | Kind::Number(_) => {}
         _ => has_more = true,
     });

@@ -108,10 +108,10 @@ impl<'r, 'w> Assembler<'r, 'w> {
             Kind::Collection { items, .. } => self.collection(value, items, slot),
             Kind::AnyOf(_) => {
                 // A table of texts is a choice among them. Any other table holds unrelated things.
-let values = self.resolver.expand(value.clone());
-if !values.is_opaque() || Self::is_printed(value) {
-self.lay_out(&values, slot);
-}
+                let values = self.resolver.expand(value.clone());
+                if !values.is_opaque() || Self::is_printed(value) {
+                    self.lay_out(&values, slot);
+                }
             }
             Kind::Text(text) => self.text(text, slot),
             Kind::Template { file, context } => self.template(*file, context, slot),

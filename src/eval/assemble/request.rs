@@ -358,7 +358,9 @@ impl<'w> Assembler<'_, 'w> {
                     value = value.step(StepKind::Used, &key, span);
                 }
             }
-            let is_prose = self.role == Role::Tools && key.eq_ignore_ascii_case("description") && value.holds().text;
+            let is_prose = self.role == Role::Tools
+                && key.eq_ignore_ascii_case("description")
+                && value.holds().text;
             self.lay_out(&value, if is_prose { Slot::Content } else { slot });
         }
         others.iter().for_each(|item| self.lay_out(item, slot));

@@ -81,10 +81,12 @@ impl Assembler<'_, '_> {
 
     pub(super) fn repeat(&mut self, repeat: &Repeat, slot: Slot) {
         let language = self.resolver.world.program.language(repeat.span.file);
-let keeps_key_order = matches!(language, Language::Python | Language::TypeScript);
-if language == Language::Template {
+        let keeps_key_order = matches!(language, Language::Python | Language::TypeScript);
+        if language == Language::Template {
             self.inputs_of(&repeat.over, Usage::Iterated, repeat.order.as_ref());
-        } else if let Some(order) = repeat.order.as_ref().filter(|_| shows_order(&repeat.body, slot, keeps_key_order)) {
+        } else if let Some(order) =
+            repeat.order.as_ref().filter(|_| shows_order(&repeat.body, slot, keeps_key_order))
+        {
             self.unordered(&repeat.over, order);
         }
         self.scoped(ScopeKind::Loop(Repeats::Unbounded), repeat.span, &repeat.body, slot);
@@ -135,7 +137,9 @@ fn shows_order(body: &Value, slot: Slot, is_ordered_mapping: bool) -> bool {
     let mut shows = false;
     body.for_each_piece(&mut |piece| {
         shows |= match piece.kind() {
-            Kind::Item { key: Some(_), .. } | Kind::Record(_) if slot == Slot::Definition => is_ordered_mapping,
+            Kind::Item { key: Some(_), .. } | Kind::Record(_) if slot == Slot::Definition => {
+                is_ordered_mapping
+            }
             _ => !piece.is_empty(),
         };
     });

@@ -271,7 +271,12 @@ impl Resolver<'_> {
         self.written_field(&after, name)
     }
 
-    fn given_to_constructions(&mut self, class: TypeRef, function: FunctionRef, name: &str) -> Vec<Place> {
+    fn given_to_constructions(
+        &mut self,
+        class: TypeRef,
+        function: FunctionRef,
+        name: &str,
+    ) -> Vec<Place> {
         let program = &self.world.program;
         let owner = &program.definition(class).name;
         let has_constructor = program

@@ -157,14 +157,16 @@ impl Resolver<'_> {
             |first: Value, second: Value| Value::item(Value::item(first).join(Value::item(second)));
         let first = arguments.all().next();
         let is_unordered_query = effect == Effect::Query && self.is_unordered_query(subject);
-let mut unordered = |cause| {
+        let mut unordered = |cause| {
             let items = Value::made(site.name.clone(), Vec::new(), Making::Unread, span);
             Some(self.unordered(items, cause, span))
         };
         Some(match effect {
             Effect::Listing => return unordered(DisorderCause::DirectoryListing),
-            Effect::RemoteListing if is_remote(subject) => return unordered(DisorderCause::RemoteListing),
-Effect::Query if is_unordered_query => return unordered(DisorderCause::Query),
+            Effect::RemoteListing if is_remote(subject) => {
+                return unordered(DisorderCause::RemoteListing);
+            }
+            Effect::Query if is_unordered_query => return unordered(DisorderCause::Query),
             Effect::Completion => self.unordered(subject.clone(), DisorderCause::Completion, span),
             Effect::Set => self.unordered(subject.clone(), DisorderCause::Set, span),
             Effect::HashMap => self.unordered(subject.clone(), DisorderCause::HashMap, span),
@@ -235,22 +237,29 @@ Effect::Query if is_unordered_query => return unordered(DisorderCause::Query),
     }
 
     /// Whether a chain of calls selects rows, in SQL or through a builder, and never orders them.
-fn is_unordered_query(&mut self, query: &Value) -> bool {
-    let (mut selects, mut link) = (false, query.clone());
-    while let Kind::Input(Input { origin: Origin::Made { by, from, how: Making::Unread }, .. }) = link.kind() {
-        let sql = from.get(1).and_then(|first| self.force(first).constant()).unwrap_or_default();
-        let words = format!("{by} {sql}").to_ascii_lowercase();
-        if words.contains("order") || words.contains("limit 1") {
-            return false;
+    fn is_unordered_query(&mut self, query: &Value) -> bool {
+        let (mut selects, mut link) = (false, query.clone());
+        while let Kind::Input(Input {
+            origin: Origin::Made { by, from, how: Making::Unread },
+            ..
+        }) = link.kind()
+        {
+            let sql =
+                from.get(1).and_then(|first| self.force(first).constant()).unwrap_or_default();
+            let words = format!("{by} {sql}").to_ascii_lowercase();
+            if words.contains("order") || words.contains("limit 1") {
+                return false;
+            }
+            selects |= words.starts_with("select ")
+                || words.contains(" select ")
+                || words.contains("\nselect ");
+            let Some(receiver) = from.first() else { break };
+            link = self.force(receiver);
         }
-        selects |= words.starts_with("select ") || words.contains(" select ") || words.contains("\nselect ");
-        let Some(receiver) = from.first() else { break };
-        link = self.force(receiver);
+        selects
     }
-    selects
-}
 
-fn map(&mut self, subject: &Value, function: &Value, flattens: bool, site: &Site) -> Value {
+    fn map(&mut self, subject: &Value, function: &Value, flattens: bool, site: &Site) -> Value {
         let call = |resolver: &mut Self, item| {
             resolver.invoke(
                 function.clone(),

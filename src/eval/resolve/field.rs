@@ -122,8 +122,8 @@ impl Resolver<'_> {
             return constant.clone();
         }
         // An item of a list from elsewhere is any instance, not the one that some code builds.
-let is_item = matches!(of.kind(), Kind::Input(Input { origin: Origin::ItemOf(_), .. }));
-let stored = if is_item { None } else { self.stored(class, key, span) };
+        let is_item = matches!(of.kind(), Kind::Input(Input { origin: Origin::ItemOf(_), .. }));
+        let stored = if is_item { None } else { self.stored(class, key, span) };
         // With no store in sight, the object is read from outside, and its default says little.
         let is_constant = key.starts_with(char::is_uppercase) && default.is_some();
         let unknown = (stored.is_none() && !is_constant)

@@ -77,7 +77,7 @@ impl Resolver<'_> {
         }
         self.ascent += 1;
         let limit = if self.ascent == 1 { MAX_CALLERS } else { MAX_FURTHER_CALLERS };
-let calls = self.calls_of(function, definition, limit);
+        let calls = self.calls_of(function, definition, limit);
         // Each of several system prompts is judged where it is made, not all as one.
         let stands_apart = calls.len() > 1 && self.world.sinks().is_system_prompt(&parameter.name);
         let mut values = Vec::new();
@@ -106,7 +106,12 @@ let calls = self.calls_of(function, definition, limit);
         Value::any(values.into_iter().chain(unknown))
     }
 
-    fn calls_of(&mut self, function: FunctionRef, definition: &Function, limit: usize) -> Vec<Place> {
+    fn calls_of(
+        &mut self,
+        function: FunctionRef,
+        definition: &Function,
+        limit: usize,
+    ) -> Vec<Place> {
         let program = &self.world.program;
         let language = program.language(function.file);
         let name = match &definition.owner {

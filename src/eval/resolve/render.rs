@@ -83,9 +83,13 @@ impl Resolver<'_> {
         }
         let context = context.join(self.record_of(arguments, |_| false));
         if template.is_opaque() {
-// An engine's templates are offered many values and print few. A format string prints its own.
-let is_format = syntax == Some(Syntax::Format);
-return if is_format { self.fill_unseen(template, &context, arguments, span) } else { template };
+            // An engine's templates are offered many values and print few. A format string prints its own.
+            let is_format = syntax == Some(Syntax::Format);
+            return if is_format {
+                self.fill_unseen(template, &context, arguments, span)
+            } else {
+                template
+            };
         }
         if syntax == Some(Syntax::Format)
             && !arguments.positional.is_empty()

@@ -30,9 +30,9 @@ pub enum SinkKind {
     /// A call's keywords, or a record, shaped like a request.
     Request,
     /// A message, or a list of them.
-        Messages,
-/// A system message whose place among the turns does not show.
-Message,
+    Messages,
+    /// A system message whose place among the turns does not show.
+    Message,
     System,
     Tools,
     /// One tool, or its description.
@@ -69,14 +69,17 @@ impl Sinks {
                         entries.iter().map(|(key, value)| (key, *value)).collect();
                     search.entries(id, declared.as_ref().map_or("", |it| &it.name), &entries);
                 }
-                TermKind::Concat(_) if search.is_system_list(id) =>
+                TermKind::Concat(_) if search.is_system_list(id) => {
+                    search.add(SinkKind::Messages, id, "");
+                }
+                TermKind::Changed { call, .. } if search.adds_system_message(*call) => {
+                    search.add(SinkKind::Messages, id, "")
+                }
+                TermKind::Binary(Operator::Add, left, right)
+                    if search.is_system_list(*left) || search.is_system_list(*right) =>
                 {
                     search.add(SinkKind::Messages, id, "");
                 }
-TermKind::Changed { call, .. } if search.adds_system_message(*call) => search.add(SinkKind::Messages, id, ""),
-TermKind::Binary(Operator::Add, left, right) if search.is_system_list(*left) || search.is_system_list(*right) => {
-search.add(SinkKind::Messages, id, "");
-}
                 _ => {}
             }
         }
@@ -206,18 +209,27 @@ impl Search<'_> {
         let keywords: Vec<_> = call.keywords().collect();
         self.entries(id, &call.name, &keywords);
         let vocabulary = &self.sinks.vocabulary;
-let language = self.program.language(self.function.file);
-let has = |wanted: &[Effect]| self.program.library().may_have(language, &call.name, |it| wanted.contains(&it));
-let receiver = match &self.summary.term(call.callee).kind {
-    TermKind::Field { path: Some(path), .. } => path.rsplit('.').nth(1),
-    _ => None,
-};
-if let Some(template) = receiver.filter(|name| has(&[Effect::Format, Effect::Render]) && self.names_system(name)) {
-    return self.add(SinkKind::System, id, template);
-}
-if has(&[Effect::ConcatItems]) && call.arguments.iter().any(|it| self.is_system_message(it.value) || self.is_system_list(it.value)) {
-    return self.add(SinkKind::Messages, id, "");
-}
+        let language = self.program.language(self.function.file);
+        let has = |wanted: &[Effect]| {
+            self.program.library().may_have(language, &call.name, |it| wanted.contains(&it))
+        };
+        let receiver = match &self.summary.term(call.callee).kind {
+            TermKind::Field { path: Some(path), .. } => path.rsplit('.').nth(1),
+            _ => None,
+        };
+        if let Some(template) = receiver
+            .filter(|name| has(&[Effect::Format, Effect::Render]) && self.names_system(name))
+        {
+            return self.add(SinkKind::System, id, template);
+        }
+        if has(&[Effect::ConcatItems])
+            && call
+                .arguments
+                .iter()
+                .any(|it| self.is_system_message(it.value) || self.is_system_list(it.value))
+        {
+            return self.add(SinkKind::Messages, id, "");
+        }
         let Some(first) = call.arguments.first().filter(|first| first.passing == Passing::Position)
         else {
             return;
@@ -244,8 +256,13 @@ if has(&[Effect::ConcatItems]) && call.arguments.iter().any(|it| self.is_system_
     fn entries(&mut self, id: TermId, owner: &str, entries: &[(&Name, TermId)]) {
         let vocabulary = &self.sinks.vocabulary;
         if self.is_system_message(id) {
-            let is_returned = std::ptr::eq(self.summary.unnamed(self.summary.result), self.summary.term(id));
-return self.add(if is_returned { SinkKind::Messages } else { SinkKind::Message }, id, "");
+            let is_returned =
+                std::ptr::eq(self.summary.unnamed(self.summary.result), self.summary.term(id));
+            return self.add(
+                if is_returned { SinkKind::Messages } else { SinkKind::Message },
+                id,
+                "",
+            );
         }
         let has = |test: &dyn Fn(&str) -> bool| entries.iter().any(|(key, _)| test(key));
         let has_companion = has(&|key| vocabulary.companions.has(key)) || owner.ends_with("Agent");
@@ -270,7 +287,8 @@ return self.add(if is_returned { SinkKind::Messages } else { SinkKind::Message }
             if key == "system" && entries.len() == 1 && owner.is_empty() {
                 self.add(SinkKind::System, value, key);
             } else if vocabulary.tools.has(key)
-                && (has_companion || entries.len() == 1 && owner.is_empty() && !self.is_own_field(id))
+                && (has_companion
+                    || entries.len() == 1 && owner.is_empty() && !self.is_own_field(id))
             {
                 self.add(SinkKind::Tools, value, key);
             }
@@ -289,16 +307,15 @@ return self.add(if is_returned { SinkKind::Messages } else { SinkKind::Message }
     }
 
     /// An object keeps tools for many ends, and hands on the list that it sends elsewhere.
-fn is_own_field(&self, store: TermId) -> bool {
-    let written = self.program.text(self.function.file).get(self.summary.term(store).span.range());
-    let receiver = self.program.function(self.function).receiver.as_deref();
-    receiver.is_some() && written.and_then(|place| place.split('.').next()) == receiver
-}
+    fn is_own_field(&self, store: TermId) -> bool {
+        let written =
+            self.program.text(self.function.file).get(self.summary.term(store).span.range());
+        let receiver = self.program.function(self.function).receiver.as_deref();
+        receiver.is_some() && written.and_then(|place| place.split('.').next()) == receiver
+    }
 
-fn is_system_list(&self, list: TermId) -> bool {
-        let is_system_item = |&piece: &TermId| {
-            matches!(self.summary.term(piece).kind, TermKind::Item { value, .. } if self.is_system_message(value))
-        };
+    fn is_system_list(&self, list: TermId) -> bool {
+        let is_system_item = |&piece: &TermId| matches!(self.summary.term(piece).kind, TermKind::Item { value, .. } if self.is_system_message(value));
         matches!(&self.summary.unnamed(list).kind, TermKind::Concat(pieces) if pieces.iter().any(is_system_item))
     }
 

@@ -34,7 +34,7 @@ pub struct Vocabulary {
     links: Vec<String>,
     tails: Vec<String>,
     vetoes: Vec<String>,
-message_verbs: Vec<String>,
+    message_verbs: Vec<String>,
     pub tools: Phrases,
     pub tool_types: Phrases,
     pub tool_makers: Phrases,
@@ -126,8 +126,11 @@ impl Sinks {
             .or_else(|| Some((Naming::NearModels, vocabulary.system_near_models.after(&words)?)))?;
         let is_ending = |word| lists(&vocabulary.endings, word) || lists(&vocabulary.tails, word);
         let own = rest.iter().take_while(|word| !lists(&vocabulary.links, word));
-        let vetoes = |word| lists(&vocabulary.vetoes, word) || naming == Naming::NearModels && lists(&vocabulary.message_verbs, word);
-let is_vetoed = words[..words.len() - rest.len()].iter().any(vetoes);
+        let vetoes = |word| {
+            lists(&vocabulary.vetoes, word)
+                || naming == Naming::NearModels && lists(&vocabulary.message_verbs, word)
+        };
+        let is_vetoed = words[..words.len() - rest.len()].iter().any(vetoes);
         (own.into_iter().all(is_ending) && !is_vetoed).then_some(naming)
     }
 

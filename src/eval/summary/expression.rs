@@ -239,7 +239,9 @@ impl Builder<'_> {
                 let (_, library) = self.code?;
                 let is_library = library.may_have(self.language(), callee.last_name()?, |_| true);
                 let subject = match &callee.kind {
-                    ExprKind::Field(subject, _) if subject.path().is_none() || is_library && self.is_variable(subject) => {
+                    ExprKind::Field(subject, _)
+                        if subject.path().is_none() || is_library && self.is_variable(subject) =>
+                    {
                         self.written_name(subject)
                     }
                     _ => None,

@@ -59,7 +59,7 @@ fn is_only_the_clock(subject: &Subject) -> bool {
     let prompt = subject.prompt;
     let is_named_system = prompt.blocks.iter().any(|block| block.role != Role::Unstated)
         && (prompt.origin == Origin::Code || !prompt.symbol.is_empty());
-    
+
     prompt.extent == Extent::Piece
         && !is_named_system
         && subject.boundary.marks.is_empty()
