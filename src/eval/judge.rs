@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::World;
 use super::resolve::Resolver;
 use super::trail::{Step, StepKind, Trail};
-use super::value::{Input, Kind, Lazy, Making, Origin, Value};
+use super::value::{Input, Kind, Lazy, Making, Order, Origin, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{Evidence, Label, Precision, Span, Tier};
 use crate::tier::{self, Context, Purpose, Verdict};
@@ -20,6 +20,8 @@ pub struct Judgement {
     pub list: Option<Name>,
     /// It is drawn at random, as the id of a session or a user may be.
     is_random: bool,
+    /// It was an argument of a call that could not be read. A second such call leaves only a hint.
+    is_indirect: bool,
 }
 
 #[derive(Default)]
@@ -35,11 +37,25 @@ const MAX_DEPTH: u32 = 40;
 impl Judgement {
     fn new(tier: Tier, evidence: Evidence, reason: impl Into<String>) -> Self {
         let verdict = Verdict::new(tier, evidence, reason.into());
-        Self { verdict, birth: None, trail: Trail::default(), list: None, is_random: false }
+        Self {
+            verdict,
+            birth: None,
+            trail: Trail::default(),
+            list: None,
+            is_random: false,
+            is_indirect: false,
+        }
     }
 
     pub fn unknown() -> Self {
         Self::new(Tier::Unknown, Evidence::WeakName, "nothing shows what it changes with")
+    }
+
+    pub fn of_order(order: &Order) -> Self {
+        let mut judgement =
+            Self::new(Tier::Static, Evidence::Name, "only its order is judged here");
+        judgement.verdict.may_be_large = true;
+        Self { trail: order.trail.clone(), ..judgement }
     }
 
     fn constant() -> Self {
@@ -242,22 +258,17 @@ impl Judge {
             }
             Origin::ItemOf(list) => {
                 let of_list = self.judge(resolver, list, "");
-                let name = list.trail.steps().map(|step| &step.name).find(|name| !name.is_empty());
-                let list = of_list.list.clone().or(name.cloned());
+                let list = of_list.list.clone().or(list.name().cloned());
                 Judgement { list, ..if is_template { of_list } else { of_list.of_part() } }
             }
-            Origin::Field(of, name) => match self.judge(resolver, of, "") {
+            Origin::Field(of, _) => match self.judge(resolver, of, "") {
                 whole if is_template || whole.verdict.evidence == Evidence::Declared => whole,
                 // A UUID's `hex` is as new as the UUID.
                 whole if whole.birth.is_some() && is_source(of) => whole,
                 whole if whole.list.is_some() => whole.of_part(),
                 whole if whole.verdict.tier == Tier::Static => Judgement::unknown(),
                 // Objects such as `request` and `session` also carry settings and services.
-                whole
-                    if whole.verdict.tier == Tier::Request
-                        && whole.verdict.purpose != Some(Purpose::Retrieved)
-                        || name.starts_with('_') =>
-                {
+                whole if whole.verdict.tier == Tier::Request => {
                     whole.of_part().at_most(Evidence::WeakName)
                 }
                 whole => whole.of_part(),
@@ -293,6 +304,13 @@ impl Judge {
                 && judged.verdict.purpose == Some(Purpose::Place);
             if judged.verdict.clock.is_some() && !shows_time || is_looked_in {
                 judged = Judgement::unknown();
+            }
+            if how == Making::Unread
+                && index > 0
+                && !is_template
+                && std::mem::replace(&mut judged.is_indirect, true)
+            {
+                judged = judged.at_most(Evidence::WeakName);
             }
             judged.verdict.secret &= how != Making::Unread || index == 0;
             inputs.push(judged);

@@ -76,8 +76,9 @@ fn template_prompt(resolver: &mut Resolver, template: &Template, context: Value)
 pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     let mut found = Found::default();
     let (functions, is_near_models) = functions_with_sinks(world.sinks(), &world.program, file);
-    let (mut resolver, mut judge) = (Resolver::new(world), Judge::default());
     for function in functions {
+        // What was cut short far from one function's prompts may be near to another's.
+        let (mut resolver, mut judge) = (Resolver::new(world), Judge::default());
         for sink in world
             .sinks()
             .in_function(&world.program, function, is_near_models)

@@ -126,7 +126,8 @@ pub enum Making {
 #[derive(Clone)]
 pub struct Repeat {
     pub over: Value,
-    pub order: Option<Order>,
+    /// Each reason why its items may come in another order.
+    pub orders: Vec<Order>,
     pub body: Value,
     pub span: Span,
 }
@@ -135,8 +136,6 @@ pub struct Repeat {
 #[derive(Clone)]
 pub struct Order {
     pub disorder: Disorder,
-    /// Until the order is read, `disorder.read` is only where it was born.
-    pub is_read: bool,
     pub trail: Trail,
 }
 
@@ -191,7 +190,8 @@ impl From<Kind> for Value {
             Kind::Repeat(Repeat { body: inner, .. }) | Kind::Collection { items: inner, .. } => {
                 (inner.size(), 0, inner.holds())
             }
-            Kind::Text(_) | Kind::Template { .. } => (0, 0, Holds { text: true, ..none }),
+            Kind::Text(text) => (0, 0, Holds { text: !text.as_str().is_empty(), ..none }),
+            Kind::Template { .. } => (0, 0, Holds { text: true, ..none }),
             Kind::Item { .. } => (0, 0, Holds { items: true, ..none }),
             Kind::Record(_) => (0, 0, Holds { records: true, ..none }),
             _ => (0, 0, none),
@@ -263,6 +263,11 @@ impl Value {
     pub fn step(mut self, kind: StepKind, name: &str, span: Span) -> Self {
         self.trail = self.trail.then(Step { kind, name: name.into(), span });
         self
+    }
+
+    /// The name that it last had.
+    pub fn name(&self) -> Option<&Name> {
+        self.trail.steps().map(|step| &step.name).find(|name| !name.is_empty())
     }
 
     /// This value, as taken out of another.

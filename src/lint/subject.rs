@@ -129,7 +129,11 @@ impl<'a> Subject<'a> {
         let limit = match (self.prompt.extent, self.prompt.origin) {
             (Extent::Whole, _) => self.model.min_tokens,
             // Text built in code is seldom whole, and a conversation nearly always follows it.
-            (_, Origin::Code) => 0,
+            (_, Origin::Code)
+                if !self.prompt.blocks.iter().any(|block| block.role == Role::User) =>
+            {
+                0
+            }
             _ => SMALL_PROMPT_TOKENS,
         };
         let is_large = |found: Use| {

@@ -8,12 +8,12 @@ use crate::eval::trail::{Step, StepKind, Trail};
 use crate::eval::value::{Input, Kind, Making, Order, Origin, Value};
 use crate::prompt::{self, Evidence, Label, PartKind, Role, Span, Text, Tier, Usage};
 use crate::provider::tokens;
-use crate::tier::Context;
+use crate::tier::{Context, Purpose};
 
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
 const MAX_TRAIL: usize = 16;
-const MAX_HOLDER_NAMES: usize = 5;
+const MAX_HOLDER_NAMES: usize = 16;
 
 impl Assembler<'_, '_> {
     /// Whether a value is laid out as one input, and not piece by piece.
@@ -40,10 +40,13 @@ impl Assembler<'_, '_> {
         if slot == Slot::Messages && !matches!(self.role, Role::Computed) {
             self.start_message(Role::Computed);
         }
-        let read = value.trail.steps().next().map_or(self.prompt.span, |step| step.span);
-        let order = self.resolver.order_of(value, read);
+        if slot == Slot::Tools {
+            let read = value.trail.steps().next().map_or(self.prompt.span, |step| step.span);
+            let orders = self.resolver.orders_of(value, read);
+            self.unordered(&orders);
+        }
         let first = self.prompt.parts.len();
-        self.inputs_of(value, Usage::Printed, order.as_ref());
+        self.inputs_of(value, Usage::Printed);
         let (is_code, is_in_tool) = (self.is_code(), self.role == Role::Tools);
         for part in &mut self.prompt.parts[first..] {
             let PartKind::Value(value) = &mut part.kind else { continue };
@@ -55,10 +58,10 @@ impl Assembler<'_, '_> {
                     (Tier::History, "it is a list of turns")
                 }
                 // The objects that tools are made from have many names, and none is printed.
-                Slot::Tools | Slot::Definition
+                Slot::Tools | Slot::Tool | Slot::Definition
                     if is_code
                         && is_in_tool
-                        && (slot == Slot::Tools || value.evidence < Evidence::Flow) =>
+                        && (slot != Slot::Definition || value.evidence < Evidence::Flow) =>
                 {
                     (Tier::Static, "it is part of a tool")
                 }
@@ -77,7 +80,7 @@ impl Assembler<'_, '_> {
     }
 
     /// A template shows each variable of an expression. Code shows the expression.
-    pub(super) fn inputs_of(&mut self, value: &Value, usage: Usage, order: Option<&Order>) {
+    pub(super) fn inputs_of(&mut self, value: &Value, usage: Usage) {
         let is_named = value.trail.steps().any(|step| step.kind == StepKind::Used);
         let is_bound = value.trail.steps().any(|step| step.kind == StepKind::Bound);
         let operands = match value.kind() {
@@ -102,13 +105,13 @@ impl Assembler<'_, '_> {
         match operands {
             Some(operands) if self.resolver.spend() => {
                 self.holders.push(value.trail.clone());
-                operands.iter().for_each(|operand| self.inputs_of(operand, usage, order));
+                operands.iter().for_each(|operand| self.inputs_of(operand, usage));
                 self.holders.pop();
             }
             Some(_) => {}
             None => {
                 let judgement = self.judgement(value, usage);
-                self.push_value(value, judgement, usage, order);
+                self.push_value(value, judgement, usage, None);
             }
         }
     }
@@ -123,23 +126,24 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// In code, the items of a loop show their own tier, and this shows only their order.
-    pub(super) fn unordered(&mut self, collection: &Value, order: &Order) {
-        let mut judgement = Judgement::unknown();
-        (judgement.verdict.tier, judgement.verdict.may_be_large) = (Tier::Static, true);
-        "only its order is judged here".clone_into(&mut judgement.verdict.reason);
-        judgement.trail = order.trail.clone();
-        let written = self
-            .resolver
-            .world
-            .program
-            .text(order.disorder.read.file)
-            .get(order.disorder.read.range());
-        let name = written
-            .filter(|name| name.len() <= SHORT_TEXT && !name.contains(['\n', '"', '\'']))
-            .unwrap_or("a collection");
-        let place = collection.clone().step(StepKind::Used, name, order.disorder.read);
-        self.push_value(&place, judgement, Usage::Iterated, Some(order));
+    /// The items of a loop show their own tier. This shows only their order, where it is read.
+    pub(super) fn unordered(&mut self, orders: &[Order]) {
+        for order in orders {
+            let read = order.disorder.read;
+            let written = self
+                .resolver
+                .world
+                .program
+                .project
+                .files
+                .text_or_empty(read.file)
+                .get(read.range());
+            let is_a_name =
+                |name: &&str| name.len() <= SHORT_TEXT && !name.contains(['\n', '"', '\'']);
+            let name = written.filter(is_a_name).unwrap_or("the collection");
+            let place = Value::nothing().step(StepKind::Used, name, read);
+            self.push_value(&place, Judgement::of_order(order), Usage::Iterated, Some(order));
+        }
     }
 
     fn judgement(&mut self, value: &Value, usage: Usage) -> Judgement {
@@ -157,10 +161,11 @@ impl Assembler<'_, '_> {
             let steps = self.holders.iter().rev().flat_map(Trail::steps);
             let steps = steps.filter(|step| step.kind != StepKind::Read).take(MAX_HOLDER_NAMES);
             let by_holders = Judge::by_names(self.resolver, judgement.clone(), steps, "");
-            if by_holders.is_sure()
-                && by_holders.verdict.clock.is_none()
-                && !by_holders.verdict.secret
-            {
+            let is_about_content = match by_holders.verdict.tier {
+                Tier::Request => by_holders.verdict.purpose == Some(Purpose::Retrieved),
+                _ => by_holders.verdict.purpose.is_none() && !by_holders.verdict.secret,
+            };
+            if by_holders.is_sure() && is_about_content {
                 judgement = by_holders;
             }
         }
@@ -173,6 +178,9 @@ impl Assembler<'_, '_> {
             judgement = self.judge.judge(self.resolver, &clock, "");
             judgement.verdict.evidence = Evidence::Name;
             judgement.trail = judgement.trail.within(&value.trail);
+        }
+        if self.is_in_tail {
+            judgement.verdict.evidence = Evidence::WeakName;
         }
         judgement
     }
@@ -218,8 +226,9 @@ impl Assembler<'_, '_> {
         let held_in =
             || self.holders.iter().rev().find_map(|holder| holder.steps().filter(is_use).last());
         let entry = value.trail.steps().find(is_use).or_else(own).or_else(held_in);
-        let fallback = value.trail.steps().find(|step| !step.name.is_empty());
-        let (born_name, born_span) = birth_of(value).unwrap_or(("a value", self.prompt.span));
+        let is_named = |step: &&Step| !step.name.is_empty();
+        let fallback = value.trail.steps().find(is_named);
+        let (born_name, born_span) = birth_of(value).unwrap_or(("", self.prompt.span));
         let span = entry.or(fallback).map_or(born_span, |step| step.span);
         let is_template = self.is_in_template(span);
 
@@ -234,7 +243,10 @@ impl Assembler<'_, '_> {
             .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
             .or(entry)
             .or(fallback);
-        let mut name = named.map_or(born_name, |step| &step.name).to_owned();
+        let inner =
+            || steps[held..].iter().copied().find(is_named).filter(|_| born_name.is_empty());
+        let name = named.or_else(inner).map_or(born_name, |step| &step.name);
+        let mut name = if name.is_empty() { "a value" } else { name }.to_owned();
         if let (Some(list), true) = (&judgement.list, name.starts_with('$')) {
             name = format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]));
         }
@@ -265,9 +277,9 @@ fn birth_of(value: &Value) -> Option<(&str, Span)> {
             | Origin::Random(name)
             | Origin::Fixed(name)
             | Origin::Field(_, name) => Some((name, *span)),
-            Origin::Made { by, .. } if !by.is_empty() => Some((by, *span)),
+            Origin::Made { by, .. } => Some((by, *span)),
             Origin::Coarsened(of, _) | Origin::ItemOf(of) => birth_of(of),
-            _ => Some(("a value", *span)),
+            _ => Some(("", *span)),
         },
         Kind::Choice { then, otherwise, .. } => birth_of(then).or_else(|| birth_of(otherwise)),
         _ => None,

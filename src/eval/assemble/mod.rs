@@ -32,6 +32,7 @@ pub struct Assembler<'r, 'w> {
     message: u32,
     /// Blocks open with their first part, so that none is empty.
     is_block_open: bool,
+    is_in_tail: bool,
     scope: Option<usize>,
     choices: FxHashMap<scope::Test, u32>,
     /// The trails of the values that hold the one being laid out, outermost first.
@@ -45,6 +46,8 @@ pub enum Slot {
     /// Text, or a message's blocks.
     Content,
     Tools,
+    /// One item of a list of tools.
+    Tool,
     /// The inside of a tool or schema.
     Definition,
 }
@@ -65,6 +68,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             kind: BlockKind::Text,
             message: 0,
             is_block_open: false,
+            is_in_tail: false,
             scope: None,
             choices: FxHashMap::default(),
             holders: Vec::new(),

@@ -196,8 +196,26 @@ impl<'w> Assembler<'_, 'w> {
             Slot::Messages if !item.holds().records && !item.holds().items && item.holds().text => {
                 self.section(Role::User, item, Slot::Content);
             }
+            Slot::Tools => self.lay_out(item, Slot::Tool),
+            // A block of its own that is named as a tail follows the cached text, unless it is marked.
+            Slot::Content if self.is_code() && self.role == Role::System && self.is_tail(item) => {
+                let outer = std::mem::replace(&mut self.is_in_tail, true);
+                self.lay_out(item, slot);
+                self.is_in_tail = outer;
+            }
             _ => self.lay_out(item, slot),
         }
+    }
+
+    fn is_tail(&mut self, block: &Value) -> bool {
+        let text = self.read(block, |shape| request::block_text(shape).map(|text| text.value));
+        let sinks = self.resolver.world.sinks();
+        let is_named = [Some(block), text.as_ref()]
+            .into_iter()
+            .flatten()
+            .filter_map(Value::name)
+            .any(|name| sinks.is_tail(name));
+        is_named && self.read(block, |shape| request::marker(shape).is_none())
     }
 
     /// LangChain's `("system", text)`.
@@ -217,7 +235,7 @@ impl<'w> Assembler<'_, 'w> {
             return;
         }
         match slot {
-            Slot::Tools => self.tool(record),
+            Slot::Tools | Slot::Tool => self.tool(record),
             Slot::Definition => self.entries(record, slot, |_| true),
             _ if let Some(role) = self.role_of(record) => self.message(record, role),
             Slot::Messages
@@ -244,11 +262,11 @@ impl<'w> Assembler<'_, 'w> {
             Kind::External(name, _) | Kind::Input(Input { origin: Origin::Field(_, name), .. }) => {
                 Some(name)
             }
-            _ => written.trail.steps().map(|step| &step.name).next(),
+            _ => written.name(),
         };
         if !self.is_code() {
             self.start_message(Role::Computed);
-            self.inputs_of(&written, Usage::Condition, None);
+            self.inputs_of(&written, Usage::Condition);
         }
         Some(name.and_then(|name| role_of_constant(name)).unwrap_or(Role::Computed))
     }

@@ -64,7 +64,7 @@ impl Assembler<'_, '_> {
         let frame = self.resolver.frame(guard.condition.frame);
         if frame.language == Language::Template {
             let condition = self.resolver.at(guard.condition);
-            return self.inputs_of(&condition, Usage::Condition, None);
+            return self.inputs_of(&condition, Usage::Condition);
         }
         let is_fixed = |arm: &&Value| arm.is_empty() || arm.constant().is_some();
         if slot == Slot::Content
@@ -82,12 +82,14 @@ impl Assembler<'_, '_> {
     pub(super) fn repeat(&mut self, repeat: &Repeat, slot: Slot) {
         let language = self.resolver.world.program.language(repeat.span.file);
         let keeps_key_order = matches!(language, Language::Python | Language::TypeScript);
-        if language == Language::Template {
-            self.inputs_of(&repeat.over, Usage::Iterated, repeat.order.as_ref());
-        } else if let Some(order) =
-            repeat.order.as_ref().filter(|_| shows_order(&repeat.body, slot, keeps_key_order))
+        let mut steps = repeat.over.trail.steps();
+        if language == Language::Template
+            && steps.next().is_none_or(|step| self.is_in_template(step.span))
         {
-            self.unordered(&repeat.over, order);
+            self.inputs_of(&repeat.over, Usage::Iterated);
+        }
+        if shows_order(&repeat.body, slot, keeps_key_order) {
+            self.unordered(&repeat.orders);
         }
         self.scoped(ScopeKind::Loop(Repeats::Unbounded), repeat.span, &repeat.body, slot);
     }
@@ -102,11 +104,12 @@ impl Assembler<'_, '_> {
             order.disorder.cause == DisorderCause::HashMap
                 && (language == Language::Go || slot != Slot::Content)
         });
-        let born = order.as_ref().map_or(self.prompt.span, |order| order.disorder.born);
         if !is_sorted_on_the_way
-            && let Some(order) = self.resolver.order_of(collection, read.unwrap_or(born))
+            && slot != Slot::Tool
+            && let Some(order) = order
         {
-            self.unordered(collection, &order);
+            let orders = self.resolver.orders_of(collection, read.unwrap_or(order.disorder.born));
+            self.unordered(&orders);
         }
         self.lay_out(items, slot);
     }

@@ -9,6 +9,7 @@ use crate::prompt::{Disorder, DisorderCause, Evidence, Span};
 
 /// A list with more pieces than this is read as a loop over any one of them.
 pub(super) const MAX_UNROLLED: usize = 48;
+const MAX_ORDERS: usize = 8;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -53,7 +54,7 @@ impl<'w> Resolver<'w> {
             _ => Evidence::Flow,
         };
         let disorder = Disorder { cause, born, read: born, sortable: false, evidence };
-        let order = Order { disorder, is_read: false, trail: Trail::default() };
+        let order = Order { disorder, trail: Trail::default() };
         let mut collection =
             Value::from(Kind::Collection { order: Some(order), items: items.clone() });
         collection.declared.clone_from(&items.declared);
@@ -64,57 +65,59 @@ impl<'w> Resolver<'w> {
     pub(super) fn sorted(&mut self, items: &Value, span: Span) -> Value {
         let entry = self.any_entry(items, span);
         let body = Value::item(entry.item(self.world.program.language(span.file)));
-        Kind::Repeat(Repeat { over: items.clone(), order: None, body, span }).into()
+        Kind::Repeat(Repeat { over: items.clone(), orders: Vec::new(), body, span }).into()
     }
 
-    /// Why a collection's order may differ between runs, if it may.
-    pub fn order_of(&mut self, collection: &Value, read: Span) -> Option<Order> {
+    /// Each reason why a collection's order may differ between runs.
+    pub fn orders_of(&mut self, collection: &Value, read: Span) -> Vec<Order> {
         if !self.spend() {
-            return None;
+            return Vec::new();
         }
-        let mut order = match collection.kind() {
-            Kind::Collection { order, items } => {
-                let mut order = order.clone()?;
-                if !std::mem::replace(&mut order.is_read, true) {
-                    order.disorder.read = read;
-                    order.disorder.sortable =
-                        self.is_sortable(collection, items, order.disorder.cause);
-                }
-                order
+        let mut orders = match collection.kind() {
+            Kind::Collection { order: Some(order), items } => {
+                let sortable = self.is_sortable(collection, items, order.disorder.cause);
+                let disorder = Disorder { read, sortable, ..order.disorder.clone() };
+                vec![Order { disorder, trail: order.trail.clone() }]
             }
             Kind::Repeat(repeat) => {
-                repeat.order.clone().or_else(|| self.order_of(&repeat.body, read))?
+                [repeat.orders.clone(), self.orders_of(&repeat.body, read)].concat()
             }
             Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
-                self.order_of(first, read).or_else(|| self.order_of(second, read))?
+                [self.orders_of(first, read), self.orders_of(second, read)].concat()
             }
-            Kind::Input(input) => self.order_through(&input.origin, read)?,
-            _ => return None,
+            Kind::Input(input) => self.orders_through(&input.origin, read),
+            _ => Vec::new(),
         };
-        order.trail = order.trail.within(&collection.trail);
-        Some(order)
+        orders.sort_by_key(|order| order.disorder.read);
+        orders.dedup_by_key(|order| order.disorder.read);
+        orders.truncate(MAX_ORDERS);
+        orders.iter_mut().for_each(|order| order.trail = order.trail.within(&collection.trail));
+        orders
     }
 
     /// A call that cannot be read may keep the order of a list that it was given.
-    fn order_through(&mut self, origin: &Origin, read: Span) -> Option<Order> {
-        let mut order = match origin {
-            Origin::Coarsened(of, _) => return self.order_of(of, read),
+    fn orders_through(&mut self, origin: &Origin, read: Span) -> Vec<Order> {
+        let mut orders = Vec::new();
+        match origin {
+            Origin::Coarsened(of, _) => return self.orders_of(of, read),
             Origin::Field(of, _) if matches!(of.first_piece().kind(), Kind::Input(_)) => {
-                self.order_of(of, read)?
+                orders = self.orders_of(of, read)
             }
             Origin::Made { from, how: Making::Unread, by } if !by.is_empty() => {
-                from.iter().find_map(|input| {
+                for input in from {
                     let input = self.force(input);
                     // A bare set or map is more often there to be looked up in.
-                    let is_list =
-                        input.holds().items && !matches!(input.kind(), Kind::Collection { .. });
-                    is_list.then(|| self.order_of(&input, read)).flatten()
-                })?
+                    if input.holds().items && !matches!(input.kind(), Kind::Collection { .. }) {
+                        orders.extend(self.orders_of(&input, read));
+                    }
+                }
             }
-            _ => return None,
-        };
-        order.disorder.evidence = order.disorder.evidence.min(Evidence::Name);
-        Some(order)
+            _ => {}
+        }
+        orders
+            .iter_mut()
+            .for_each(|it| it.disorder.evidence = it.disorder.evidence.min(Evidence::Name));
+        orders
     }
 
     fn is_sortable(&mut self, collection: &Value, items: &Value, cause: DisorderCause) -> bool {
@@ -142,12 +145,16 @@ impl<'w> Resolver<'w> {
 
     /// Any one of a collection's entries.
     pub fn any_entry(&mut self, of: &Value, span: Span) -> Entry {
-        let mut entry = if of.holds().records {
+        // The fields of an object are no entries.
+        let is_object = of.holds().records && self.class_of(of).is_some();
+        let mut entry = if is_object {
+            Entry { key: None, value: Value::input(Origin::ItemOf(of.clone()), span) }
+        } else if of.holds().records {
             let key = Value::input(Origin::Fixed("a key".into()), span);
             Entry { key: Some(key), value: Kind::AnyOf(of.clone()).into() }
         } else if of.holds().items {
             self.any_listed_entry(of, span)
-        } else if of.holds().text && !of.is_empty() {
+        } else if of.holds().text {
             Entry { key: None, value: of.clone() }
         } else {
             Entry { key: None, value: Value::input(Origin::ItemOf(of.clone()), span) }
@@ -190,36 +197,51 @@ impl<'w> Resolver<'w> {
         walk: Walk,
         visit: &mut Visit<'_, 'w>,
     ) -> Value {
+        // Code that walks the turns picks them by role, in ways that a summary does not keep.
+        if let Some(name) = over.name().filter(|name| self.is_list_of_turns(name, walk.read)) {
+            return self.repeat(&Kind::History(name.clone(), walk.read).into(), walk, visit);
+        }
+        let within = |piece: &Value| piece.clone().within(over);
         let is_unrolled =
             over.holds().items && !over.holds().records && over.size() as usize <= 3 * MAX_UNROLLED;
-        let mapped = match over.kind() {
+        match over.kind() {
             _ if over.is_empty() => Value::nothing(),
-            Kind::Join(left, right) if is_unrolled => {
-                self.map_entries(left, walk, visit).join(self.map_entries(right, walk, visit))
-            }
+            Kind::Join(left, right) if is_unrolled => self
+                .map_entries(&within(left), walk, visit)
+                .join(self.map_entries(&within(right), walk, visit)),
             Kind::Choice { guard, then, otherwise } if is_unrolled => Value::choice(
                 *guard,
-                self.map_entries(then, walk, visit),
-                self.map_entries(otherwise, walk, visit),
+                self.map_entries(&within(then), walk, visit),
+                self.map_entries(&within(otherwise), walk, visit),
             ),
             Kind::Item { key, value } => {
-                let entry = Entry { key: key.clone(), value: self.force(value) };
+                let entry = Entry { key: key.clone(), value: self.force(value).within(over) };
                 visit(self, entry)
             }
             Kind::Repeat(repeat) if is_unrolled => {
-                let body = self.map_entries(&repeat.body, walk, visit);
-                Kind::Repeat(Repeat { body, span: walk.span, ..repeat.clone() }).into()
+                let body = self.map_entries(&within(&repeat.body), walk, visit);
+                let mut repeat = Repeat { body, span: walk.span, ..repeat.clone() };
+                repeat
+                    .orders
+                    .iter_mut()
+                    .for_each(|order| order.trail = order.trail.within(&over.trail));
+                Kind::Repeat(repeat).into()
             }
-            _ => return self.repeat(over, walk, visit),
-        };
-        mapped.within(over)
+            _ => self.repeat(over, walk, visit),
+        }
+    }
+
+    fn is_list_of_turns(&self, name: &str, read: Span) -> bool {
+        self.world.program.language(read.file) != Language::Template
+            && self.world.is_history(name)
+            && !self.world.sinks().is_system_prompt(name)
     }
 
     fn repeat(&mut self, over: &Value, walk: Walk, visit: &mut Visit<'_, 'w>) -> Value {
         let entry = self.any_entry(over, walk.read);
         let body = visit(self, entry);
-        let order = self.order_of(over, walk.read);
-        Kind::Repeat(Repeat { over: over.clone(), order, body, span: walk.span }).into()
+        let orders = self.orders_of(over, walk.read);
+        Kind::Repeat(Repeat { over: over.clone(), orders, body, span: walk.span }).into()
     }
 
     /// The entry of the round being read, or any entry when a loop's variable is read after it.

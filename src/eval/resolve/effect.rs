@@ -285,7 +285,7 @@ impl Resolver<'_> {
     }
 
     fn joined(&mut self, items: &Value, walk: Walk) -> Value {
-        if items.is_opaque() && self.order_of(items, walk.read).is_none() {
+        if items.is_opaque() && self.orders_of(items, walk.read).is_empty() {
             return items.clone();
         }
         let language = self.world.program.language(walk.span.file);
@@ -366,7 +366,7 @@ impl Resolver<'_> {
         let mut text = self.joined(&items, Walk { read: site.span, span: site.span });
         if let Kind::Repeat(repeat) = text.kind() {
             let mut repeat = repeat.clone();
-            repeat.order.iter_mut().for_each(|order| {
+            repeat.orders.iter_mut().for_each(|order| {
                 (order.disorder.evidence, order.disorder.sortable) = (Evidence::Name, true)
             });
             text = Kind::Repeat(repeat).into();

@@ -3,7 +3,7 @@
 use super::name::external_path;
 use super::{Arguments, Resolver};
 use crate::eval::program::TypeRef;
-use crate::eval::value::{Input, Kind, Lazy, Origin, Place, Repeat, Value};
+use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
 use crate::prompt::Span;
 
@@ -225,6 +225,14 @@ impl Resolver<'_> {
             _ => None,
         };
         let picked = picked.unwrap_or_else(|| self.any_entry(of, span).value);
+        // A store of many things is seldom asked for the one that would matter here.
+        if of.holds().items
+            && !matches!(key.kind(), Kind::Number(_))
+            && matches!(picked.kind(), Kind::Choice { .. })
+            && picked.is_opaque()
+        {
+            return Value::made("", Vec::new(), Making::Unread, span);
+        }
         // What is looked up in something unseen changes with its key: `profiles[user_id]`.
         if of.is_opaque() && !matches!(key.kind(), Kind::Number(_)) && picked.declared.is_none() {
             return Value::choice(
@@ -248,7 +256,8 @@ impl Resolver<'_> {
                 });
                 Value::choice(*guard, then, otherwise)
             }
-            _ if of.holds().records || of.holds().text => return Some(of.clone()),
+            Kind::Collection { .. } => return None,
+            _ if !of.holds().items && !of.is_opaque() => return Some(of.clone()),
             _ => self.force(fixed_items(of)?.get(position)?),
         };
         let declared = of.declared.as_ref().filter(|declared| declared.name == "tuple");

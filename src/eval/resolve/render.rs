@@ -169,9 +169,8 @@ impl Resolver<'_> {
                     Ok(position) => self.force(listed.get(position)?),
                     Err(_) => self.written_field(named, &slot.name)?,
                 };
-                let name =
-                    value.trail.steps().map(|step| step.name.clone()).find(|name| !name.is_empty());
-                Some(value.step(StepKind::Used, &name.unwrap_or_default(), span))
+                let name = value.name().cloned().unwrap_or_default();
+                Some(value.step(StepKind::Used, &name, span))
             })
         })
     }

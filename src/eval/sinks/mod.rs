@@ -287,7 +287,8 @@ impl Search<'_> {
             if key == "system" && entries.len() == 1 && owner.is_empty() {
                 self.add(SinkKind::System, value, key);
             } else if vocabulary.tools.has(key)
-                && (has_companion
+                && (has(&|other| other != key && vocabulary.companions.has(other))
+                    || owner.ends_with("Agent")
                     || entries.len() == 1 && owner.is_empty() && !self.is_own_field(id))
             {
                 self.add(SinkKind::Tools, value, key);

@@ -185,8 +185,10 @@ impl Builder<'_> {
         };
         let language = self.language();
         let mutates = self.code.is_some_and(|(_, library)| library.may_mutate(language, &name));
-        let passed: Vec<_> =
-            arguments.iter().map(|it| self.argument(it, mutates && receiver.is_some())).collect();
+        let passed: Vec<_> = arguments
+            .iter()
+            .map(|it| self.argument(it, mutates && self.is_variable(callee)))
+            .collect();
         let values: Vec<_> = passed.iter().map(|argument| argument.value).collect();
         let call =
             self.push(TermKind::Call(Call { callee: callee_term, name, arguments: passed }), span);
