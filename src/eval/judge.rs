@@ -204,7 +204,7 @@ impl Judge {
             Kind::Input(input) => self.input(resolver, input),
             Kind::Join(..) | Kind::Choice { .. } => {
                 let mut pieces = Vec::new();
-                value.for_each_piece(&mut |piece| pieces.push(piece.clone()));
+                value.pieces().for_each(|piece| pieces.push(piece.clone()));
                 let judged: Vec<_> =
                     pieces.iter().map(|piece| self.judge(resolver, piece, "")).collect();
                 let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::constant);
@@ -319,7 +319,12 @@ impl Judge {
         match how {
             Making::Computed | Making::Measured => narrowest,
             Making::Filled => narrowest.at_most(Evidence::Name),
-            Making::Unread => {
+            Making::Unread if narrowest.verdict.tier == Tier::Request && narrowest.verdict.clock.is_none() && looks_up(by) => {
+let mut found = Judgement::new(Tier::Request, Evidence::Name, format!("`{by}()` looks it up for each request"));
+found.verdict.purpose = Some(Purpose::Retrieved);
+Judgement { trail: narrowest.trail, ..found }
+}
+Making::Unread => {
                 let is_telling = narrowest.verdict.tier != Tier::Static || is_template;
                 let passed = if is_telling {
                     narrowest.at_most(Evidence::Name)
@@ -345,6 +350,10 @@ fn formats_a_time(call: &str) -> bool {
         ["format", "fmt", "iso", "str", "string", "localtime", "pretty", "humanize"]
             .contains(&word.as_str())
     })
+}
+
+fn looks_up(call: &str) -> bool {
+tier::words::split(call).iter().any(|word| ["search", "query", "retrieve", "lookup"].contains(&word.as_str()))
 }
 
 fn is_source(value: &Value) -> bool {

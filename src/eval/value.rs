@@ -5,6 +5,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::program::{FunctionRef, TypeRef};
 use super::summary::TermId;
 use super::trail::{Step, StepKind, Trail};
@@ -202,9 +204,9 @@ impl From<Kind> for Value {
 }
 
 impl Value {
-    /// Arms that share pieces in ways that do not factor out would double with each branch. Past
-    /// this size the larger arm stands for both.
-    const MAX_CHOICE_SIZE: u32 = 3000;
+    /// Arms that share pieces in ways that do not factor out double with each branch, so a walk
+    /// meets a piece of this size only once.
+    const LARGE: u32 = 48;
 
     pub fn nothing() -> Self {
         Kind::Nothing.into()
@@ -303,11 +305,9 @@ impl Value {
     /// Either of two values. What they start with in common is kept outside the choice.
     pub fn choice(guard: Option<Guard>, then: Self, otherwise: Self) -> Self {
         let declared = then.declared.clone().or_else(|| otherwise.declared.clone());
-        let both = |then: Self, otherwise: Self| match then.size().saturating_add(otherwise.size())
-        {
-            _ if then.is_empty() && otherwise.is_empty() && guard.is_none() => then,
-            size if size <= Self::MAX_CHOICE_SIZE => Kind::Choice { guard, then, otherwise }.into(),
-            _ => std::cmp::max_by_key(then, otherwise, Self::size),
+        let both = |then: Self, otherwise: Self| -> Self {
+            let is_empty = then.is_empty() && otherwise.is_empty() && guard.is_none();
+            if is_empty { then } else { Kind::Choice { guard, then, otherwise }.into() }
         };
         let chosen = match (Self::split_common_start(&then, &otherwise), then.kind()) {
             _ if then.identity() == otherwise.identity() => then,
@@ -354,50 +354,75 @@ impl Value {
     pub fn constant(&self) -> Option<String> {
         match self.kind() {
             Kind::Text(text) => Some(text.as_str().to_owned()),
-            Kind::Join(left, right) => Some(left.constant()? + &right.constant()?),
+            Kind::Join(left, right) if self.size() < 8 * Self::LARGE => Some(left.constant()? + &right.constant()?),
             _ => None,
         }
     }
 
-    /// Calls `visit` on each piece, in every arm and loop body.
-    pub fn for_each_piece(&self, visit: &mut impl FnMut(&Self)) {
-        match self.kind() {
-            Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
-                first.for_each_piece(visit);
-                second.for_each_piece(visit);
+    /// Whether a walk that keeps `met` has been through this value before, and can pass it by.
+    pub fn is_met_again(&self, met: &mut Met) -> bool {
+        self.size() >= Self::LARGE && met.0.insert(self.identity(), self.clone()).is_some()
+    }
+
+    /// Its pieces, in every arm and loop body.
+    pub fn pieces(&self) -> impl Iterator<Item = &Self> {
+        let (mut ahead, mut met) = (vec![self], Met::default());
+        std::iter::from_fn(move || {
+            loop {
+                let value = ahead.pop()?;
+                match value.kind() {
+                    _ if value.is_met_again(&mut met) => {}
+                    Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
+                        ahead.extend([second, first]);
+                    }
+                    Kind::Repeat(Repeat { body: inner, .. }) | Kind::Collection { items: inner, .. } => ahead.push(inner),
+                    _ => return Some(value),
+                }
             }
-            Kind::Repeat(Repeat { body: inner, .. }) | Kind::Collection { items: inner, .. } => {
-                inner.for_each_piece(visit);
-            }
-            _ => visit(self),
-        }
+        })
     }
 
     /// The same sequence with some pieces replaced, or nothing if `replace` changes none.
     pub fn map_pieces(&self, replace: &mut impl FnMut(&Self) -> Option<Self>) -> Option<Self> {
-        let mut both = |first: &Self, second: &Self| match (
-            first.map_pieces(replace),
-            second.map_pieces(replace),
-        ) {
+        self.map_once(replace, &mut FxHashMap::default())
+    }
+
+    fn map_once(
+        &self,
+        replace: &mut impl FnMut(&Self) -> Option<Self>,
+        done: &mut FxHashMap<usize, Option<Self>>,
+    ) -> Option<Self> {
+        if !done.contains_key(&self.identity()) {
+            let mapped = match self.kind() {
+                Kind::Join(..) | Kind::Choice { .. } | Kind::Repeat(_) | Kind::Collection { .. } => {
+                    self.map_children(&mut |child| child.map_once(replace, done))
+                }
+                _ => replace(self),
+            };
+            done.insert(self.identity(), mapped);
+        }
+        Some(done[&self.identity()].clone()?.instead_of(self))
+    }
+
+    fn map_children(&self, map: &mut dyn FnMut(&Self) -> Option<Self>) -> Option<Self> {
+        let mut both = |first: &Self, second: &Self| match (map(first), map(second)) {
             (None, None) => None,
-            (new_first, new_second) => Some((
-                new_first.unwrap_or_else(|| first.clone()),
-                new_second.unwrap_or_else(|| second.clone()),
-            )),
+            (new_first, new_second) => {
+                Some((new_first.unwrap_or_else(|| first.clone()), new_second.unwrap_or_else(|| second.clone())))
+            }
         };
-        let mapped: Self = match self.kind() {
+        Some(match self.kind() {
             Kind::Join(left, right) => both(left, right).map(|(left, right)| left.join(right))?,
-            Kind::Choice { guard, then, otherwise } => both(then, otherwise)
-                .map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?,
-            Kind::Repeat(repeat) => {
-                Kind::Repeat(Repeat { body: repeat.body.map_pieces(replace)?, ..repeat.clone() })
-                    .into()
+            Kind::Choice { guard, then, otherwise } => {
+                both(then, otherwise).map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?
             }
-            Kind::Collection { order, items } => {
-                Kind::Collection { order: order.clone(), items: items.map_pieces(replace)? }.into()
-            }
-            _ => replace(self)?,
-        };
-        Some(mapped.instead_of(self))
+            Kind::Repeat(repeat) => Kind::Repeat(Repeat { body: map(&repeat.body)?, ..repeat.clone() }).into(),
+            Kind::Collection { order, items } => Kind::Collection { order: order.clone(), items: map(items)? }.into(),
+            _ => return None,
+        })
     }
 }
+
+/// The large values that a walk has met. They are kept, so that no identity is used again.
+#[derive(Default)]
+pub struct Met(FxHashMap<usize, Value>);

@@ -157,17 +157,7 @@ impl Assembler<'_, '_> {
         let mut judgement =
             self.judge.judge(self.resolver, value, before.as_ref().map_or("", Text::as_str));
         if !judgement.is_sure() && self.is_code() {
-            // `content` says nothing, but the `memory_section` that it is printed in does.
-            let steps = self.holders.iter().rev().flat_map(Trail::steps);
-            let steps = steps.filter(|step| step.kind != StepKind::Read).take(MAX_HOLDER_NAMES);
-            let by_holders = Judge::by_names(self.resolver, judgement.clone(), steps, "");
-            let is_about_content = match by_holders.verdict.tier {
-                Tier::Request => by_holders.verdict.purpose == Some(Purpose::Retrieved),
-                _ => by_holders.verdict.purpose.is_none() && !by_holders.verdict.secret,
-            };
-            if by_holders.is_sure() && is_about_content {
-                judgement = by_holders;
-            }
+            judgement = self.by_surroundings(&judgement).unwrap_or(judgement);
         }
         if judgement.verdict.clock.is_some()
             && judgement.verdict.evidence < Evidence::Flow
@@ -185,7 +175,25 @@ impl Assembler<'_, '_> {
         judgement
     }
 
-    /// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
+    /// `content` says nothing, but the `search_results` that it is taken from do, and so does the
+/// `user_profile_section` that it is printed in.
+fn by_surroundings(&self, known: &Judgement) -> Option<Judgement> {
+let is_name = |step: &&Step| matches!(step.kind, StepKind::Assigned | StepKind::Returned | StepKind::Used | StepKind::Bound);
+// A name with "prompt" in it is that of the whole, which holds many things.
+let is_of_a_part = |step: &&Step| !step.name.to_ascii_lowercase().contains("prompt");
+let judged = |steps: &mut dyn Iterator<Item = &Step>| {
+let names = steps.filter(is_name).take_while(is_of_a_part).take(MAX_HOLDER_NAMES);
+Some(Judge::by_names(self.resolver, known.clone(), names, "")).filter(Judgement::is_sure)
+};
+let is_retrieved = |it: &Judgement| it.verdict.purpose == Some(Purpose::Retrieved);
+let is_about_someone = |it: &Judgement| matches!(it.verdict.tier, Tier::User | Tier::Tenant) && it.verdict.purpose.is_none();
+let mut sources = Vec::new();
+known.trail.collect(&mut sources);
+let holder = judged(&mut self.holders.iter().rev().flat_map(Trail::steps));
+holder.filter(|it| is_retrieved(it) || is_about_someone(it)).or_else(|| judged(&mut sources.into_iter()).filter(is_retrieved))
+}
+
+/// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
     fn clock_bound_to(&mut self, name: &str) -> Option<Value> {
         let bound = self.resolver.bindings_of(name);
         let clocks = bound.into_iter().filter_map(|value| {
@@ -281,7 +289,7 @@ fn birth_of(value: &Value) -> Option<(&str, Span)> {
             Origin::Coarsened(of, _) | Origin::ItemOf(of) => birth_of(of),
             _ => Some(("", *span)),
         },
-        Kind::Choice { then, otherwise, .. } => birth_of(then).or_else(|| birth_of(otherwise)),
+        Kind::Choice { .. } | Kind::Join(..) => value.pieces().find_map(birth_of),
         _ => None,
     }
 }
@@ -324,17 +332,13 @@ fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
 }
 
 fn has_input(value: &Value) -> bool {
-    let mut found = false;
-    value.for_each_piece(&mut |piece| {
-        found |= matches!(piece.kind(), Kind::Input(_) | Kind::Item { .. })
-    });
-    found
+    value.pieces().any(|piece| matches!(piece.kind(), Kind::Input(_) | Kind::Item { .. }))
 }
 
 /// One value on every path, with no text of its own to speak of.
 fn is_scalar(value: &Value) -> bool {
     match value.kind() {
-        Kind::Choice { then, otherwise, .. } => is_scalar(then) && is_scalar(otherwise),
+        Kind::Choice { then, otherwise, .. } => value.size() < 256 && is_scalar(then) && is_scalar(otherwise),
         Kind::Join(..) => value.size() < 16 && is_one_word(value),
         Kind::Text(text) => text.as_str().len() <= SHORT_TEXT,
         Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {
@@ -347,7 +351,7 @@ fn is_scalar(value: &Value) -> bool {
 /// Such as an id or a path, whose pieces mean nothing apart.
 fn is_one_word(value: &Value) -> bool {
     let (mut has_text, mut has_more) = (false, false);
-    value.for_each_piece(&mut |piece| match piece.kind() {
+    value.pieces().for_each(|piece| match piece.kind() {
         Kind::Text(text)
             if text.as_str().is_ascii() && !text.as_str().contains(char::is_whitespace) =>
         {

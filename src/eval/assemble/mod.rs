@@ -11,7 +11,7 @@ pub use request::role_of_constant;
 use super::judge::Judge;
 use super::resolve::Resolver;
 use super::trail::{StepKind, Trail};
-use super::value::{Kind, Value};
+use super::value::{Kind, Met, Value};
 use crate::form::Language;
 use crate::prompt::{
     Block, BlockKind, Breakpoint, FileId, Origin, Part, PartKind, Prompt, Role, Span, Text,
@@ -33,6 +33,7 @@ pub struct Assembler<'r, 'w> {
     /// Blocks open with their first part, so that none is empty.
     is_block_open: bool,
     is_in_tail: bool,
+met: Met,
     scope: Option<usize>,
     choices: FxHashMap<scope::Test, u32>,
     /// The trails of the values that hold the one being laid out, outermost first.
@@ -69,6 +70,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             message: 0,
             is_block_open: false,
             is_in_tail: false,
+met: Met::default(),
             scope: None,
             choices: FxHashMap::default(),
             holders: Vec::new(),
@@ -93,7 +95,10 @@ impl<'r, 'w> Assembler<'r, 'w> {
         if self.prompt.parts.len() >= MAX_PARTS || self.is_code() && !self.resolver.spend() {
             return;
         }
-        if self.is_one_input(value, slot) {
+        if value.is_met_again(&mut self.met) {
+return;
+}
+if self.is_one_input(value, slot) {
             return self.input(value, slot);
         }
         self.holders.push(value.trail.clone());
@@ -136,7 +141,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
         let may_hide_a_clock =
             self.role == Role::System && slot == Slot::Content && !self.is_in_template(text.span());
         match may_hide_a_clock.then(|| self.with_clocks_bound(text)).flatten() {
-            Some(bound) => bound.for_each_piece(&mut |piece| match piece.kind() {
+            Some(bound) => bound.pieces().for_each(|piece| match piece.kind() {
                 Kind::Text(text) => self.push(PartKind::Text(text.clone()), text.span()),
                 _ => self.input(piece, slot),
             }),

@@ -107,7 +107,7 @@ impl<'w> Assembler<'_, 'w> {
                 sinks.is_system_prompt(key) && !sinks.is_tail(key)
                     || sinks.vocabulary.system_keys.has(key)
             };
-            body.for_each_piece(&mut |piece| {
+            body.pieces().for_each(|piece| {
                 if let Kind::Record(entries) = piece.kind() {
                     keys.extend(
                         entries.iter().map(|(key, _)| key.clone()).filter(|key| is_system(key)),
@@ -157,7 +157,7 @@ impl<'w> Assembler<'_, 'w> {
     fn place_of(&self, record: &Value, key: &str) -> Span {
         let mut found = self.prompt.span;
         let words = split(key);
-        record.for_each_piece(&mut |piece| {
+        record.pieces().for_each(|piece| {
             if let Kind::Record(entries) = piece.kind()
                 && let Some((_, Lazy::At(place))) =
                     entries.iter().find(|(written, _)| split(written) == words)
@@ -346,7 +346,7 @@ impl<'w> Assembler<'_, 'w> {
     fn entries(&mut self, record: &Value, slot: Slot, is_sent: impl Fn(&str) -> bool) {
         let mut keys = Vec::new();
         let mut others = Vec::new();
-        record.for_each_piece(&mut |piece| match piece.kind() {
+        record.pieces().for_each(|piece| match piece.kind() {
             Kind::Record(entries) => {
                 keys.extend(entries.iter().filter(|(key, _)| is_sent(key)).cloned())
             }

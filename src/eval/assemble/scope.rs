@@ -138,7 +138,7 @@ fn tested_name(summary: &Summary, condition: TermId, branch: Span) -> Option<(&N
 /// A loop that only copies a schema's entries from one map to another shows no order.
 fn shows_order(body: &Value, slot: Slot, is_ordered_mapping: bool) -> bool {
     let mut shows = false;
-    body.for_each_piece(&mut |piece| {
+    body.pieces().for_each(|piece| {
         shows |= match piece.kind() {
             Kind::Item { key: Some(_), .. } | Kind::Record(_) if slot == Slot::Definition => {
                 is_ordered_mapping

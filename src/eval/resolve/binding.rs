@@ -58,7 +58,7 @@ impl Resolver<'_> {
         let mut contexts = Vec::new();
         for term in terms {
             let frame = self.open_frame(function);
-            self.at(Place { frame, term }).for_each_piece(&mut |piece| match piece.kind() {
+            self.at(Place { frame, term }).pieces().for_each(|piece| match piece.kind() {
                 Kind::Template { file, context } if *file == template && !context.is_empty() => {
                     contexts.push(context.clone())
                 }

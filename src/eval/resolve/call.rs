@@ -151,7 +151,7 @@ impl Resolver<'_> {
             Kind::Module { path, .. } => external_path(path),
             _ => {
                 let mut functions = Vec::new();
-                callee.for_each_piece(&mut |piece| {
+                callee.pieces().for_each(|piece| {
                     functions.extend(
                         matches!(piece.kind(), Kind::Function { .. }).then(|| piece.clone()),
                     );

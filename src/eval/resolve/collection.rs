@@ -3,7 +3,7 @@
 use super::{Frame, Resolver, Round};
 use crate::eval::summary::{TermId, TermKind};
 use crate::eval::trail::Trail;
-use crate::eval::value::{Kind, Lazy, Making, Order, Origin, Place, Repeat, Value};
+use crate::eval::value::{Kind, Lazy, Making, Met, Order, Origin, Place, Repeat, Value};
 use crate::form::Language;
 use crate::prompt::{Disorder, DisorderCause, Evidence, Span};
 
@@ -70,7 +70,11 @@ impl<'w> Resolver<'w> {
 
     /// Each reason why a collection's order may differ between runs.
     pub fn orders_of(&mut self, collection: &Value, read: Span) -> Vec<Order> {
-        if !self.spend() {
+self.orders_in(collection, read, &mut Met::default())
+}
+
+fn orders_in(&mut self, collection: &Value, read: Span, met: &mut Met) -> Vec<Order> {
+        if collection.is_met_again(met) || !self.spend() {
             return Vec::new();
         }
         let mut orders = match collection.kind() {
@@ -80,10 +84,10 @@ impl<'w> Resolver<'w> {
                 vec![Order { disorder, trail: order.trail.clone() }]
             }
             Kind::Repeat(repeat) => {
-                [repeat.orders.clone(), self.orders_of(&repeat.body, read)].concat()
+                [repeat.orders.clone(), self.orders_in(&repeat.body, read, met)].concat()
             }
             Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
-                [self.orders_of(first, read), self.orders_of(second, read)].concat()
+                [self.orders_in(first, read, met), self.orders_in(second, read, met)].concat()
             }
             Kind::Input(input) => self.orders_through(&input.origin, read),
             _ => Vec::new(),
@@ -131,7 +135,7 @@ impl<'w> Resolver<'w> {
             return ORDERED.contains(&key.name.as_str());
         }
         let mut held = Vec::new();
-        items.for_each_piece(&mut |piece| held.push(piece.clone()));
+        items.pieces().for_each(|piece| held.push(piece.clone()));
         let mut is_text = |piece: &Value| match piece.kind() {
             Kind::Item { key: None, value } => {
                 let value = self.force(value);
@@ -173,7 +177,7 @@ impl<'w> Resolver<'w> {
 
     fn any_listed_entry(&mut self, of: &Value, span: Span) -> Entry {
         let mut pieces = Vec::new();
-        of.for_each_piece(&mut |piece| pieces.extend((!piece.is_empty()).then(|| piece.clone())));
+        of.pieces().for_each(|piece| pieces.extend((!piece.is_empty()).then(|| piece.clone())));
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for piece in pieces.iter().take(MAX_UNROLLED) {
             values.push(match piece.kind() {

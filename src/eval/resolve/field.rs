@@ -270,7 +270,7 @@ impl Resolver<'_> {
     pub fn expand(&mut self, value: Value) -> Value {
         let Kind::AnyOf(mapping) = value.kind() else { return value };
         let mut held = Vec::new();
-        mapping.for_each_piece(&mut |piece| match piece.kind() {
+        mapping.pieces().for_each(|piece| match piece.kind() {
             Kind::Record(entries) => held.extend(entries.iter().map(|(_, value)| value.clone())),
             Kind::Item { value, .. } => held.push(value.clone()),
             _ => {}

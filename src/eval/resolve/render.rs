@@ -33,7 +33,7 @@ impl Resolver<'_> {
     fn file_named(&mut self, path: &Lazy, from: FileId, depth: u32) -> Option<FileId> {
         let path = self.force(path);
         let mut pieces = Vec::new();
-        path.for_each_piece(&mut |piece| pieces.push(piece.clone()));
+        path.pieces().for_each(|piece| pieces.push(piece.clone()));
         if let Some(file) = path.constant().and_then(|path| self.world.templates.named(from, &path))
         {
             return Some(file);
@@ -222,7 +222,7 @@ impl Resolver<'_> {
         });
         replaced.unwrap_or_else(|| {
             let mut is_partly_unseen = false;
-            subject.for_each_piece(&mut |piece| {
+            subject.pieces().for_each(|piece| {
                 is_partly_unseen |= matches!(piece.kind(), Kind::Input(_))
             });
             let filled = Value::made("", vec![Lazy::Ready(used(span))], Making::Filled, span);
@@ -233,7 +233,7 @@ impl Resolver<'_> {
     /// The mapping that a replacement is looked up in.
     fn table_behind(&mut self, replacement: &Value) -> Option<Value> {
         let mut table = None;
-        replacement.for_each_piece(&mut |piece| {
+        replacement.pieces().for_each(|piece| {
             if let Kind::AnyOf(mapping) = piece.kind() {
                 table = Some(mapping.clone());
             }

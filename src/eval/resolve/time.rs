@@ -42,7 +42,7 @@ impl Resolver<'_> {
         let mut shown = Vec::new();
         for argument in arguments.all() {
             let argument = self.force(&argument);
-            argument.for_each_piece(&mut |piece| match piece.kind() {
+            argument.pieces().for_each(|piece| match piece.kind() {
                 // A format that shows no part of the time, such as `%Z`, is as good as fixed.
                 Kind::Text(format) if format.as_str().starts_with('%') => {
                     shown.push(precision_of_format(format.as_str()).unwrap_or(Precision::Year));

@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{Subject, Use, Words, about, named};
-use crate::prompt::{Evidence, Extent, Precision, Tier, Usage};
+use crate::prompt::{Evidence, Extent, Origin, Precision, Tier, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let is_below = |index| !subject.boundary.is_above(index);
@@ -15,6 +15,7 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     // A piece of a user turn, or a tail, may follow any amount of text that changes.
     let place_is_known = match subject.prompt.extent {
         Extent::Tail => false,
+Extent::Piece if subject.prompt.origin == Origin::Code => false,
         Extent::Piece => subject.boundary.basis != Basis::Absent,
         _ => true,
     };
