@@ -319,12 +319,20 @@ impl Judge {
         match how {
             Making::Computed | Making::Measured => narrowest,
             Making::Filled => narrowest.at_most(Evidence::Name),
-            Making::Unread if narrowest.verdict.tier == Tier::Request && narrowest.verdict.clock.is_none() && looks_up(by) => {
-let mut found = Judgement::new(Tier::Request, Evidence::Name, format!("`{by}()` looks it up for each request"));
-found.verdict.purpose = Some(Purpose::Retrieved);
-Judgement { trail: narrowest.trail, ..found }
-}
-Making::Unread => {
+            Making::Unread
+                if narrowest.verdict.tier == Tier::Request
+                    && narrowest.verdict.clock.is_none()
+                    && looks_up(by) =>
+            {
+                let mut found = Judgement::new(
+                    Tier::Request,
+                    Evidence::Name,
+                    format!("`{by}()` looks it up for each request"),
+                );
+                found.verdict.purpose = Some(Purpose::Retrieved);
+                Judgement { trail: narrowest.trail, ..found }
+            }
+            Making::Unread => {
                 let is_telling = narrowest.verdict.tier != Tier::Static || is_template;
                 let passed = if is_telling {
                     narrowest.at_most(Evidence::Name)
@@ -353,7 +361,9 @@ fn formats_a_time(call: &str) -> bool {
 }
 
 fn looks_up(call: &str) -> bool {
-tier::words::split(call).iter().any(|word| ["search", "query", "retrieve", "lookup"].contains(&word.as_str()))
+    tier::words::split(call)
+        .iter()
+        .any(|word| ["search", "query", "retrieve", "lookup"].contains(&word.as_str()))
 }
 
 fn is_source(value: &Value) -> bool {

@@ -354,7 +354,9 @@ impl Value {
     pub fn constant(&self) -> Option<String> {
         match self.kind() {
             Kind::Text(text) => Some(text.as_str().to_owned()),
-            Kind::Join(left, right) if self.size() < 8 * Self::LARGE => Some(left.constant()? + &right.constant()?),
+            Kind::Join(left, right) if self.size() < 8 * Self::LARGE => {
+                Some(left.constant()? + &right.constant()?)
+            }
             _ => None,
         }
     }
@@ -372,10 +374,12 @@ impl Value {
                 let value = ahead.pop()?;
                 match value.kind() {
                     _ if value.is_met_again(&mut met) => {}
-                    Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
+                    Kind::Join(first, second)
+                    | Kind::Choice { then: first, otherwise: second, .. } => {
                         ahead.extend([second, first]);
                     }
-                    Kind::Repeat(Repeat { body: inner, .. }) | Kind::Collection { items: inner, .. } => ahead.push(inner),
+                    Kind::Repeat(Repeat { body: inner, .. })
+                    | Kind::Collection { items: inner, .. } => ahead.push(inner),
                     _ => return Some(value),
                 }
             }
@@ -394,7 +398,10 @@ impl Value {
     ) -> Option<Self> {
         if !done.contains_key(&self.identity()) {
             let mapped = match self.kind() {
-                Kind::Join(..) | Kind::Choice { .. } | Kind::Repeat(_) | Kind::Collection { .. } => {
+                Kind::Join(..)
+                | Kind::Choice { .. }
+                | Kind::Repeat(_)
+                | Kind::Collection { .. } => {
                     self.map_children(&mut |child| child.map_once(replace, done))
                 }
                 _ => replace(self),
@@ -407,17 +414,21 @@ impl Value {
     fn map_children(&self, map: &mut dyn FnMut(&Self) -> Option<Self>) -> Option<Self> {
         let mut both = |first: &Self, second: &Self| match (map(first), map(second)) {
             (None, None) => None,
-            (new_first, new_second) => {
-                Some((new_first.unwrap_or_else(|| first.clone()), new_second.unwrap_or_else(|| second.clone())))
-            }
+            (new_first, new_second) => Some((
+                new_first.unwrap_or_else(|| first.clone()),
+                new_second.unwrap_or_else(|| second.clone()),
+            )),
         };
         Some(match self.kind() {
             Kind::Join(left, right) => both(left, right).map(|(left, right)| left.join(right))?,
-            Kind::Choice { guard, then, otherwise } => {
-                both(then, otherwise).map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?
+            Kind::Choice { guard, then, otherwise } => both(then, otherwise)
+                .map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?,
+            Kind::Repeat(repeat) => {
+                Kind::Repeat(Repeat { body: map(&repeat.body)?, ..repeat.clone() }).into()
             }
-            Kind::Repeat(repeat) => Kind::Repeat(Repeat { body: map(&repeat.body)?, ..repeat.clone() }).into(),
-            Kind::Collection { order, items } => Kind::Collection { order: order.clone(), items: map(items)? }.into(),
+            Kind::Collection { order, items } => {
+                Kind::Collection { order: order.clone(), items: map(items)? }.into()
+            }
             _ => return None,
         })
     }

@@ -176,24 +176,34 @@ impl Assembler<'_, '_> {
     }
 
     /// `content` says nothing, but the `search_results` that it is taken from do, and so does the
-/// `user_profile_section` that it is printed in.
-fn by_surroundings(&self, known: &Judgement) -> Option<Judgement> {
-let is_name = |step: &&Step| matches!(step.kind, StepKind::Assigned | StepKind::Returned | StepKind::Used | StepKind::Bound);
-// A name with "prompt" in it is that of the whole, which holds many things.
-let is_of_a_part = |step: &&Step| !step.name.to_ascii_lowercase().contains("prompt");
-let judged = |steps: &mut dyn Iterator<Item = &Step>| {
-let names = steps.filter(is_name).take_while(is_of_a_part).take(MAX_HOLDER_NAMES);
-Some(Judge::by_names(self.resolver, known.clone(), names, "")).filter(Judgement::is_sure)
-};
-let is_retrieved = |it: &Judgement| it.verdict.purpose == Some(Purpose::Retrieved);
-let is_about_someone = |it: &Judgement| matches!(it.verdict.tier, Tier::User | Tier::Tenant) && it.verdict.purpose.is_none();
-let mut sources = Vec::new();
-known.trail.collect(&mut sources);
-let holder = judged(&mut self.holders.iter().rev().flat_map(Trail::steps));
-holder.filter(|it| is_retrieved(it) || is_about_someone(it)).or_else(|| judged(&mut sources.into_iter()).filter(is_retrieved))
-}
+    /// `user_profile_section` that it is printed in.
+    fn by_surroundings(&self, known: &Judgement) -> Option<Judgement> {
+        let is_name = |step: &&Step| {
+            matches!(
+                step.kind,
+                StepKind::Assigned | StepKind::Returned | StepKind::Used | StepKind::Bound
+            )
+        };
+        // A name with "prompt" in it is that of the whole, which holds many things.
+        let is_of_a_part = |step: &&Step| !step.name.to_ascii_lowercase().contains("prompt");
+        let judged = |steps: &mut dyn Iterator<Item = &Step>| {
+            let names = steps.filter(is_name).take_while(is_of_a_part).take(MAX_HOLDER_NAMES);
+            Some(Judge::by_names(self.resolver, known.clone(), names, ""))
+                .filter(Judgement::is_sure)
+        };
+        let is_retrieved = |it: &Judgement| it.verdict.purpose == Some(Purpose::Retrieved);
+        let is_about_someone = |it: &Judgement| {
+            matches!(it.verdict.tier, Tier::User | Tier::Tenant) && it.verdict.purpose.is_none()
+        };
+        let mut sources = Vec::new();
+        known.trail.collect(&mut sources);
+        let holder = judged(&mut self.holders.iter().rev().flat_map(Trail::steps));
+        holder
+            .filter(|it| is_retrieved(it) || is_about_someone(it))
+            .or_else(|| judged(&mut sources.into_iter()).filter(is_retrieved))
+    }
 
-/// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
+    /// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
     fn clock_bound_to(&mut self, name: &str) -> Option<Value> {
         let bound = self.resolver.bindings_of(name);
         let clocks = bound.into_iter().filter_map(|value| {
@@ -338,7 +348,9 @@ fn has_input(value: &Value) -> bool {
 /// One value on every path, with no text of its own to speak of.
 fn is_scalar(value: &Value) -> bool {
     match value.kind() {
-        Kind::Choice { then, otherwise, .. } => value.size() < 256 && is_scalar(then) && is_scalar(otherwise),
+        Kind::Choice { then, otherwise, .. } => {
+            value.size() < 256 && is_scalar(then) && is_scalar(otherwise)
+        }
         Kind::Join(..) => value.size() < 16 && is_one_word(value),
         Kind::Text(text) => text.as_str().len() <= SHORT_TEXT,
         Kind::Nothing | Kind::Bool(_) | Kind::Number(_) | Kind::Input(_) | Kind::External(..) => {

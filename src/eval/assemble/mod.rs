@@ -33,7 +33,7 @@ pub struct Assembler<'r, 'w> {
     /// Blocks open with their first part, so that none is empty.
     is_block_open: bool,
     is_in_tail: bool,
-met: Met,
+    met: Met,
     scope: Option<usize>,
     choices: FxHashMap<scope::Test, u32>,
     /// The trails of the values that hold the one being laid out, outermost first.
@@ -70,7 +70,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             message: 0,
             is_block_open: false,
             is_in_tail: false,
-met: Met::default(),
+            met: Met::default(),
             scope: None,
             choices: FxHashMap::default(),
             holders: Vec::new(),
@@ -96,9 +96,9 @@ met: Met::default(),
             return;
         }
         if value.is_met_again(&mut self.met) {
-return;
-}
-if self.is_one_input(value, slot) {
+            return;
+        }
+        if self.is_one_input(value, slot) {
             return self.input(value, slot);
         }
         self.holders.push(value.trail.clone());

@@ -70,10 +70,10 @@ impl<'w> Resolver<'w> {
 
     /// Each reason why a collection's order may differ between runs.
     pub fn orders_of(&mut self, collection: &Value, read: Span) -> Vec<Order> {
-self.orders_in(collection, read, &mut Met::default())
-}
+        self.orders_in(collection, read, &mut Met::default())
+    }
 
-fn orders_in(&mut self, collection: &Value, read: Span, met: &mut Met) -> Vec<Order> {
+    fn orders_in(&mut self, collection: &Value, read: Span, met: &mut Met) -> Vec<Order> {
         if collection.is_met_again(met) || !self.spend() {
             return Vec::new();
         }

@@ -222,9 +222,9 @@ impl Resolver<'_> {
         });
         replaced.unwrap_or_else(|| {
             let mut is_partly_unseen = false;
-            subject.pieces().for_each(|piece| {
-                is_partly_unseen |= matches!(piece.kind(), Kind::Input(_))
-            });
+            subject
+                .pieces()
+                .for_each(|piece| is_partly_unseen |= matches!(piece.kind(), Kind::Input(_)));
             let filled = Value::made("", vec![Lazy::Ready(used(span))], Making::Filled, span);
             if is_partly_unseen { subject.join(filled) } else { subject }
         })

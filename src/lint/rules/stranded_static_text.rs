@@ -15,7 +15,7 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     // A piece of a user turn, or a tail, may follow any amount of text that changes.
     let place_is_known = match subject.prompt.extent {
         Extent::Tail => false,
-Extent::Piece if subject.prompt.origin == Origin::Code => false,
+        Extent::Piece if subject.prompt.origin == Origin::Code => false,
         Extent::Piece => subject.boundary.basis != Basis::Absent,
         _ => true,
     };
