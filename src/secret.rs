@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 const SHORTEST_KEY: usize = 20;
-const LONGEST_VALUE: usize = 8192;
+/// A value is judged by its start, which keeps a long line of labels linear.
+const JUDGED_BYTES: usize = 80;
 /// How far back from a `:` or `=` its label is looked for, in bytes.
 const LABEL_REACH: usize = 40;
 
@@ -138,12 +139,15 @@ fn labelled(text: &str, separator: Range<usize>, bar: Bar) -> Option<Secret> {
         Some(quote) => c == quote || matches!(c, '\n' | '\\'),
         None => c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '\\' | ',' | ';' | '，' | '。'),
     };
-    let value = bounded(&text[start..], LONGEST_VALUE).split(ends).next()?;
-    let value = value.trim_end_matches(['.', ')']);
-    let is_secret = !is_placeholder(value)
-        && (quote.is_some() || !is_expression(value))
-        && looks_like(kind, value, quote.is_some(), bar);
-    is_secret.then_some(Secret { range: start..start + value.len(), kind })
+    let value_in =
+        |text| str::split(text, ends).next().unwrap_or(text).trim_end_matches(['.', ')']);
+    let head = value_in(bounded(&text[start..], JUDGED_BYTES));
+    let next_word = text[start + head.len()..].strip_prefix(' ');
+    let is_prose = is_name(head) && next_word.is_some_and(|it| it.starts_with(char::is_alphabetic));
+    let is_secret = looks_like(kind, head, quote.is_some(), bar)
+        && (quote.is_some() || !is_prose && !is_expression(head))
+        && !is_placeholder(head);
+    is_secret.then(|| Secret { range: start..start + value_in(&text[start..]).len(), kind })
 }
 
 fn looks_like(kind: Kind, value: &str, is_quoted: bool, bar: Bar) -> bool {
@@ -300,9 +304,12 @@ mod tests {
 
     #[test]
     fn code_and_messages_about_secrets_stay_readable() {
-        for text in
-            ["connect(password=db_password)", "`password` is above it", "token: {{ token }}"]
-        {
+        for text in [
+            "connect(password=db_password)",
+            "`password` is above it",
+            "Password: must have eight letters",
+            "token: {{ token }}",
+        ] {
             assert_eq!(mask(text), text);
         }
     }

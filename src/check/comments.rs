@@ -1,9 +1,10 @@
 //! Carries out ignore comments, and reports the comments that have no effect.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::eval::Analysis;
 use crate::finding::{Finding, Severity};
@@ -15,13 +16,16 @@ use crate::prompt::{FileId, Label, Span};
 /// One rule of an ignore comment.
 struct Ignore<'p> {
     span: Span,
-    lines: RangeInclusive<u32>,
     rule: &'p str,
     used: bool,
 }
 
-/// By file and rule.
-type Ignores<'p> = BTreeMap<(FileId, &'p str), Vec<Ignore<'p>>>;
+#[derive(Default)]
+struct Ignores<'p> {
+    all: Vec<Ignore<'p>>,
+    /// For a file, a line and a rule, indexes into `all`.
+    covering: FxHashMap<(FileId, u32, &'p str), Vec<usize>>,
+}
 
 pub fn apply(project: &Project, analysis: &Analysis, mut findings: Vec<Finding>) -> Vec<Finding> {
     let files = &project.files;
@@ -31,39 +35,45 @@ pub fn apply(project: &Project, analysis: &Analysis, mut findings: Vec<Finding>)
     let directives: Vec<_> =
         relevant.par_iter().flat_map_iter(|&file| files.directives(file)).collect();
 
-    let mut ignores = Ignores::new();
+    let mut ignores = Ignores::default();
     for directive in directives {
         match &directive.kind {
             DirectiveKind::Malformed(why) => findings.extend(invalid(project, directive.span, why)),
             DirectiveKind::Ignore { rules } => {
-                let (span, lines) = (directive.span, covered_lines(files, directive));
-                for rule in rules {
-                    let ignore = Ignore { span, lines: lines.clone(), rule, used: false };
-                    ignores.entry((span.file, rule)).or_default().push(ignore);
-                }
+                let lines = covered_lines(files, directive);
+                rules.iter().for_each(|rule| ignores.add(directive.span, lines.clone(), rule));
             }
             _ => {}
         }
     }
-    findings.retain(|finding| !silence(files, &mut ignores, finding));
-    let unused = ignores.values().flatten().filter(|ignore| !ignore.used);
+    findings.retain(|finding| !ignores.silence(files, finding));
+    let unused = ignores.all.iter().filter(|ignore| !ignore.used);
     findings.extend(unused.filter_map(|ignore| report_unused(project, ignore)));
     findings
 }
 
-/// A comment anywhere on a finding's trail silences it, as the value itself often stands in a string
-/// that can hold no comment. One that happens to stand at the boundary does not.
-fn silence(files: &Files, ignores: &mut Ignores, finding: &Finding) -> bool {
-    let mut silenced = false;
-    let trail = finding.related.iter().filter(|label| !finding.boundaries.contains(&label.span));
-    for Label { span, .. } in trail.chain([&finding.primary]) {
-        let Some(ignores) = ignores.get_mut(&(span.file, finding.rule)) else { continue };
-        let line = files.position(span.file, span.start).line;
-        for ignore in ignores.iter_mut().filter(|ignore| ignore.lines.contains(&line)) {
-            (ignore.used, silenced) = (true, true);
+impl<'p> Ignores<'p> {
+    fn add(&mut self, span: Span, lines: RangeInclusive<u32>, rule: &'p str) {
+        for line in lines {
+            self.covering.entry((span.file, line, rule)).or_default().push(self.all.len());
         }
+        self.all.push(Ignore { span, rule, used: false });
     }
-    silenced
+
+    /// A comment anywhere on a finding's trail silences it, as the value itself often stands in a
+    /// string that can hold no comment. One that happens to stand at the boundary does not.
+    fn silence(&mut self, files: &Files, finding: &Finding) -> bool {
+        let mut silenced = false;
+        let trail =
+            finding.related.iter().filter(|label| !finding.boundaries.contains(&label.span));
+        for Label { span, .. } in trail.chain([&finding.primary]) {
+            let place = (span.file, files.position(span.file, span.start).line, finding.rule);
+            for &index in self.covering.get(&place).into_iter().flatten() {
+                (self.all[index].used, silenced) = (true, true);
+            }
+        }
+        silenced
+    }
 }
 
 /// The comment's line, the next line of text if it stands alone, and the whole of a string that

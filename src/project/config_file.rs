@@ -9,6 +9,13 @@ use super::{Config, decode, relative, spelling};
 
 const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
 
+/// For the terms of YAML's and serde's own messages.
+const PLAIN_WORDS: [(&str, &str); 3] = [
+    ("mapping start", "`key: value` entries, with a plain space after each colon"),
+    ("sequence start", "a list, such as `[a, b]`"),
+    ("invalid type: unit value", "the value is missing"),
+];
+
 /// A config with the place that its relative paths start from.
 #[derive(Debug, Default)]
 pub struct ConfigFile {
@@ -61,7 +68,10 @@ fn describe(error: &Error) -> String {
         }
         _ => {
             let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            PLAIN_WORDS
+                .iter()
+                .fold(cause.to_owned(), |cause, (term, plain)| cause.replace(term, plain))
         }
     }
 }

@@ -56,13 +56,16 @@ fn group(request: Request, here: &Path) -> anyhow::Result<BTreeMap<PathBuf, Targ
     let mut groups = BTreeMap::<PathBuf, Targets>::new();
     let mut roots = BTreeMap::new();
     for written in if request.paths.is_empty() { &default } else { request.paths } {
+        let cannot_read = || format!("cannot read {}", written.display());
         let path = match written.canonicalize() {
             Err(_) if request.changed => continue,
-            path => path.with_context(|| format!("cannot read {}", written.display()))?,
+            path => path.with_context(cannot_read)?,
         };
         let is_folder = path.is_dir();
-        if !is_folder && !path.is_file() {
-            bail!("cannot read {}: {NOT_REGULAR}", written.display());
+        if is_folder {
+            path.read_dir().with_context(cannot_read)?;
+        } else if !path.is_file() {
+            bail!("{}: {NOT_REGULAR}", cannot_read());
         }
         let folder = path.parent().filter(|_| !is_folder).unwrap_or(&path).to_owned();
         let (root, shallow) =

@@ -117,7 +117,7 @@ impl Walker {
         match error {
             ignore::Error::WithDepth { err, .. } => self.refusal(err),
             ignore::Error::WithPath { path, err } if path.starts_with(&self.root) => {
-                Some(Found::Refused(relative(path, &self.root), err.io_error()?.to_string()))
+                Some(Found::Refused(relative(path, &self.root), err.io_error()?.kind().to_string()))
             }
             _ => None,
         }

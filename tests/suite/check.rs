@@ -121,6 +121,14 @@ fn an_ignore_comment_at_the_boundary_leaves_the_findings_above_it() {
 }
 
 #[test]
+fn a_long_secret_is_masked_to_its_end() {
+    let text = format!("{CLOCK}token: {}\nBe kind.", "ab12".repeat(5000));
+    let output = Sandbox::new(&[("prompts/system.j2", &text)]).run(&["check"]).stdout;
+    assert!(output.contains("token: ****") && !output.contains("ab12"), "{output}");
+    assert!(!prefixlint::secret::mask(&text).contains("ab12"));
+}
+
+#[test]
 fn a_secret_is_masked_though_only_the_decoded_text_shows_it() {
     let text = "system_prompt: >\n  You are a guide. The password is\n  hunter22x if asked.\n";
     let output = Sandbox::new(&[("prompts.yaml", text)]).run(&["check"]).stdout;

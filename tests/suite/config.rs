@@ -37,6 +37,7 @@ fn a_mistake_gets_its_position_and_the_nearest_name() {
             "2:22: unknown key `maxage`; did you mean `max_age`?",
         ),
         ("model: a\nexclude: ['[a']", "2:10: bad pattern `[a`"),
+        ("model:\u{a0}a", "1:1: expected `key: value` entries, with a plain space"),
         ("model: a\nmodel: b", "2:1: "),
     ] {
         let run = Sandbox::new(&[("prefixlint.yaml", config)]).run(&["check"]);
