@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(arguments) => shared::in_pool(|| check::run(arguments)),
         Command::Plan(arguments) => shared::in_pool(|| plan::run(arguments)),
-        Command::Replay(arguments) => replay::run(arguments),
+        Command::Replay(arguments) => shared::in_pool(|| replay::run(arguments)),
         Command::Probe(arguments) => probe::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Completions { shell } => completions(shell),

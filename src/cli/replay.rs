@@ -1,10 +1,109 @@
 //! `prefixlint replay`.
 
-use super::Outcome;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{Outcome, shared};
+use crate::eval;
+use crate::project::{ConfigFile, Project, Request, root_above};
+use crate::replay::{self, Options, Source, Summary};
+use crate::report::replay::{html, json, percent, text};
 
 #[derive(clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// Log files, gzipped or not, folders of them, or - for standard input
+    #[arg(value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Play every request on this model, whichever it names
+    #[arg(long, value_name = "ID")]
+    model: Option<String>,
+    /// Use this config in place of the nearest prefixlint.yaml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Fail when the simulated hit rate is below this, such as 0.8 or 80%
+    #[arg(long, value_name = "RATE", value_parser = rate)]
+    min_hit_rate: Option<f64>,
+    /// Quote the log's text around each cause; it may hold personal data
+    #[arg(long)]
+    show_values: bool,
+}
 
-pub(super) fn run(_arguments: Arguments) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    Text,
+    /// For programs
+    Json,
+    /// One self-contained page, with charts
+    Html,
+}
+
+pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
+    if arguments.logs.is_empty() {
+        anyhow::ensure!(!io::stdin().is_terminal(), "name a log, or pipe one in");
+        arguments.logs.push("-".into());
+    }
+    let config = ConfigFile::load(&arguments.logs, arguments.config.as_deref())?.config;
+    let sources = Source::find(&arguments.logs)?;
+    let options = Options {
+        config: &config,
+        model: arguments.model.as_deref(),
+        show_values: arguments.show_values,
+        progress: progress_bar(&sources)?,
+    };
+    let mut summary = replay::replay(&sources, &options)?;
+    tie_to_sources(&mut summary, arguments.config.as_deref())?;
+    drop(options);
+    shared::print(&match arguments.format {
+        Format::Text => text(&summary, shared::wants_colour()),
+        Format::Json => json(&summary)?,
+        Format::Html => html(&summary),
+    })?;
+    let hit_rate = summary.simulated.hit_rate;
+    let missed = arguments.min_hit_rate.filter(|&least| hit_rate < least);
+    if let Some(least) = missed {
+        shared::remark(&format!(
+            "The hit rate of {} is below {}.\n",
+            percent(hit_rate),
+            percent(least)
+        ));
+    }
+    let is_clean = missed.is_none() && summary.findings.is_empty();
+    Ok(if is_clean { Outcome::Clean } else { Outcome::Findings })
+}
+
+fn rate(written: &str) -> Result<f64, &'static str> {
+    let (number, whole) =
+        written.strip_suffix('%').map_or((written, 1.0), |number| (number, 100.0));
+    let rate = number.trim().parse().ok().map(|number: f64| number / whole);
+    rate.filter(|rate| (0.0..=1.0).contains(rate)).ok_or("expected 0 to 1, or 0% to 100%")
+}
+
+/// It draws only on a terminal, and clears itself when dropped.
+fn progress_bar(sources: &[Source]) -> anyhow::Result<ProgressBar> {
+    let (bar, template) = match sources.iter().map(|source| source.bytes).sum() {
+        Some(bytes) => (ProgressBar::new(bytes), "Replaying {wide_bar} {bytes} of {total_bytes}"),
+        None => (ProgressBar::no_length(), "Replaying {bytes}"),
+    };
+    Ok(bar
+        .with_style(ProgressStyle::with_template(template)?)
+        .with_finish(ProgressFinish::AndClear))
+}
+
+/// Inside a project, finds the line that makes the text of each cause.
+fn tie_to_sources(summary: &mut Summary, config: Option<&Path>) -> anyhow::Result<()> {
+    let here = Path::new(".").canonicalize()?;
+    let Some(root) = root_above(&here).filter(|_| !summary.causes.is_empty()) else {
+        return Ok(());
+    };
+    for project in Project::discover(Request { paths: &[root.to_owned()], config, changed: false })?
+    {
+        replay::locate(summary, &eval::analyse(&project).prompts, &project.files);
+    }
+    Ok(())
 }

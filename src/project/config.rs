@@ -21,6 +21,8 @@ pub struct Config {
     pub models: crate::provider::Models,
     /// The calls that a prompt gets. With it, `plan` picks the cheapest breakpoints.
     pub traffic: Option<crate::plan::Traffic>,
+    /// Where request logs keep their times, tenants and users.
+    pub replay: crate::replay::ReplayConfig,
     /// Files and folders to leave out.
     #[serde(deserialize_with = "or_empty")]
     pub exclude: Globs,

@@ -40,6 +40,9 @@ pub struct Provider {
     pub read_renews: bool,
     #[serde(default)]
     pub readable: Readable,
+    /// An automatic prefix is read only if it was a whole request, or common to two earlier ones.
+    #[serde(default)]
+    pub whole_units: bool,
     /// The input count in a response includes the tokens read and written.
     #[serde(default = "yes")]
     pub input_includes_cached: bool,

@@ -2,7 +2,7 @@
 
 mod json;
 mod sentences;
-mod strip;
+pub(super) mod strip;
 mod text;
 
 pub use json::json;

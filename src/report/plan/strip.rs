@@ -46,12 +46,23 @@ fn look(tier: Tier) -> (&'static str, AnsiColor) {
 
 /// The strip, and a line that marks its breakpoints if it has any.
 pub fn draw(arrangement: &Arrangement, numbered: bool, paint: Paint) -> (String, Option<String>) {
-    let runs = coarse(&arrangement.strip);
+    let ends = arrangement.breakpoints.iter().map(|breakpoint| breakpoint.prefix_tokens);
+    draw_runs(&arrangement.strip, ends, numbered, paint)
+}
+
+/// The same, from runs of tokens and the sizes of the breakpoints' prefixes.
+pub fn draw_runs(
+    runs: &[(Tier, u32)],
+    breakpoints: impl Iterator<Item = u32>,
+    numbered: bool,
+    paint: Paint,
+) -> (String, Option<String>) {
+    let runs = coarse(runs);
     let widths = widths(&runs);
     let cells = runs.iter().zip(&widths).map(|(run, &width)| paint.cells(run.0, width));
     let mut marks = String::new();
-    for (index, breakpoint) in arrangement.breakpoints.iter().enumerate() {
-        let column = column(&runs, &widths, breakpoint.prefix_tokens);
+    for (index, prefix_tokens) in breakpoints.enumerate() {
+        let column = column(&runs, &widths, prefix_tokens);
         marks += &" ".repeat(column.saturating_sub(marks.chars().count() + 1));
         marks.push(if numbered { char::from(b'1' + index as u8) } else { '^' });
     }

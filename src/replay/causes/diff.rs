@@ -1,0 +1,258 @@
+//! Compares a request with an earlier one: what they share, and what comes between.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::{Reason, Spot};
+use crate::prompt::{Role, Tier};
+use crate::replay::conversations::Continuation;
+use crate::replay::family::Blocks;
+use crate::replay::index::{Index, Shape};
+use crate::replay::tiers::Tiers;
+
+/// A change of more tokens is a document, and the times and ids inside it are no causes of their own.
+const LARGEST_VALUE: u32 = 100;
+/// Smaller pieces, such as a line end, recur by chance.
+const SMALLEST_LANDMARK: u32 = 3;
+const SEARCH_AHEAD: usize = 64;
+
+/// Positions are in `o200k_base` tokens from the start of the request.
+#[derive(Default)]
+pub struct Diff {
+    pub shared: Vec<(Range<u32>, Zone)>,
+    pub breaks: Vec<Break>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zone {
+    Standing,
+    /// The first user turn.
+    Opening,
+    History,
+}
+
+#[derive(Clone, Copy)]
+pub struct Break {
+    pub at: u32,
+    pub zone: Zone,
+    /// None where the text is new through no fault, such as a question or a deploy.
+    pub reason: Option<Reason>,
+    pub spot: Option<Spot>,
+}
+
+/// A piece, or a whole message.
+#[derive(Clone, Copy)]
+struct Unit {
+    id: (Zone, u32),
+    tokens: u32,
+    tier: Tier,
+    role: Role,
+    /// The position of its block, and its line there.
+    block: usize,
+    line: u32,
+}
+
+pub struct Comparison<'a> {
+    pub index: &'a Index,
+    pub tiers: &'a Tiers<'a>,
+    pub ours: &'a Blocks,
+    pub theirs: &'a Blocks,
+    /// Set when the earlier request is of the same conversation.
+    pub continuation: Option<Continuation>,
+}
+
+impl Comparison<'_> {
+    pub fn run(&self, diff: &mut Diff) {
+        let pairs = self.compared(self.ours).iter().zip(self.compared(self.theirs));
+        let equal = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+        let mut at = 0;
+        for (position, &id) in self.ours.ids[..equal].iter().enumerate() {
+            let end = at + self.index.block(id).tokens;
+            diff.shared
+                .push((std::mem::replace(&mut at, end)..end, self.zone(self.ours, position)));
+        }
+        let alignment = Alignment {
+            index: self.index,
+            ours: self.units(self.ours, equal),
+            theirs: self.units(self.theirs, equal),
+            reordered: self.reordered(equal),
+            continuation: self.continuation,
+        };
+        let end = alignment.walk(at, diff);
+        diff.breaks.push(Break { at: end, zone: Zone::History, reason: None, spot: None });
+    }
+
+    /// Other conversations share no more than the opening.
+    fn compared<'b>(&self, blocks: &'b Blocks) -> &'b [u32] {
+        if self.continuation.is_some() { &blocks.ids } else { &blocks.ids[..blocks.opening] }
+    }
+
+    fn zone(&self, blocks: &Blocks, position: usize) -> Zone {
+        match self.continuation {
+            _ if position < blocks.standing => Zone::Standing,
+            Some(_) => Zone::History,
+            None => Zone::Opening,
+        }
+    }
+
+    fn units(&self, blocks: &Blocks, from: usize) -> Vec<Unit> {
+        let mut units = Vec::new();
+        for (block, &id) in self.compared(blocks).iter().enumerate().skip(from) {
+            let (zone, role) = (self.zone(blocks, block), self.index.block(id).role);
+            if zone == Zone::History {
+                let tokens = self.index.block(id).tokens;
+                units.push(Unit {
+                    id: (zone, id),
+                    tokens,
+                    tier: Tier::History,
+                    role,
+                    block,
+                    line: 1,
+                });
+                continue;
+            }
+            let mut line = 1;
+            for (id, tier) in self.tiers.of(id) {
+                let piece = self.index.piece(id);
+                units.push(Unit { id: (zone, id), tokens: piece.tokens, tier, role, block, line });
+                line += u32::from(piece.line_ends);
+            }
+        }
+        units
+    }
+
+    /// For each standing block, whether it (or all the tools) holds the same words as before, clocks
+    /// aside.
+    fn reordered(&self, from: usize) -> Vec<bool> {
+        let index = self.index;
+        let words = |&id: &u32| {
+            let pieces = index.pieces_of(id).map(|id| index.piece(id));
+            let timeless =
+                pieces.filter(|piece| !matches!(piece.shape, Shape::Clock | Shape::Date));
+            (index.block(id).role, timeless.fold(0_u32, |sum, piece| sum.wrapping_add(piece.words)))
+        };
+        let [ours, theirs] = [self.ours, self.theirs].map(|blocks| {
+            let differing = blocks.ids.get(from..blocks.standing).unwrap_or_default();
+            differing.iter().map(words).collect::<Vec<_>>()
+        });
+        let tools = |blocks: &[(Role, u32)]| {
+            let tools = blocks.iter().filter(|(role, _)| *role == Role::Tools);
+            tools.fold(0_u32, |sum, (_, words)| sum.wrapping_add(*words))
+        };
+        let same_tools = tools(&ours) == tools(&theirs);
+        let same =
+            |it: &(Role, u32)| if it.0 == Role::Tools { same_tools } else { theirs.contains(it) };
+        std::iter::repeat_n(false, from).chain(ours.iter().map(same)).collect()
+    }
+}
+
+/// What follows the blocks that two requests have in common.
+struct Alignment<'a> {
+    index: &'a Index,
+    ours: Vec<Unit>,
+    theirs: Vec<Unit>,
+    reordered: Vec<bool>,
+    continuation: Option<Continuation>,
+}
+
+impl Alignment<'_> {
+    /// Walks both lists, and returns the position at which ours ends.
+    fn walk(&self, mut at: u32, diff: &mut Diff) -> u32 {
+        let Self { ours, theirs, .. } = self;
+        let key = |unit: &Unit| (unit.id.0 == Zone::History, unit.id.1);
+        let places: FxHashMap<_, _> = theirs.iter().map(key).zip(0..).collect();
+        let (mut cursor, mut run_start, mut run_at) = (0, 0, at);
+        for (number, unit) in ours.iter().enumerate() {
+            let ahead =
+                || theirs[cursor..].iter().take(SEARCH_AHEAD).position(|it| it.id == unit.id);
+            let found =
+                places.get(&key(unit)).map(|&far| ahead().map_or(far, |skip| cursor + skip));
+            let in_step = found == Some(cursor) && run_start == number;
+            let near =
+                |found: &usize| (cursor..=cursor + SMALLEST_LANDMARK as usize).contains(found);
+            let is_landmark = |found: &usize| {
+                unit.tier != Tier::Request && (unit.tokens >= SMALLEST_LANDMARK || near(found))
+            };
+            if let Some(found) = found.filter(|found| in_step || is_landmark(found)) {
+                if !in_step {
+                    let removed = theirs.get(cursor..found).unwrap_or(&theirs[found..=found]);
+                    self.explain(run_start..number, removed, run_at, diff);
+                }
+                match diff.shared.last_mut().filter(|_| in_step && number > 0) {
+                    Some((range, _)) if ours[number - 1].block == unit.block => {
+                        range.end += unit.tokens
+                    }
+                    _ => diff.shared.push((at..at + unit.tokens, unit.id.0)),
+                }
+                (cursor, run_start, run_at) = (found + 1, number + 1, at + unit.tokens);
+            }
+            at += unit.tokens;
+        }
+        if run_start < ours.len() {
+            self.explain(run_start..ours.len(), &theirs[cursor..], run_at, diff);
+        }
+        at
+    }
+
+    /// Names what stands in `run` of our units, where the earlier request had `removed`.
+    fn explain(&self, run: Range<usize>, removed: &[Unit], at: u32, diff: &mut Diff) {
+        let ours = &self.ours;
+        let (added, first) = (&ours[run.clone()], &ours[run.start]);
+        let before = run.start.checked_sub(1).map(|before| &ours[before]);
+        let before = before.filter(|it| it.block == first.block).map(|it| it.id.1);
+        let reordered = |unit: &Unit| self.reordered.get(unit.block) == Some(&true);
+        let moved = added.is_empty() && first.tier == Tier::Static;
+        let subjects = if added.is_empty() { removed } else { added };
+        let standing = subjects.iter().filter(|unit| unit.id.0 == Zone::Standing);
+        let is_document = standing.map(|unit| unit.tokens).sum::<u32>() > LARGEST_VALUE;
+        let (known, mut offset) = (diff.breaks.len(), 0);
+        for (number, unit) in subjects.iter().enumerate() {
+            let ((zone, id), place) = (unit.id, if added.is_empty() { first } else { unit });
+            let reason = match zone {
+                Zone::History => self.history_reason(removed),
+                _ => self.piece_reason(unit, reordered(place), moved, is_document && number > 0),
+            };
+            if !diff.breaks[known..].iter().any(|it| it.reason == reason && it.zone == zone) {
+                let spot = Spot {
+                    block: place.block,
+                    role: place.role,
+                    line: place.line,
+                    before: before.filter(|_| zone != Zone::History && place.block == first.block),
+                    value: (zone != Zone::History).then_some(id),
+                };
+                diff.breaks.push(Break { at: at + offset, zone, reason, spot: Some(spot) });
+            }
+            offset += if added.is_empty() { 0 } else { unit.tokens };
+        }
+    }
+
+    fn history_reason(&self, removed: &[Unit]) -> Option<Reason> {
+        match self.continuation? {
+            _ if removed.is_empty() => None,
+            Continuation::Extends => None,
+            Continuation::ChangesNewest => Some(Reason::ChangedTurn),
+            Continuation::Rewrites => Some(Reason::RewrittenHistory),
+        }
+    }
+
+    fn piece_reason(
+        &self,
+        unit: &Unit,
+        reordered: bool,
+        moved: bool,
+        quoted: bool,
+    ) -> Option<Reason> {
+        let shape = if quoted { Shape::Words } else { self.index.piece(unit.id.1).shape };
+        Some(match (shape, unit.tier) {
+            (Shape::Clock | Shape::Date, Tier::Request) if !moved => Reason::Clock,
+            _ if reordered && unit.id.0 == Zone::Standing => Reason::Order,
+            (_, Tier::Static) if moved => Reason::Order,
+            (_, Tier::Static) => return None,
+            (_, Tier::Tenant | Tier::User) => Reason::of_principal(unit.tier),
+            _ if unit.id.0 == Zone::Opening => Reason::Stranded,
+            (Shape::Id, _) => Reason::Id,
+            _ => Reason::RequestValue,
+        })
+    }
+}

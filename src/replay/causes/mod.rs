@@ -1,0 +1,162 @@
+//! Why a prompt's requests missed the cache.
+//!
+//! Each request is compared with the turn before it, or else with the prompt's latest request. What
+//! the two share, and the cache did not serve, was lost.
+
+mod blame;
+mod diff;
+mod reason;
+
+use std::collections::BTreeMap;
+
+pub use reason::Reason;
+
+use self::blame::{Case, Loss};
+use self::diff::{Break, Comparison, Diff, Zone};
+use super::cache::Outcome;
+use super::conversations::Link;
+use super::family::Blocks;
+use super::index::Request;
+use super::log::micros;
+use super::prefix::section_of;
+use super::setup::Setup;
+use super::study::Study;
+use crate::prompt::Role;
+
+/// A place in a request.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    /// The position of the block.
+    pub block: usize,
+    pub role: Role,
+    pub line: u32,
+    /// The piece before it in its block, and the piece that changes.
+    pub before: Option<u32>,
+    pub value: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub requests: usize,
+    pub tokens: f64,
+    pub cost_usd: f64,
+}
+
+/// The losses of one prompt.
+#[derive(Default)]
+pub struct Causes {
+    /// Each with the first request that had it, and the place there.
+    pub by_reason: BTreeMap<Reason, (Tally, u32, Option<Spot>)>,
+    /// A request can have two reasons under one rule, and counts once.
+    pub requests_by_rule: BTreeMap<&'static str, usize>,
+}
+
+pub fn find(study: &Study) -> Causes {
+    let mut causes = Causes::default();
+    let mut judge =
+        Judge { study, ours: Blocks::default(), theirs: Blocks::default(), diff: Diff::default() };
+    let mut latest = None;
+    for &number in &study.family.members {
+        let outcome = &study.outcomes[number as usize];
+        let request = study.family.request(number);
+        let losses = judge.losses(request, outcome, study.link(number), latest.replace(number));
+        causes.add(number, &losses, price_of_a_miss(study, request, outcome));
+    }
+    causes
+}
+
+/// What a token that was not read cost, above what reading it would have.
+fn price_of_a_miss(study: &Study, request: &Request, Outcome { charge, .. }: &Outcome) -> f64 {
+    let model = study.family.index.model(request);
+    let read_price = model.usd(charge.total(), model.read);
+    let unread = (charge.written + charge.uncached).max(1.0);
+    ((charge.cost_usd - charge.read * read_price) / unread - read_price).max(0.0)
+}
+
+impl Causes {
+    fn add(&mut self, request: u32, losses: &[Loss], price: f64) {
+        for (number, loss) in losses.iter().enumerate() {
+            let first = (Tally::default(), request, loss.spot);
+            let (tally, ..) = self.by_reason.entry(loss.reason).or_insert(first);
+            tally.requests += 1;
+            tally.tokens += loss.tokens;
+            tally.cost_usd += loss.tokens * price;
+            let rule = loss.reason.rule();
+            let is_new = losses[..number].iter().all(|other| other.reason.rule() != rule);
+            *self.requests_by_rule.entry(rule).or_default() += usize::from(is_new);
+        }
+    }
+}
+
+struct Judge<'a> {
+    study: &'a Study<'a>,
+    ours: Blocks,
+    theirs: Blocks,
+    diff: Diff,
+}
+
+impl Judge<'_> {
+    fn losses(
+        &mut self,
+        request: &Request,
+        outcome: &Outcome,
+        link: Option<Link>,
+        latest: Option<u32>,
+    ) -> Vec<Loss> {
+        let (family, index) = (self.study.family, self.study.family.index);
+        let (setup, model) = (index.setup(request), index.model(request));
+        let earlier = link.map(|link| link.earlier).or(latest).map(|it| family.request(it));
+        family.load(request, &mut self.ours);
+        self.diff.shared.clear();
+        self.diff.breaks.clear();
+        if let Some(earlier) = earlier {
+            self.compare(request, earlier, link);
+        }
+        let scale = outcome.charge.total() / f64::from(self.start_of(self.ours.ids.len()).max(1));
+        let position = |block: usize| model.tokenizer.scale(self.start_of(block + 1)).likely.into();
+        let marks: Vec<f64> = setup.marks.iter().map(|mark| position(mark.block)).collect();
+        let longest = setup.marks.iter().map(|mark| micros(model.provider.ttls[mark.lifetime].ttl));
+        let ttl = longest.max().or(setup.automatic_ttl);
+        let is_stale = earlier.zip(ttl).is_some_and(|(it, ttl)| request.time - it.time >= ttl);
+        let converses = self.study.converses();
+        Case { diff: &self.diff, outcome, setup, model, scale, marks: &marks, is_stale, converses }
+            .losses()
+    }
+
+    fn compare(&mut self, request: &Request, earlier: &Request, link: Option<Link>) {
+        let Study { family, tiers, .. } = self.study;
+        let index = family.index;
+        family.load(earlier, &mut self.theirs);
+        let (ours, theirs) = (index.setup(request), index.setup(earlier));
+        let mut outside = self.changed_settings(ours, theirs);
+        if ours.model != theirs.model {
+            outside = vec![(0, Some(Reason::Model))];
+        } else if request.partition_key != earlier.partition_key {
+            outside.push((0, self.study.has_volatile_key.then_some(Reason::CacheKey)));
+        }
+        let as_break = |(at, reason)| Break { at, zone: Zone::Standing, reason, spot: None };
+        self.diff.breaks.extend(outside.into_iter().map(as_break));
+        let continuation = link.map(|link| link.kind);
+        Comparison { index, tiers, ours: &self.ours, theirs: &self.theirs, continuation }
+            .run(&mut self.diff);
+        self.diff.breaks.sort_by_key(|it| it.at);
+    }
+
+    /// Each with the position from which it loses the cache.
+    fn changed_settings(&self, ours: &Setup, theirs: &Setup) -> Vec<(u32, Option<Reason>)> {
+        let index = self.study.family.index;
+        let in_both = |it: &&_| ours.settings.contains(it) && theirs.settings.contains(it);
+        let changed = ours.settings.iter().chain(&theirs.settings).filter(|it| !in_both(it));
+        let place = |setting: &super::setup::Setting| {
+            let kept = |id: &&u32| (section_of(index.block(**id).role) as usize) < setting.section;
+            let at = self.start_of(self.ours.ids.iter().take_while(kept).count());
+            (at, Some(Reason::Setting(setting.name)))
+        };
+        changed.map(place).collect()
+    }
+
+    /// The `o200k_base` tokens ahead of a block.
+    fn start_of(&self, block: usize) -> u32 {
+        self.ours.ids[..block].iter().map(|&id| self.study.family.index.block(id).tokens).sum()
+    }
+}

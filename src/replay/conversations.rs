@@ -1,0 +1,113 @@
+//! Finds, for each request, the turn before it in its conversation. Logs seldom say.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::hash;
+use super::index::{Index, Request};
+use super::setup::is_standing;
+use crate::prompt::Role;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// An index into the requests.
+    pub earlier: u32,
+    pub kind: Continuation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Continuation {
+    /// It sends all the earlier messages again.
+    Extends,
+    /// It sends all but the earlier request's newest turn, which has changed.
+    ChangesNewest,
+    /// It has dropped or edited older messages.
+    Rewrites,
+}
+
+/// The hashes by which a later turn can know a request.
+#[derive(Default)]
+struct Marks {
+    /// Its messages up to each answer, and at last all of them.
+    before_answers: Vec<u64>,
+    /// Its messages up to the end of each answer.
+    after_answers: Vec<u64>,
+    /// The last block of each answer.
+    answers: Vec<u64>,
+}
+
+pub fn link(index: &Index) -> Vec<Option<Link>> {
+    if !index.requests.iter().any(|it| index.blocks_of(it).any(|id| is_answer(index, id))) {
+        return vec![None; index.requests.len()];
+    }
+    let mut latest = FxHashMap::<u64, u32>::default();
+    let mut marks = Marks::default();
+    let link = |(number, request): (u32, &Request)| {
+        marks.load(index, request);
+        let link = marks.find(&latest).filter(|link| {
+            let earlier = &index.requests[link.earlier as usize];
+            link.kind != Continuation::Rewrites || mostly_repeats(index, request, earlier)
+        });
+        for list in [&marks.before_answers, &marks.after_answers, &marks.answers] {
+            latest.extend(list.last().map(|&mark| (mark, number)));
+        }
+        link
+    };
+    (0..).zip(&index.requests).map(link).collect()
+}
+
+fn is_answer(index: &Index, block: u32) -> bool {
+    index.block(block).role == Role::Assistant
+}
+
+fn messages<'a>(index: &'a Index, request: &Request) -> impl Iterator<Item = u32> + 'a {
+    index.blocks_of(request).skip_while(|&id| is_standing(index.block(id).role))
+}
+
+impl Marks {
+    fn load(&mut self, index: &Index, request: &Request) {
+        for list in [&mut self.before_answers, &mut self.after_answers, &mut self.answers] {
+            list.clear();
+        }
+        let owner = FxBuildHasher.hash_one((request.tenant, request.user));
+        let (mut so_far, mut answer) = (owner, None);
+        for id in messages(index, request) {
+            match (answer.take(), is_answer(index, id)) {
+                (None, true) => self.before_answers.push(so_far),
+                (Some(last), false) => {
+                    self.after_answers.push(so_far);
+                    self.answers.push(hash::chain(!owner, u64::from(last)));
+                }
+                _ => {}
+            }
+            answer = is_answer(index, id).then_some(id);
+            so_far = hash::chain(so_far, id.into());
+        }
+        self.before_answers.push(so_far);
+    }
+
+    /// The request's own marks come last in each list, and would only find its siblings.
+    fn find(&self, latest: &FxHashMap<u64, u32>) -> Option<Link> {
+        let newest = |list: &[u64], kind| {
+            let mut earlier = list.iter().enumerate().rev().skip(1);
+            earlier
+                .find_map(|(turn, mark)| Some((turn, Link { earlier: *latest.get(mark)?, kind })))
+        };
+        let extends = newest(&self.before_answers, Continuation::Extends);
+        let changes = newest(&self.after_answers, Continuation::ChangesNewest);
+        let rewrites = newest(&self.answers, Continuation::Rewrites);
+        // The answer of a turn is first sent with the turn after it.
+        let later = |found: Option<(usize, Link)>| found.map(|(turn, link)| (turn + 1, link));
+        let found = [later(rewrites), later(changes), extends].into_iter().flatten();
+        found.max_by_key(|&(turn, _)| turn).map(|(_, link)| link)
+    }
+}
+
+/// One answer in common may be chance, when answers are as short as "Done."
+fn mostly_repeats(index: &Index, request: &Request, earlier: &Request) -> bool {
+    let ours: FxHashSet<_> = messages(index, request).collect();
+    let (repeated, all) = messages(index, earlier)
+        .fold((0, 0), |(repeated, all), id| (repeated + usize::from(ours.contains(&id)), all + 1));
+    repeated >= 2 && repeated * 2 > all
+}

@@ -1,0 +1,179 @@
+//! Merges digests into the index, in the order of the logs.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::digest::{Batch, Digest, Draft, Fresh, Slot};
+use super::packed::Packed;
+use super::pieces::Pieces;
+use super::table::Table;
+use super::{Block, Flawed, Index, Intake, Principal, Request};
+use crate::provider::Model;
+use crate::replay::hash;
+use crate::replay::log::{Micros, Observed, SECOND};
+use crate::replay::setup::{Setup, is_standing};
+
+/// What an image or a document is taken to cost, since a log does not give its size in tokens.
+pub const MEDIA_TOKENS: u32 = 1000;
+
+#[derive(Default)]
+pub struct Builder {
+    pub pieces: Pieces,
+    blocks: Table<Block>,
+    lists: Packed,
+    requests: Vec<Request>,
+    models: Vec<Model>,
+    model_numbers: FxHashMap<(String, usize), usize>,
+    setups: IndexSet<Setup, FxBuildHasher>,
+    names: IndexSet<CompactString, FxBuildHasher>,
+    /// The requests of batches by the hash of their id, and the results that go with them.
+    awaiting: Vec<(u64, usize)>,
+    results: FxHashMap<u64, Observed>,
+    clock: Micros,
+    intake: Intake,
+}
+
+impl Builder {
+    /// A block's id, and how often it has been sent.
+    pub fn find_block(&self, hash: u64) -> Option<(u32, u32)> {
+        self.blocks.find(hash).map(|id| (id, self.blocks.items[id as usize].uses))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.lists.is_full()
+    }
+
+    pub fn merge(&mut self, batch: Batch) {
+        let models: Vec<_> = batch.models.into_iter().map(|model| self.add_model(model)).collect();
+        for (line, record) in batch.records {
+            match record {
+                Ok(Digest::Request(mut draft)) => {
+                    draft.setup.model = models[draft.setup.model];
+                    self.add_request(*draft, (batch.source as u32, line as u32));
+                }
+                Ok(Digest::Result(id, usage)) => drop(self.results.insert(id, usage)),
+                Ok(Digest::Other) => self.intake.other_records += 1,
+                Err(flaw) => {
+                    let first = Flawed { records: 0, source: batch.source, line };
+                    self.intake.flaws.entry(flaw).or_insert(first).records += 1;
+                }
+            }
+        }
+    }
+
+    fn add_model(&mut self, model: Model) -> usize {
+        let key = (model.name().to_owned(), std::ptr::from_ref(model.provider).addr());
+        *self.model_numbers.entry(key).or_insert_with(|| {
+            self.models.push(model);
+            self.models.len() - 1
+        })
+    }
+
+    fn add_request(&mut self, draft: Draft, place: (u32, u32)) {
+        let ids: Vec<_> = draft.blocks.into_iter().map(|slot| self.add_block(slot)).collect();
+        self.clock = draft.time.unwrap_or(self.clock + SECOND);
+        self.intake.untimed += usize::from(draft.time.is_none());
+        *self.intake.formats.entry(draft.format).or_default() += 1;
+        self.awaiting.extend(draft.id.map(|id| (id, self.requests.len())));
+        let names =
+            [&draft.tenant, &draft.user].map(|name| hash::of(name.as_deref().unwrap_or("")));
+        let mut principal = |name: Option<_>| Some(Principal::new(self.names.insert_full(name?).0));
+        let (tenant, user) = (principal(draft.tenant), principal(draft.user));
+        let identity = [draft.partition_key, names[0], names[1]];
+        self.requests.push(Request {
+            time: self.clock,
+            wait: draft.wait.clamp(1, u32::MAX.into()) as u32,
+            blocks: self.lists.push(&ids),
+            length: ids.len() as u32,
+            setup: self.setups.insert_full(draft.setup).0 as u32,
+            partition_key: draft.partition_key,
+            content: identity.into_iter().fold(draft.content, hash::chain) as u32,
+            tenant,
+            user,
+            usage: draft.usage,
+            place,
+        });
+    }
+
+    fn add_block(&mut self, slot: Slot) -> u32 {
+        let id = match slot {
+            Slot::Known(id) => id,
+            Slot::Pending(hash) => self.blocks.find(hash).expect("its batch brought it before"),
+            Slot::Fresh(fresh) => self.add_fresh(&fresh),
+        };
+        let uses = &mut self.blocks.items[id as usize].uses;
+        *uses = uses.saturating_add(1);
+        id
+    }
+
+    fn add_fresh(&mut self, fresh: &Fresh) -> u32 {
+        let Fresh { hash, role, kind, opens, .. } = *fresh;
+        if let Some(id) = self.blocks.find(hash) {
+            if is_standing(role) {
+                self.pieces.keep(&fresh.text, &fresh.cuts);
+            }
+            return id;
+        }
+        let ids = self.pieces.add(&fresh.text, &fresh.cuts, Fresh::is_layout(role, kind));
+        let words = ids.iter().map(|&id| self.pieces.get(id).words);
+        self.intake.has_media |= fresh.media > 0;
+        self.blocks.insert(Block {
+            hash,
+            words: words.fold(fresh.text.len() as u32, u32::wrapping_add),
+            pieces: self.lists.push(&ids),
+            tokens: u32::from(fresh.media) * MEDIA_TOKENS,
+            uses: 0,
+            role,
+            kind,
+            opens,
+        })
+    }
+
+    pub fn finish(mut self) -> Index {
+        for &(id, request) in &self.awaiting {
+            self.requests[request].usage = self.results.get(&id).copied();
+        }
+        // Requests of one moment are ordered by their content, never by their place in the export.
+        self.requests.sort_unstable_by_key(|it| (it.time, it.length, it.content, it.place));
+        let (mut blocks, (mut pieces, texts)) =
+            (self.blocks.into_items(), self.pieces.into_parts());
+        let mut counted_in = vec![u32::MAX; pieces.len()];
+        for (number, block) in (0..).zip(&blocks) {
+            for id in self.lists.get(block.pieces).map(|id| id as usize) {
+                if std::mem::replace(&mut counted_in[id], number) != number {
+                    pieces[id].uses = pieces[id].uses.saturating_add(block.uses);
+                }
+            }
+        }
+        texts.count_tokens(&mut pieces);
+        for block in &mut blocks {
+            let tokens = self.lists.get(block.pieces).map(|id| pieces[id as usize].tokens);
+            block.tokens = tokens.fold(block.tokens, u32::saturating_add);
+        }
+        Index {
+            sorted: sorted_twins(&blocks),
+            requests: self.requests,
+            blocks,
+            pieces,
+            lists: self.lists,
+            texts,
+            models: self.models,
+            setups: self.setups.into_iter().collect(),
+            names: self.names,
+            intake: self.intake,
+        }
+    }
+}
+
+/// Standing blocks that hold the same words in different orders, each with the one that stands for all.
+fn sorted_twins(blocks: &[Block]) -> BTreeMap<u32, u32> {
+    let block = |id: &u32| &blocks[*id as usize];
+    let mut ids: Vec<_> =
+        (0..blocks.len() as u32).filter(|id| is_standing(block(id).role)).collect();
+    ids.sort_unstable_by_key(|id| (block(id).words, block(id).hash));
+    let twins = ids.chunk_by(|one, other| block(one).words == block(other).words);
+    twins.flat_map(|twins| twins[1..].iter().map(|&id| (id, twins[0]))).collect()
+}

@@ -1,0 +1,184 @@
+//! The logs reduced to hashes and token counts, in time order.
+//!
+//! A request is a list of blocks, and a block a list of pieces. Each distinct block and piece is
+//! stored once, so the index grows with what is new in a log and not with its bytes.
+
+mod builder;
+mod cut;
+mod digest;
+mod packed;
+mod pieces;
+mod table;
+mod texts;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::mpsc;
+
+use compact_str::CompactString;
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
+pub use builder::MEDIA_TOKENS;
+pub use cut::Shape;
+pub use pieces::Piece;
+
+use self::builder::Builder;
+use self::packed::{List, Packed};
+use self::texts::Texts;
+use super::Options;
+use super::log::{self, Flaw, Micros, Observed, Source};
+use super::setup::{Setup, is_standing};
+use crate::prompt::{BlockKind, Role};
+use crate::provider::Model;
+
+/// Chunks that each thread digests between two merges.
+const CHUNKS_FOR_A_THREAD: usize = 4;
+/// Bounds the bytes in flight on a machine with many cores.
+const MOST_CHUNKS: usize = 32;
+
+pub struct Index {
+    pub requests: Vec<Request>,
+    blocks: Vec<Block>,
+    pieces: Vec<Piece>,
+    lists: Packed,
+    sorted: BTreeMap<u32, u32>,
+    pub texts: Texts,
+    pub models: Vec<Model>,
+    setups: Vec<Setup>,
+    names: IndexSet<CompactString, FxBuildHasher>,
+    pub intake: Intake,
+}
+
+pub struct Request {
+    pub time: Micros,
+    /// Microseconds until others can read what it writes.
+    pub wait: u32,
+    blocks: List,
+    /// In blocks.
+    pub length: u32,
+    setup: u32,
+    /// The hash of `prompt_cache_key` or a like field, or 0.
+    pub partition_key: u64,
+    content: u32,
+    pub tenant: Option<Principal>,
+    pub user: Option<Principal>,
+    pub usage: Option<Observed>,
+    /// Its source and line.
+    pub place: (u32, u32),
+}
+
+pub struct Block {
+    pub hash: u64,
+    /// The same for any order of the same words.
+    pub words: u32,
+    pieces: List,
+    /// In `o200k_base`.
+    pub tokens: u32,
+    pub uses: u32,
+    pub role: Role,
+    pub kind: BlockKind,
+    /// It is the first block of its message.
+    pub opens: bool,
+}
+
+/// A tenant's or a user's identifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Principal(NonZeroU32);
+
+/// What was met while reading.
+#[derive(Default)]
+pub struct Intake {
+    pub formats: BTreeMap<&'static str, usize>,
+    pub flaws: BTreeMap<Flaw, Flawed>,
+    pub other_records: usize,
+    pub untimed: usize,
+    pub has_media: bool,
+}
+
+/// The records with one flaw, and the place of the first.
+pub struct Flawed {
+    pub records: usize,
+    pub source: usize,
+    pub line: u64,
+}
+
+impl Principal {
+    fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+}
+
+impl table::Hashed for Block {
+    fn hash(&self) -> u64 {
+        self.hash
+    }
+}
+
+impl Index {
+    pub fn read(sources: &[Source], options: &Options) -> anyhow::Result<Self> {
+        let wave = (rayon::current_num_threads() * CHUNKS_FOR_A_THREAD).min(MOST_CHUNKS);
+        let (sender, receiver) = mpsc::sync_channel(wave);
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(move || {
+                log::read_all(sources, &options.progress, &mut |chunk| sender.send(chunk).is_ok())
+            });
+            let (mut builder, mut chunks) = (Builder::default(), receiver.into_iter().peekable());
+            while chunks.peek().is_some() {
+                let wave: Vec<_> = chunks.by_ref().take(wave).collect();
+                let digest = |chunk| digest::digest(&chunk, &builder, options);
+                let batches: Vec<_> = wave.into_par_iter().map(digest).collect();
+                batches.into_iter().for_each(|batch| builder.merge(batch));
+                anyhow::ensure!(
+                    !builder.is_full(),
+                    "the logs are too large; replay a shorter span"
+                );
+            }
+            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            Ok(builder.finish())
+        })
+    }
+
+    pub fn blocks_of(&self, request: &Request) -> impl Iterator<Item = u32> + Clone + '_ {
+        self.lists.get(request.blocks)
+    }
+
+    /// The tools and system blocks at its start.
+    pub fn standing_of(&self, request: &Request) -> impl Iterator<Item = u32> + Clone + '_ {
+        self.blocks_of(request).take_while(|&id| is_standing(self.block(id).role))
+    }
+
+    pub fn pieces_of(&self, block: u32) -> impl Iterator<Item = u32> + Clone + '_ {
+        self.lists.get(self.block(block).pieces)
+    }
+
+    pub fn block(&self, id: u32) -> &Block {
+        &self.blocks[id as usize]
+    }
+
+    pub fn piece(&self, id: u32) -> &Piece {
+        &self.pieces[id as usize]
+    }
+
+    /// The block as it would be if its keys or lines always came in one order.
+    pub fn sorted(&self, block: u32) -> u32 {
+        self.sorted.get(&block).copied().unwrap_or(block)
+    }
+
+    pub fn setup(&self, request: &Request) -> &Setup {
+        &self.setups[request.setup as usize]
+    }
+
+    pub fn model(&self, request: &Request) -> &Model {
+        &self.models[self.setup(request).model]
+    }
+
+    pub fn name(&self, principal: Principal) -> &str {
+        &self.names[principal.0.get() as usize - 1]
+    }
+
+    pub fn principal(&self, name: &str) -> Option<Principal> {
+        self.names.get_index_of(name).map(Principal::new)
+    }
+}

@@ -1,0 +1,88 @@
+//! What the provider said that a request used.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+
+use super::Json;
+use super::format::{KNOWN, Paths};
+
+/// Where a response, or one event of a streamed response, keeps its usage.
+const IN_RESPONSE: [&str; 6] = [
+    "usage",
+    "usageMetadata",
+    "usage_metadata",
+    "message.usage",
+    "response.usage",
+    "metadata.usage",
+];
+
+/// Input tokens, each counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Observed {
+    pub read: u32,
+    pub written: u32,
+    /// The part of `written` that has the provider's long TTL.
+    pub written_long: u32,
+    pub uncached: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct UsageSpelling {
+    input: Paths,
+    includes_cached: bool,
+    read: Paths,
+    write: Paths,
+    long_write: Paths,
+}
+
+impl Observed {
+    /// From a usage object in any provider's spelling.
+    pub(super) fn of(usage: &Json) -> Option<Self> {
+        Self::fullest(KNOWN.usages.iter().filter_map(|spelling| spelling.read(usage)))
+    }
+
+    /// From a response: JSON, a list of events, an event stream, or the `content` of a HAR entry.
+    pub(super) fn in_response(response: &Json) -> Option<Self> {
+        if let Some(text) = response.at("text").and_then(Json::as_str) {
+            if response.at("encoding").and_then(Json::as_str) != Some("base64") {
+                return Self::in_text(text);
+            }
+            return Self::in_text(std::str::from_utf8(&BASE64_STANDARD.decode(text).ok()?).ok()?);
+        }
+        response.as_str().map_or_else(|| Self::in_events(response), Self::in_text)
+    }
+
+    fn in_text(text: &str) -> Option<Self> {
+        let in_json = |text| Self::in_events(&Json::parse(text).ok()?);
+        let events = text.lines().filter_map(|line| line.strip_prefix("data:"));
+        let with_usage = events.filter(|event| event.contains("\"usage"));
+        in_json(text).or_else(|| Self::fullest(with_usage.filter_map(in_json)))
+    }
+
+    fn in_events(events: &Json) -> Option<Self> {
+        Self::fullest(events.items().iter().filter_map(|it| Self::of(it.find(&IN_RESPONSE)?)))
+    }
+
+    /// Of several accounts of one request, the one that knows most about the cache.
+    pub(super) fn fullest(accounts: impl Iterator<Item = Self>) -> Option<Self> {
+        accounts.max_by_key(|it| (it.cached(), it.written_long, it.uncached))
+    }
+
+    pub fn cached(self) -> u32 {
+        self.read.saturating_add(self.written)
+    }
+}
+
+impl UsageSpelling {
+    fn read(&self, usage: &Json) -> Option<Observed> {
+        let count = |paths: &Paths| Some(usage.find(paths)?.as_f64()? as u32);
+        let input = count(&self.input)?;
+        let [read, written, long] =
+            [&self.read, &self.write, &self.long_write].map(|paths| count(paths).unwrap_or(0));
+        // Some instrumentations pass on Anthropic's count under a name that promises the total.
+        let rest = input.checked_sub(read.saturating_add(written)).filter(|_| self.includes_cached);
+        let uncached = rest.unwrap_or(input);
+        Some(Observed { read, written, written_long: long.min(written), uncached })
+    }
+}

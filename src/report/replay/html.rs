@@ -1,0 +1,272 @@
+//! The report as one page, with no script and no use of the network.
+
+use super::chart::{self, Chart};
+use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, location, percent};
+use crate::replay::Summary;
+use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip};
+use crate::report::{counted, thousands};
+
+const MOST_PROMPTS: usize = 50;
+/// A prompt of more runs than this is drawn with its smallest joined to their neighbours.
+const MOST_RUNS: usize = 60;
+
+pub fn html(summary: &Summary) -> String {
+    let findings: String = summary.findings.iter().map(finding).collect();
+    let sections = [
+        totals(summary),
+        findings,
+        causes(summary),
+        over_time(summary),
+        prompts(summary),
+        notes(summary),
+    ];
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <title>Prompt cache audit</title>\n<style>\n{}</style>\n</head>\n<body>\n<main>\n\
+         <header><p class=\"brand\">prefixlint replay</p><h1>Prompt cache audit</h1><p>{}</p></header>\n\
+         {}</main>\n</body>\n</html>\n",
+        include_str!("page.css"),
+        super::scope(summary),
+        sections.concat(),
+    )
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// Escapes a sentence, and sets what stands between backticks as code.
+fn prose(text: &str) -> String {
+    let part = |(number, part): (usize, &str)| match number % 2 {
+        0 => escape(part),
+        _ => format!("<code>{}</code>", escape(part)),
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
+/// The first cell of each row is its heading. On a narrow screen each other cell shows its column's name.
+fn table(columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let head: String =
+        columns.iter().map(|name| format!("<th scope=\"col\">{name}</th>")).collect();
+    let row = |cells: Vec<String>| {
+        let cell = |(name, text): (&&str, &String)| {
+            format!("<td data-name=\"{name}\">{}</td>", escape(text))
+        };
+        let rest: String = columns.iter().zip(&cells).skip(1).map(cell).collect();
+        format!("<tr><th scope=\"row\">{}</th>{rest}</tr>\n", escape(&cells[0]))
+    };
+    format!(
+        "<table><thead><tr>{head}</tr></thead><tbody>\n{}</tbody></table>\n",
+        rows.map(row).collect::<String>()
+    )
+}
+
+fn totals(summary: &Summary) -> String {
+    let Summary { simulated, proposed, .. } = summary;
+    let card = |name: &str, figure: &str, detail: &str| {
+        format!("<div><dt>{name}</dt><dd><b>{figure}</b><span>{detail}</span></dd></div>")
+    };
+    let saving = super::saving(simulated, proposed);
+    let then = |figure: String| match saving {
+        Some(_) => format!("<em>{figure}</em> with the proposed layout"),
+        None => "as simulated".to_owned(),
+    };
+    let (saved, share) = match &saving {
+        Some((saved, share)) => {
+            (saved.as_str(), format!("<em>{share}</em> of input cost, on this traffic"))
+        }
+        None => ("None", "no layout that was tried costs less".to_owned()),
+    };
+    let cards = [
+        card("Hit rate", &percent(simulated.hit_rate), &then(percent(proposed.hit_rate))),
+        card("Input cost", &dollars(simulated.cost_usd), &then(dollars(proposed.cost_usd))),
+        card("Possible saving", saved, &share),
+    ];
+    let rows = super::totals(summary)
+        .into_iter()
+        .map(|(name, cells)| [name].into_iter().chain(cells).collect());
+    let table = table(&[&["Tokens"][..], &USAGE_COLUMNS].concat(), rows);
+    format!(
+        "<section id=\"totals\"><dl class=\"cards\">{}</dl>\n{table}</section>\n",
+        cards.concat()
+    )
+}
+
+fn finding(finding: &Finding) -> String {
+    let examples: Vec<_> = finding.examples.iter().map(location).collect();
+    format!(
+        "<section class=\"finding\"><h2>Error <code>{}</code></h2><p><b>{}</b> {}</p>\
+         <p class=\"where\">{}, at {}</p>{}</section>\n",
+        finding.rule,
+        prose(&finding.message),
+        prose(finding.advice),
+        escape(&finding.position),
+        escape(&examples.join(", ")),
+        excerpt(finding.excerpt.as_deref()),
+    )
+}
+
+fn excerpt(text: Option<&str>) -> String {
+    text.map(|text| format!("<pre>{}</pre>", escape(text))).unwrap_or_default()
+}
+
+fn causes(summary: &Summary) -> String {
+    let dearest = summary.causes.first().map_or(0.0, |it| it.cost_lost_usd).max(f64::MIN_POSITIVE);
+    let cause = |cause: &Cause| {
+        format!(
+            "<li><h3><code>{}</code><b>{}</b></h3>\
+             <div class=\"bar\" aria-hidden=\"true\"><i style=\"width:{:.1}%\"></i></div>\
+             <p class=\"where\">{} tokens in {}</p>{}</li>\n",
+            cause.rule,
+            dollars(cause.cost_lost_usd),
+            100.0 * cause.cost_lost_usd / dearest,
+            thousands(cause.tokens_lost),
+            counted(cause.requests, "request"),
+            cause.places.iter().map(|it| place(it, summary)).collect::<String>(),
+        )
+    };
+    let body = if summary.causes.is_empty() {
+        "<p class=\"lead\">No miss has a cause: what was not read was new.</p>".to_owned()
+    } else {
+        format!(
+            "<p class=\"lead\">Text that an earlier request had sent, and that was paid for again.</p>\n\
+             <ol class=\"causes\">\n{}</ol>",
+            summary.causes.iter().map(cause).collect::<String>()
+        )
+    };
+    format!("<section id=\"causes\"><h2>Why requests missed</h2>{body}</section>\n")
+}
+
+fn place(place: &Place, summary: &Summary) -> String {
+    let source = place
+        .source
+        .as_ref()
+        .map(|it| format!("<code class=\"source\">{}</code> ", escape(&location(it))));
+    format!(
+        "<div class=\"place\"><p>{} {}</p><p class=\"where\">{}{}</p>{}</div>",
+        prose(&place.message),
+        prose(place.advice),
+        source.unwrap_or_default(),
+        escape(&super::whereabouts(place, summary)),
+        excerpt(place.excerpt.as_deref()),
+    )
+}
+
+fn over_time(summary: &Summary) -> String {
+    let key = |(name, _): chart::Line| {
+        format!(
+            "<li><svg viewBox=\"0 0 32 8\" aria-hidden=\"true\"><path class=\"line {name}\" d=\"M1 4H31\"/></svg>{name}</li>"
+        )
+    };
+    let row = |period: &Period| {
+        let usages = [period.simulated, period.proposed].into_iter();
+        let figures = usages.flat_map(|it| [percent(it.hit_rate), dollars(it.cost_usd)]);
+        [chart::label(summary, period), thousands(period.requests as u64)]
+            .into_iter()
+            .chain(figures)
+            .collect()
+    };
+    let columns = ["From", "Requests", "Hit rate", "Cost", "Proposed hit rate", "Proposed cost"];
+    format!(
+        "<section id=\"time\"><h2>Over time</h2><ul class=\"key\">{}</ul>\n<div class=\"charts\">{}{}</div>\
+         <details><summary>The figures</summary>{}</details></section>\n",
+        chart::lines(summary).rev().map(key).collect::<String>(),
+        Chart::hit_rate(summary).html(),
+        Chart::cost(summary).html(),
+        table(&columns, summary.timeline.periods.iter().filter(|it| it.requests > 0).map(row)),
+    )
+}
+
+fn prompts(summary: &Summary) -> String {
+    let shown = &summary.prompts[..summary.prompts.len().min(MOST_PROMPTS)];
+    let strips = shown.iter().flat_map(|it| it.rearranged.iter().chain([&it.current]));
+    let is_used = |tier: &_| strips.clone().flat_map(|it| &it.runs).any(|run| run.tier == *tier);
+    let key = TIERS
+        .into_iter()
+        .filter(is_used)
+        .map(|it| format!("<li><i class=\"{0}\"></i>{0}</li>", it.name()));
+    let more = match summary.prompts.len() - shown.len() {
+        0 => String::new(),
+        more => format!("<p class=\"lead\">Not shown: {}.</p>", counted(more, "cheaper prompt")),
+    };
+    format!(
+        "<section id=\"prompts\"><h2>Layout and sharing</h2>\
+         <p class=\"lead\">A typical request of each prompt, by what its text changes with.</p>\
+         <ul class=\"key\">{}<li><i class=\"pin\"></i>breakpoint</li></ul>\n{}{more}</section>\n",
+        key.collect::<String>(),
+        (1..).zip(shown).map(|(number, it)| prompt(number, it)).collect::<String>(),
+    )
+}
+
+fn prompt(number: usize, prompt: &Prompt) -> String {
+    let figures = |it: &crate::replay::summary::Usage| {
+        format!("{} read, {}", percent(it.hit_rate), dollars(it.cost_usd))
+    };
+    let proposed =
+        prompt.rearranged.as_ref().map(|it| strip("Proposed", &figures(&prompt.proposed), it));
+    let rows = prompt.sharing.iter().map(super::sharing_row);
+    let sharing = if prompt.sharing.is_empty() {
+        String::new()
+    } else {
+        table(&super::SHARING_COLUMNS, rows)
+    };
+    format!(
+        "<article><h3>Prompt {number} <span>{}</span></h3>\n{}{}{sharing}</article>\n",
+        escape(&heading(prompt)),
+        strip("As sent", &figures(&prompt.simulated), &prompt.current),
+        proposed.unwrap_or_else(
+            || "<p class=\"where\">No layout that was tried costs less.</p>".to_owned()
+        ),
+    )
+}
+
+/// Each run has a least width, so breakpoints stand between runs and not at a share of the whole.
+fn strip(name: &str, figures: &str, strip: &Strip) -> String {
+    let smallest = if strip.runs.len() > MOST_RUNS { strip.tokens() / MOST_RUNS as u32 } else { 0 };
+    let mut ends = strip.breakpoints.iter().peekable();
+    let (mut cells, mut drawn, mut reached) = (String::new(), 0, 0);
+    for Run { tier, tokens } in &strip.runs {
+        reached += tokens;
+        let mut draw = |cells: &mut String, end: u32| {
+            if end > drawn {
+                let (tier, size) = (tier.name(), end - std::mem::replace(&mut drawn, end));
+                let tip = format!("{tier}, {}", counted(size as usize, "token"));
+                *cells +=
+                    &format!("<i class=\"{tier}\" style=\"flex:{size}\" title=\"{tip}\"></i>");
+            }
+            reached - drawn
+        };
+        while let Some(breakpoint) = ends.next_if(|it| it.prefix_tokens <= reached) {
+            draw(&mut cells, breakpoint.prefix_tokens);
+            cells += &format!("<i class=\"pin\" title=\"breakpoint, {}\"></i>", breakpoint.ttl);
+        }
+        if draw(&mut cells, 0) >= smallest {
+            draw(&mut cells, reached);
+        }
+    }
+    format!(
+        "<figure class=\"strip\"><figcaption><b>{name}</b><span>{figures}</span></figcaption>\
+         <div aria-hidden=\"true\">{cells}</div><p class=\"where\">{}<br>{}</p></figure>\n",
+        order(strip),
+        breakpoints(strip),
+    )
+}
+
+/// The strip in words.
+fn order(strip: &Strip) -> String {
+    const MOST_NAMED: usize = 12;
+    let runs = strip.runs.iter().take(MOST_NAMED);
+    let runs = runs.map(|run| format!("{}&nbsp;{}", run.tier.name(), thousands(run.tokens.into())));
+    let more = (strip.runs.len() > MOST_NAMED).then(|| "…".to_owned());
+    runs.chain(more).collect::<Vec<_>>().join(" › ")
+}
+
+fn notes(summary: &Summary) -> String {
+    let read_as = format!("read as: {}", summary.formats.join(", "));
+    let problems = summary.problems.iter().map(|it| format!("unreadable: {}", super::problem(it)));
+    let notes = problems.chain(summary.assumptions.iter().cloned()).chain([read_as]);
+    let items: String = notes.map(|note| format!("<li>{}</li>\n", prose(&note))).collect();
+    format!("<section id=\"notes\"><h2>Notes</h2><ul>\n{items}</ul></section>\n")
+}

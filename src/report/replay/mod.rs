@@ -1,0 +1,140 @@
+//! The reports of `replay`.
+
+mod chart;
+mod html;
+mod text;
+
+pub use html::html;
+pub use text::text;
+
+use super::{clean, counted, thousands};
+use crate::prompt::Tier;
+use crate::replay::Summary;
+use crate::replay::summary::{Location, Place, Problem, Prompt, Sharing, Strip, Usage};
+
+/// The tiers in the order of a legend.
+const TIERS: [Tier; 6] =
+    [Tier::Static, Tier::Tenant, Tier::User, Tier::History, Tier::Request, Tier::Unknown];
+const USAGE_COLUMNS: [&str; 5] = ["Hit rate", "Read", "Written", "Uncached", "Input cost"];
+const SHARING_COLUMNS: [&str; 5] =
+    ["Breakpoint", "Entries", "Never read", "Reads", "Most shared by"];
+
+pub fn json(summary: &Summary) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(summary)? + "\n")
+}
+
+pub fn problem(problem: &Problem) -> String {
+    let Problem { reason, records, example } = problem;
+    format!("{} {reason}, first at {}", counted(*records, "record"), location(example))
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+fn dollars(cost: f64) -> String {
+    match (cost * 100.0).round() as u64 {
+        0..10 if cost > 0.0 => format!("${cost:.4}"),
+        cents => format!("${}.{:02}", thousands(cents / 100), cents % 100),
+    }
+}
+
+fn location(Location { path, line }: &Location) -> String {
+    format!("{}:{line}", clean(path))
+}
+
+/// How many requests there are, from whom and when.
+fn scope(summary: &Summary) -> String {
+    let mut scope = crowd(summary.requests, summary.tenants, summary.users);
+    if let Some([first, last]) = &summary.span {
+        let [first, last] = [first, last].map(|time| time.replace('T', " "));
+        let minute = |time: &'_ str| time.rsplit_once(':').map_or(time, |it| it.0).to_owned();
+        let day = first.split_inclusive(' ').next().unwrap_or_default();
+        let last = last.strip_prefix(day).unwrap_or(&last);
+        scope += &format!(", {} to {} UTC", minute(&first), minute(last));
+    }
+    scope
+}
+
+fn crowd(requests: usize, tenants: usize, users: usize) -> String {
+    let known = [(tenants, "tenant"), (users, "user")].into_iter().filter(|it| it.0 > 0);
+    let known: Vec<_> = known.map(|(count, noun)| counted(count, noun)).collect();
+    let from = if known.is_empty() { "" } else { " from " };
+    format!("{}{from}{}", counted(requests, "request"), known.join(" and "))
+}
+
+fn heading(prompt: &Prompt) -> String {
+    format!("{}, {}", clean(&prompt.model), crowd(prompt.requests, prompt.tenants, prompt.users))
+}
+
+/// The rows of the table of totals, with a cell for each of [`USAGE_COLUMNS`].
+fn totals(summary: &Summary) -> Vec<(String, [String; 5])> {
+    let mut rows = vec![
+        ("simulated".to_owned(), summary.simulated),
+        ("proposed".to_owned(), summary.proposed),
+    ];
+    match &summary.observed {
+        Some(observed) if observed.requests == summary.requests => {
+            rows.insert(0, ("observed".to_owned(), observed.usage));
+        }
+        Some(observed) => rows.extend([
+            (
+                format!("observed, {} with usage", thousands(observed.requests as u64)),
+                observed.usage,
+            ),
+            ("simulated, the same".to_owned(), observed.simulated),
+        ]),
+        None => {}
+    }
+    let cells = |it: Usage| {
+        let [read, written, uncached] =
+            [it.read_tokens, it.write_tokens, it.uncached_tokens].map(thousands);
+        [percent(it.hit_rate), read, written, uncached, dollars(it.cost_usd)]
+    };
+    rows.into_iter().map(|(name, usage)| (name, cells(usage))).collect()
+}
+
+/// The dollars that the proposed plan saves, and their share of the cost.
+fn saving(simulated: &Usage, proposed: &Usage) -> Option<(String, String)> {
+    let saved = simulated.cost_usd - proposed.cost_usd;
+    (saved > 0.0).then(|| (dollars(saved), format!("{:.0}%", 100.0 * saved / simulated.cost_usd)))
+}
+
+/// Where a cause is, in the request and in the logs.
+fn whereabouts(place: &Place, summary: &Summary) -> String {
+    let prompt = (summary.prompts.len() > 1).then(|| format!("prompt {}", place.prompt));
+    let first = format!("first at {}", location(&place.example));
+    let parts: Vec<_> =
+        [prompt, place.position.clone(), Some(first)].into_iter().flatten().collect();
+    parts.join(", ")
+}
+
+fn breakpoints(strip: &Strip) -> String {
+    let each = strip.breakpoints.iter();
+    let each =
+        each.map(|it| format!("{} tokens for {}", thousands(it.prefix_tokens.into()), it.ttl));
+    match each.collect::<Vec<_>>().as_slice() {
+        [] => "no breakpoints".to_owned(),
+        [one] => format!("breakpoint after {one}"),
+        all => format!("breakpoints after {}", all.join("; ")),
+    }
+}
+
+fn sharing_row(sharing: &Sharing) -> Vec<String> {
+    let counts = [sharing.entries, sharing.entries_never_read, sharing.reads];
+    let counts = counts.map(|count| thousands(count as u64));
+    [sharing.breakpoint.clone()].into_iter().chain(counts).chain([audience(sharing)]).collect()
+}
+
+/// Who shares the most shared entry of a breakpoint.
+fn audience(sharing: &Sharing) -> String {
+    match (sharing.reads, sharing.most_tenants, sharing.most_users) {
+        (0, ..) => "nobody".to_owned(),
+        (_, 0, 0) => "not known".to_owned(),
+        (_, tenants, 0) => counted(tenants, "tenant"),
+        (_, 0, users) => counted(users, "user"),
+        (_, tenants, users) => {
+            format!("{}, {}", counted(tenants, "tenant"), counted(users, "user"))
+        }
+    }
+}
