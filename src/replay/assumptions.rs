@@ -45,6 +45,9 @@ pub fn list(index: &Index) -> Vec<String> {
                 .into(),
         );
     }
+    if intake.usage_omits_cache {
+        list.push("the logged usage has no count of cached tokens, so it is not shown".into());
+    }
     if intake.has_media {
         list.push(format!(
             "an image or a document counts as {} tokens",

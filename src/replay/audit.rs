@@ -43,7 +43,7 @@ impl Audit {
         let mut simulated = Series::default();
         for &number in &family.members {
             let period = periods.of(family.request(number).time);
-            simulated.add(period, playback.outcomes[number as usize].charge);
+            simulated.add(period, playback.outcomes[number as usize].charge());
         }
         let saves =
             proposal.charges.total().cost_usd < simulated.total().cost_usd * (1.0 - LEAST_SAVING);
@@ -66,7 +66,7 @@ impl Audit {
 /// The request of middling size.
 fn example(study: &Study) -> u32 {
     let mut members = study.family.members.clone();
-    let size = |&number: &u32| (study.outcomes[number as usize].charge.total() as u32, number);
+    let size = |&number: &u32| (study.outcomes[number as usize].charge().total() as u32, number);
     *members.select_nth_unstable_by_key(study.family.members.len() / 2, size).1
 }
 

@@ -32,10 +32,12 @@ struct Entry {
     is_unit: bool,
 }
 
-/// What became of one request.
+/// What became of one request. One is kept for each, so it is packed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
-    pub charge: Charge,
+    /// Read, written and uncached.
+    tokens: [u32; 3],
+    cost_usd: f64,
     /// The longest stored prefix that it did not get, in tokens.
     pub missed: Option<(Miss, u32)>,
 }
@@ -47,6 +49,13 @@ pub enum Miss {
     NotReady,
     /// No breakpoint looks that far back.
     OutOfReach,
+}
+
+impl Outcome {
+    pub fn charge(&self) -> Charge {
+        let [read, written, uncached] = self.tokens.map(f64::from);
+        Charge { read, written, uncached, cost_usd: self.cost_usd }
+    }
 }
 
 impl Entry {
@@ -80,7 +89,8 @@ impl Cache {
             }
             None => model.charge(prefix.total.into(), read.into(), &call.store_marks(hit)),
         };
-        (hit, Outcome { charge, missed })
+        let tokens = [charge.read, charge.written, charge.uncached].map(|tokens| tokens as u32);
+        (hit, Outcome { tokens, cost_usd: charge.cost_usd, missed })
     }
 
     fn sweep(&mut self, now: Micros) {

@@ -62,7 +62,7 @@ pub fn replay(sources: &[Source], options: &Options) -> anyhow::Result<Summary> 
         let reasons: String = problems.iter().map(|it| format!("\n  {}", problem(it))).collect();
         anyhow::bail!("found no request to a model in the logs{reasons}");
     };
-    let periods = Periods::covering(first.time, last.time);
+    let periods = Periods::covering(first.time, last.time, index.requests.len());
     let (playback, (links, families)) =
         rayon::join(|| Playback::run(index), || (conversations::link(index), Family::all(index)));
     let audits = families.par_iter().map(|it| Audit::new(it, &playback, &links, periods)).collect();

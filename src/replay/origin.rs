@@ -1,13 +1,11 @@
 //! Ties causes to the template or source line that makes their text.
 
-use super::summary::{Clues, Location, Summary};
+use super::summary::{Bearing, Clues, Location, Summary};
 use crate::project::Files;
-use crate::prompt::{Part, Prompt, Span};
+use crate::prompt::{Part, Prompt, Role, Span};
 
-/// Shorter text is found in any prompt.
-const SHORTEST_CLUE: usize = 8;
-/// A value further than this many bytes from the text before it is another value.
-const LONGEST_LABEL: usize = 200;
+/// Lines that a template's own tags may add between a text and a value.
+const LEEWAY: usize = 2;
 
 pub fn locate(summary: &mut Summary, prompts: &[Prompt], files: &Files) {
     let places = summary.causes.iter_mut().flat_map(|cause| &mut cause.places);
@@ -20,41 +18,50 @@ pub fn locate(summary: &mut Summary, prompts: &[Prompt], files: &Files) {
 }
 
 fn span_of(clues: &Clues, prompts: &[Prompt]) -> Option<Span> {
-    let before = clues.before.as_deref().map(str::trim).filter(|it| !it.is_empty());
+    let landmark = clues.value.as_ref().and_then(|bearing| bearing.after.as_deref());
     let score = |prompt: &Prompt| {
-        let telling = before.filter(|before| before.len() >= SHORTEST_CLUE);
-        let has_label = telling.is_some_and(|before| find(prompt, before).is_some());
-        let fixed = clues.fixed.iter().filter(|text| find(prompt, text.trim()).is_some()).count();
+        let has_landmark = landmark.is_some_and(|text| find(prompt, text).is_some());
+        let fixed = clues.fixed.iter().filter(|text| find(prompt, text).is_some()).count();
         // One sentence in common may be a stock phrase.
-        let is_likely = fixed + usize::from(has_label) >= clues.fixed.len().clamp(1, 2);
-        is_likely.then_some((has_label, fixed))
+        let is_likely = fixed + usize::from(has_landmark) >= clues.fixed.len().clamp(1, 2);
+        is_likely.then_some((has_landmark, fixed))
     };
     let scored = prompts.iter().rev().filter_map(|prompt| Some((score(prompt)?, prompt)));
     let (_, prompt) = scored.max_by_key(|&(score, _)| score)?;
-    let value = match before {
-        _ if !clues.is_value => None,
-        Some(before) => find(prompt, before).map(|(part, end)| value_after(prompt, part, end)),
-        None => prompt.parts.iter().find(|part| part.value().is_some()).map(|part| part.span),
-    };
-    Some(value.unwrap_or(prompt.span))
+    let Some(bearing) = &clues.value else { return Some(prompt.span) };
+    // The tools are often defined far from the text, so the prompt's own line would mislead.
+    follow(bearing, prompt).or((bearing.role != Role::Tools).then_some(prompt.span))
 }
 
-/// The part that holds `text`, and the offset at which it ends there.
+/// The part that holds `text`, and the offset at which it ends there. A template may trim line ends.
 fn find(prompt: &Prompt, text: &str) -> Option<(usize, usize)> {
+    let text = text.trim();
     let end = |part: &Part| Some(part.text()?.as_str().find(text)? + text.len());
     prompt.parts.iter().enumerate().find_map(|(number, part)| Some((number, end(part)?)))
 }
 
-/// The next value if it is near, or else the place itself.
-fn value_after(prompt: &Prompt, part: usize, end: usize) -> Span {
-    let own = &prompt.parts[part];
-    let Some(text) = own.text() else { return own.span };
-    let mut between = text.as_str().len() - end;
-    let near = prompt.parts[part + 1..].iter().take_while(|next| {
-        let is_near = between <= LONGEST_LABEL;
-        between += next.text().map_or(0, |text| text.as_str().len());
-        is_near
-    });
-    let value = near.into_iter().find(|next| next.value().is_some());
-    value.map_or_else(|| text.span_of(end..end), |value| value.span)
+/// The first value on the line that the bearing leads to.
+fn follow(bearing: &Bearing, prompt: &Prompt) -> Option<Span> {
+    let unstated = if bearing.role == Role::Tools { Role::Tools } else { Role::Unstated };
+    let opens = |part: &Part| [bearing.role, unstated].contains(&prompt.role(part));
+    let (first, mut offset) = match &bearing.after {
+        Some(text) => find(prompt, text)?,
+        None => (prompt.parts.iter().position(opens)?, 0),
+    };
+    let trimmed = bearing.after.as_deref().map_or("", |text| &text[text.trim_end().len()..]);
+    let (mut line, wanted) = (0, bearing.line_ends as usize + trimmed.matches('\n').count());
+    let mut nearest = None;
+    for part in &prompt.parts[first..] {
+        if let Some(text) = part.text() {
+            line += text.as_str()[std::mem::take(&mut offset)..].matches('\n').count();
+        } else if part.value().is_some() {
+            if line == wanted || (line > wanted && nearest.is_none()) {
+                return (line <= wanted + LEEWAY).then_some(part.span);
+            } else if line < wanted {
+                // It may span lines itself.
+                nearest = Some(part.span);
+            }
+        }
+    }
+    nearest
 }

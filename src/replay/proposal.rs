@@ -18,6 +18,9 @@ use crate::provider::{Automatic, Model, format_ttl};
 const HISTORY: usize = SHARED.len();
 const NEWEST_TURN: usize = HISTORY + 1;
 
+/// A tenant's or user's text of fewer tokens gets no breakpoint of its own.
+const WORTH_A_BREAKPOINT: u32 = 50;
+
 pub struct Proposal {
     pub charges: Series,
     /// The example request in the proposed layout.
@@ -55,7 +58,7 @@ pub fn propose(study: &Study, rearranger: &Rearranger, example: u32, periods: Pe
         for trial in &mut trials {
             proposer.mark(number, &trial.plan);
             let (_, outcome) = trial.cache.play(request, &proposer.prefix, model);
-            trial.charges.add(periods.of(request.time), outcome.charge);
+            trial.charges.add(periods.of(request.time), outcome.charge());
         }
     }
     let cost = |trial: &Trial| trial.charges.total().cost_usd;
@@ -97,7 +100,8 @@ impl<'a> Proposer<'a> {
     fn layout(&self) -> Layout {
         let Rearranged { shared, values, messages, .. } = &self.rearranged;
         let segment = |tier, tokens| Segment {
-            markable: tokens > 0,
+            markable: tokens > 0
+                && (tokens >= WORTH_A_BREAKPOINT || !matches!(tier, Tier::Tenant | Tier::User)),
             ..Segment::new(tier, self.model.tokenizer.scale(tokens).likely)
         };
         // Text of unknown tier is here only because many requests share it, as they do a tenant's.

@@ -12,7 +12,8 @@ use super::index::{Flawed, Index, Principal, Request};
 use super::leaks::{self, Leak};
 use super::log::{self, SECOND, Source};
 use super::summary::{
-    Cause, Clues, Finding, Location, Observed, Period, Place, Problem, Summary, Timeline, dollars,
+    Bearing, Cause, Clues, Finding, Location, Observed, Period, Place, Problem, Summary, Timeline,
+    dollars,
 };
 use super::timeline::{Periods, Series};
 use crate::finding::Severity;
@@ -74,9 +75,10 @@ impl Summariser<'_> {
     fn observed(&self) -> (Option<Observed>, Series) {
         let (mut series, mut simulated, mut requests) = (Series::default(), Charge::default(), 0);
         for (request, outcome) in self.index.requests.iter().zip(self.outcomes) {
-            let Some(usage) = request.usage else { continue };
+            let usage = request.usage.as_deref().filter(|_| !self.index.intake.usage_omits_cache);
+            let Some(&usage) = usage else { continue };
             series.add(self.periods.of(request.time), charge_of(usage, self.index.model(request)));
-            simulated += outcome.charge;
+            simulated += outcome.charge();
             requests += 1;
         }
         let observed =
@@ -149,14 +151,23 @@ impl Summariser<'_> {
             source: None,
             excerpt: before.or(value).filter(|_| self.show_values).map(|_| excerpt(before, value)),
             clues: Clues {
-                before: before.map(str::to_owned),
                 fixed: audit
                     .fixed
                     .iter()
                     .filter_map(|&id| Some(text(Some(id))?.to_owned()))
                     .collect(),
-                is_value: spot.is_some_and(|spot| spot.value.is_some()),
+                value: spot.filter(|spot| spot.value.is_some()).map(|spot| self.bearing(spot)),
             },
+        }
+    }
+
+    fn bearing(&self, spot: Spot) -> Bearing {
+        let landmark =
+            spot.landmark.and_then(|(id, lines)| Some((self.index.texts.get(id)?, lines)));
+        Bearing {
+            role: spot.role,
+            after: landmark.map(|(text, _)| text.to_owned()),
+            line_ends: landmark.map_or(spot.line - 1, |(_, lines)| lines),
         }
     }
 
@@ -226,7 +237,7 @@ pub fn problems(index: &Index, sources: &[Source]) -> Vec<Problem> {
 }
 
 fn location(source: &Source, line: u64) -> Location {
-    Location { path: source.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), line }
+    Location { path: source.name(), line }
 }
 
 fn charge_of(usage: log::Observed, model: &Model) -> Charge {

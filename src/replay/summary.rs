@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use crate::prompt::Tier;
+use crate::prompt::{Role, Tier};
 use crate::provider::Charge;
 
 #[derive(Debug, Serialize)]
@@ -86,11 +86,18 @@ pub struct Place {
 /// Text of the logs by which a place is found in a project. It is never printed.
 #[derive(Debug, Default)]
 pub struct Clues {
-    /// The fixed text just before the value.
-    pub before: Option<String>,
     /// Fixed text of its prompt.
     pub fixed: Vec<String>,
-    pub is_value: bool,
+    /// Absent when the cause is no value, and so belongs to the whole prompt.
+    pub value: Option<Bearing>,
+}
+
+/// The way to a value: so many line ends after a text, or after the start of a block with this role.
+#[derive(Debug)]
+pub struct Bearing {
+    pub role: Role,
+    pub after: Option<String>,
+    pub line_ends: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -3,7 +3,9 @@
 use super::log::{Micros, SECOND};
 use crate::provider::Charge;
 
-const MOST_PERIODS: Micros = 60;
+const MOST_PERIODS: usize = 60;
+/// With fewer requests in a period, a chart shows only noise.
+const LEAST_REQUESTS: usize = 2;
 /// Lengths of a period, in seconds, that people think in.
 const ROUND_LENGTHS: [Micros; 14] =
     [1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, DAY];
@@ -22,8 +24,9 @@ pub struct Periods {
 pub struct Series(Vec<Charge>);
 
 impl Periods {
-    pub fn covering(first: Micros, last: Micros) -> Self {
-        let least = (last - first) / SECOND / MOST_PERIODS + 1;
+    pub fn covering(first: Micros, last: Micros, requests: usize) -> Self {
+        let most = (requests / LEAST_REQUESTS).clamp(1, MOST_PERIODS) as Micros;
+        let least = (last - first) / SECOND / most + 1;
         let round = ROUND_LENGTHS.into_iter().find(|&length| length >= least);
         let length = round.unwrap_or((least / DAY + 1) * DAY) * SECOND;
         let start = first - first.rem_euclid(length);

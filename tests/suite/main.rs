@@ -8,6 +8,7 @@ mod fixtures;
 mod optimiser;
 mod probe;
 mod providers;
+mod replay;
 mod reports;
 mod rule_properties;
 mod rules;

@@ -58,7 +58,7 @@ impl Case<'_> {
         let (shared, minimum) = (self.shared(0.0, self.boundary()), self.minimum());
         let explicit = self.setup.marks.last().is_some_and(|mark| mark.kind == MarkKind::Explicit);
         let asked = explicit && !self.setup.marks_assumed;
-        if self.outcome.charge.read == 0.0 && self.outcome.missed.is_none() {
+        if self.outcome.charge().read == 0.0 && self.outcome.missed.is_none() {
             if asked && self.boundary() < minimum {
                 return whole(Reason::TooShort, shared);
             } else if shared < minimum && !asked {
@@ -67,7 +67,7 @@ impl Case<'_> {
             }
         }
         let mut losses = Losses::default();
-        let read = self.outcome.charge.read;
+        let read = self.outcome.charge().read;
         let first = self.diff.breaks.partition_point(|it| self.position(it.at) < read - ROUNDING);
         let breaks = &self.diff.breaks[first..];
         let intact = breaks.first().map_or(read, |first| self.position(first.at));
@@ -83,7 +83,7 @@ impl Case<'_> {
 
     /// The text between the read and the first break.
     fn blame_intact(&self, intact: f64, breaks: &[Break], losses: &mut Losses) {
-        let read = self.outcome.charge.read;
+        let read = self.outcome.charge().read;
         let within = |tokens: &f64| *tokens <= intact + ROUNDING;
         let marked = self.marks.iter().copied().rfind(within);
         let cacheable = match self.setup.automatic_ttl {

@@ -202,29 +202,50 @@ impl Alignment<'_> {
         let before = run.start.checked_sub(1).map(|before| &ours[before]);
         let before = before.filter(|it| it.block == first.block).map(|it| it.id.1);
         let reordered = |unit: &Unit| self.reordered.get(unit.block) == Some(&true);
-        let moved = added.is_empty() && first.tier == Tier::Static;
-        let subjects = if added.is_empty() { removed } else { added };
+        let varies = |units: &[Unit]| units.iter().any(|unit| unit.tier != Tier::Static);
+        let is_removal = added.is_empty() || (!varies(added) && varies(removed));
+        let subjects = if is_removal { removed } else { added };
+        // Static text in a run that varies is a label or a line end. By itself it is a deploy.
+        let is_deploy = !varies(subjects);
+        let moved = is_deploy && added.is_empty() && first.tier == Tier::Static;
         let standing = subjects.iter().filter(|unit| unit.id.0 == Zone::Standing);
         let is_document = standing.map(|unit| unit.tokens).sum::<u32>() > LARGEST_VALUE;
         let (known, mut offset) = (diff.breaks.len(), 0);
         for (number, unit) in subjects.iter().enumerate() {
-            let ((zone, id), place) = (unit.id, if added.is_empty() { first } else { unit });
+            let ((zone, id), place) = (unit.id, if is_removal { first } else { unit });
             let reason = match zone {
                 Zone::History => self.history_reason(removed),
                 _ => self.piece_reason(unit, reordered(place), moved, is_document && number > 0),
             };
-            if !diff.breaks[known..].iter().any(|it| it.reason == reason && it.zone == zone) {
+            let is_known =
+                diff.breaks[known..].iter().any(|it| (it.reason, it.zone) == (reason, zone));
+            if !is_known && (is_deploy || unit.tier != Tier::Static) {
                 let spot = Spot {
                     block: place.block,
                     role: place.role,
                     line: place.line,
                     before: before.filter(|_| zone != Zone::History && place.block == first.block),
                     value: (zone != Zone::History).then_some(id),
+                    landmark: self.landmark(run.start, place),
                 };
-                diff.breaks.push(Break { at: at + offset, zone, reason, spot: Some(spot) });
+                diff.breaks.push(Break {
+                    at: at + if diff.breaks.len() == known { 0 } else { offset },
+                    zone,
+                    reason,
+                    spot: Some(spot),
+                });
             }
-            offset += if added.is_empty() { 0 } else { unit.tokens };
+            offset += if is_removal { 0 } else { unit.tokens };
         }
+    }
+
+    fn landmark(&self, run_start: usize, value: &Unit) -> Option<(u32, u32)> {
+        let before = self.ours[..run_start].iter().rev();
+        let mut in_block = before.take_while(|it| it.block == value.block);
+        let found =
+            in_block.find(|it| it.tier == Tier::Static && it.tokens >= SMALLEST_LANDMARK)?;
+        let last_line = found.line + u32::from(self.index.piece(found.id.1).line_ends);
+        Some((found.id.1, value.line - last_line))
     }
 
     fn history_reason(&self, removed: &[Unit]) -> Option<Reason> {

@@ -33,6 +33,8 @@ pub struct Spot {
     /// The piece before it in its block, and the piece that changes.
     pub before: Option<u32>,
     pub value: Option<u32>,
+    /// The last static sentence before it in its block, and the line ends between the two.
+    pub landmark: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,8 +68,8 @@ pub fn find(study: &Study) -> Causes {
 }
 
 /// What a token that was not read cost, above what reading it would have.
-fn price_of_a_miss(study: &Study, request: &Request, Outcome { charge, .. }: &Outcome) -> f64 {
-    let model = study.family.index.model(request);
+fn price_of_a_miss(study: &Study, request: &Request, outcome: &Outcome) -> f64 {
+    let (model, charge) = (study.family.index.model(request), outcome.charge());
     let read_price = model.usd(charge.total(), model.read);
     let unread = (charge.written + charge.uncached).max(1.0);
     ((charge.cost_usd - charge.read * read_price) / unread - read_price).max(0.0)
@@ -112,7 +114,7 @@ impl Judge<'_> {
         if let Some(earlier) = earlier {
             self.compare(request, earlier, link);
         }
-        let scale = outcome.charge.total() / f64::from(self.start_of(self.ours.ids.len()).max(1));
+        let scale = outcome.charge().total() / f64::from(self.start_of(self.ours.ids.len()).max(1));
         let position = |block: usize| model.tokenizer.scale(self.start_of(block + 1)).likely.into();
         let marks: Vec<f64> = setup.marks.iter().map(|mark| position(mark.block)).collect();
         let longest = setup.marks.iter().map(|mark| micros(model.provider.ttls[mark.lifetime].ttl));

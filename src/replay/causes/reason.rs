@@ -105,9 +105,7 @@ impl Reason {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Clock | Self::Id | Self::RequestValue => "Move it into the newest user turn.",
-            Self::TenantValue | Self::UserValue => {
-                "Move it into a block of its own, below a breakpoint on the shared text."
-            }
+            Self::TenantValue | Self::UserValue => "Move it below the breakpoint.",
             Self::Order => "Sort them before they are written into the prompt.",
             Self::Setting(_) => "Keep it the same for all requests that share a prefix.",
             Self::Model => "Keep one model for a conversation.",

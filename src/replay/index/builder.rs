@@ -93,7 +93,7 @@ impl Builder {
             content: identity.into_iter().fold(draft.content, hash::chain) as u32,
             tenant,
             user,
-            usage: draft.usage,
+            usage: draft.usage.map(Box::new),
             place,
         });
     }
@@ -134,8 +134,11 @@ impl Builder {
 
     pub fn finish(mut self) -> Index {
         for &(id, request) in &self.awaiting {
-            self.requests[request].usage = self.results.get(&id).copied();
+            self.requests[request].usage = self.results.get(&id).copied().map(Box::new);
         }
+        let mut usages = self.requests.iter().filter_map(|it| it.usage.as_deref()).peekable();
+        self.intake.usage_omits_cache =
+            usages.peek().is_some() && !usages.any(|it| it.mentions_cache);
         // Requests of one moment are ordered by their content, never by their place in the export.
         self.requests.sort_unstable_by_key(|it| (it.time, it.length, it.content, it.place));
         let (mut blocks, (mut pieces, texts)) =

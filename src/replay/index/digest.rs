@@ -111,9 +111,12 @@ impl Digester<'_> {
             blocks: &sent,
             model,
             translated: self.options.model.is_some() && sent.iter().any(is_foreign),
-            may_hide_markers: entry.usage.map_or(entry.loses_markers, |usage| {
-                usage.cached() > 0 && self.options.model.is_none()
-            }),
+            may_hide_markers: entry
+                .usage
+                .filter(|usage| usage.mentions_cache)
+                .map_or(entry.loses_markers, |usage| {
+                    usage.cached() > 0 && self.options.model.is_none()
+                }),
         };
         let readable = match model.provider.readable {
             Readable::ResponseStart => entry.answered,

@@ -64,7 +64,7 @@ pub struct Request {
     content: u32,
     pub tenant: Option<Principal>,
     pub user: Option<Principal>,
-    pub usage: Option<Observed>,
+    pub usage: Option<Box<Observed>>,
     /// Its source and line.
     pub place: (u32, u32),
 }
@@ -95,6 +95,8 @@ pub struct Intake {
     pub other_records: usize,
     pub untimed: usize,
     pub has_media: bool,
+    /// There is usage, and none of it counts cached tokens.
+    pub usage_omits_cache: bool,
 }
 
 /// The records with one flaw, and the place of the first.

@@ -79,13 +79,11 @@ pub(super) fn split(
 /// Whether each line holds one record. The first lines may be cut, or be a heading.
 fn is_json_lines(head: &[u8]) -> bool {
     let lines = head.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-    let is_record = |line: &[u8]| {
-        let wraps = |keys: &[u8]| WRAPPERS.iter().any(|key| keys.starts_with(key.as_bytes()));
-        line.strip_prefix(b"{\"").is_some_and(|keys| keys.ends_with(b"}") && !wraps(keys))
-    };
+    let wraps = |keys: &[u8]| WRAPPERS.iter().any(|key| keys.starts_with(key.as_bytes()));
     let first = lines.clone().find(|line| !line.is_empty()).unwrap_or_default();
-    let is_document = first == b"{" || first == b"[" || first.starts_with(b"[{");
-    !is_document && lines.take(20).any(is_record)
+    let is_document = matches!(first, b"{" | b"[" | [b'[', b'{', ..])
+        || first.strip_prefix(b"{\"").is_some_and(wraps);
+    !is_document && lines.take(20).any(|line| line.starts_with(b"{\"") && line.ends_with(b"}"))
 }
 
 #[derive(Default)]
@@ -154,6 +152,19 @@ impl Scanner {
     }
 
     fn enter(&mut self, bytes: &[u8], at: usize) {
+        // Where each record has its own line, one that opens on the next line ends one that was cut.
+        let follows_cut = |open: &Open| {
+            open.line + 1 == self.line
+                && bytes[open.start..at].ends_with(b"\n")
+                && at > open.start + 3
+        };
+        if bytes[at] == b'{'
+            && self.list_depth.is_none()
+            && self.open.as_ref().is_some_and(follows_cut)
+        {
+            self.close(bytes, at);
+            self.depth = 0;
+        }
         let between_items = self.depth == self.list_depth.unwrap_or(0);
         if bytes[at] == b'{' && between_items {
             self.begin(at);
@@ -265,6 +276,13 @@ mod tests {
         let all = vec![record; 9];
         assert_eq!(texts(&all.join("\n")), all);
         assert_eq!(texts(&format!("[{}]", all.join(","))), all);
+    }
+
+    #[test]
+    fn a_cut_line_after_a_very_long_one_spoils_only_itself() {
+        let long = format!("{{\"a\":\"{}\"}}", "x".repeat(CHUNK_BYTES));
+        let all = [long.as_str(), r#"{"a":[1,"#, r#"{"a":"cu"#, r#"{"a":2}"#];
+        assert_eq!(texts(&all.join("\n")), all);
     }
 
     #[test]

@@ -50,6 +50,14 @@ impl Source {
         Ok(Self { path, bytes: about.is_file().then_some(about.len()) })
     }
 
+    /// What reports call it.
+    pub fn name(&self) -> String {
+        match self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/") {
+            path if path == "-" => "stdin".to_owned(),
+            path => path,
+        }
+    }
+
     fn open(&self, progress: &ProgressBar) -> io::Result<impl Read> {
         let raw: Box<dyn Read> = if self.path == Path::new("-") {
             Box::new(io::stdin())
@@ -88,7 +96,7 @@ pub fn read_all(
 ) -> anyhow::Result<()> {
     for (index, source) in sources.iter().enumerate() {
         let read = source.open(progress).and_then(|reader| frames::split(reader, index, send));
-        read.with_context(|| format!("cannot read {}", source.path.display()))?;
+        read.with_context(|| format!("cannot read {}", source.name()))?;
     }
     Ok(())
 }

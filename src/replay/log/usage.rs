@@ -24,6 +24,8 @@ pub struct Observed {
     /// The part of `written` that has the provider's long TTL.
     pub written_long: u32,
     pub uncached: u32,
+    /// Without a count of cached tokens, there were none or the logger dropped it.
+    pub mentions_cache: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,7 +68,7 @@ impl Observed {
 
     /// Of several accounts of one request, the one that knows most about the cache.
     pub(super) fn fullest(accounts: impl Iterator<Item = Self>) -> Option<Self> {
-        accounts.max_by_key(|it| (it.cached(), it.written_long, it.uncached))
+        accounts.max_by_key(|it| (it.cached(), it.written_long, it.mentions_cache, it.uncached))
     }
 
     pub fn cached(self) -> u32 {
@@ -83,6 +85,7 @@ impl UsageSpelling {
         // Some instrumentations pass on Anthropic's count under a name that promises the total.
         let rest = input.checked_sub(read.saturating_add(written)).filter(|_| self.includes_cached);
         let uncached = rest.unwrap_or(input);
-        Some(Observed { read, written, written_long: long.min(written), uncached })
+        let mentions_cache = count(&self.read).or(count(&self.write)).is_some();
+        Some(Observed { read, written, written_long: long.min(written), uncached, mentions_cache })
     }
 }

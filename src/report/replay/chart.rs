@@ -24,6 +24,8 @@ pub struct Chart<'a> {
     value: fn(Usage) -> f64,
     show: fn(f64) -> String,
     top: f64,
+    /// A period without requests costs nothing, but has no hit rate.
+    skips_idle: bool,
 }
 
 pub fn lines(summary: &Summary) -> impl DoubleEndedIterator<Item = Line> {
@@ -38,6 +40,7 @@ impl<'a> Chart<'a> {
             value: |it| it.hit_rate,
             show: percent,
             top: 1.0,
+            skips_idle: true,
         }
     }
 
@@ -51,7 +54,14 @@ impl<'a> Chart<'a> {
             [1.0, 2.0, 4.0, 6.0, 8.0].into_iter().find(|it| it * unit >= most).unwrap_or(10.0);
         let length = std::time::Duration::from_secs(summary.timeline.period_seconds.unsigned_abs());
         let title = format!("Input cost per {}", crate::provider::format_ttl(length));
-        Self { summary, title, value: |it| it.cost_usd, show: dollars, top: top * unit }
+        Self {
+            summary,
+            title,
+            value: |it| it.cost_usd,
+            show: dollars,
+            top: top * unit,
+            skips_idle: false,
+        }
     }
 
     pub fn html(&self) -> String {
@@ -76,13 +86,14 @@ impl<'a> Chart<'a> {
         )
     }
 
-    /// A period without requests has no hit rate, so the line passes over it.
     fn path(&self, (name, usage): Line) -> String {
         let periods = self.summary.timeline.periods.iter().enumerate();
-        let points = periods.filter(|(_, it)| it.requests > 0).filter_map(|(x, period)| {
-            let y = 100.0 - 100.0 * (self.value)(usage(period)?) / self.top;
-            Some(format!("{x}.3 {y:.1} {x}.7 {y:.1}"))
-        });
+        let points = periods.filter(|(_, it)| it.requests > 0 || !self.skips_idle).filter_map(
+            |(x, period)| {
+                let y = 100.0 - 100.0 * (self.value)(usage(period)?) / self.top;
+                Some(format!("{x}.1 {y:.1} {x}.9 {y:.1}"))
+            },
+        );
         format!("<path class=\"line {name}\" d=\"M{}\"/>", points.collect::<Vec<_>>().join(" "))
     }
 

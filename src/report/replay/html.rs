@@ -2,8 +2,9 @@
 
 use super::chart::{self, Chart};
 use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, location, percent};
+use crate::prompt::Tier;
 use crate::replay::Summary;
-use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip};
+use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip, Usage};
 use crate::report::{counted, thousands};
 
 const MOST_PROMPTS: usize = 50;
@@ -87,7 +88,7 @@ fn totals(summary: &Summary) -> String {
     let rows = super::totals(summary)
         .into_iter()
         .map(|(name, cells)| [name].into_iter().chain(cells).collect());
-    let table = table(&[&["Tokens"][..], &USAGE_COLUMNS].concat(), rows);
+    let table = table(&[&["Traffic"][..], &USAGE_COLUMNS].concat(), rows);
     format!(
         "<section id=\"totals\"><dl class=\"cards\">{}</dl>\n{table}</section>\n",
         cards.concat()
@@ -124,7 +125,9 @@ fn causes(summary: &Summary) -> String {
             100.0 * cause.cost_lost_usd / dearest,
             thousands(cause.tokens_lost),
             counted(cause.requests, "request"),
-            cause.places.iter().map(|it| place(it, summary)).collect::<String>(),
+            super::places(cause)
+                .map(|(message, it)| place(message, it, summary))
+                .collect::<String>(),
         )
     };
     let body = if summary.causes.is_empty() {
@@ -139,15 +142,14 @@ fn causes(summary: &Summary) -> String {
     format!("<section id=\"causes\"><h2>Why requests missed</h2>{body}</section>\n")
 }
 
-fn place(place: &Place, summary: &Summary) -> String {
+fn place(message: Option<String>, place: &Place, summary: &Summary) -> String {
     let source = place
         .source
         .as_ref()
         .map(|it| format!("<code class=\"source\">{}</code> ", escape(&location(it))));
     format!(
-        "<div class=\"place\"><p>{} {}</p><p class=\"where\">{}{}</p>{}</div>",
-        prose(&place.message),
-        prose(place.advice),
+        "<div class=\"place\">{}<p class=\"where\">{}{}</p>{}</div>",
+        message.map(|it| format!("<p>{}</p>", prose(&it))).unwrap_or_default(),
         source.unwrap_or_default(),
         escape(&super::whereabouts(place, summary)),
         excerpt(place.excerpt.as_deref()),
@@ -201,9 +203,7 @@ fn prompts(summary: &Summary) -> String {
 }
 
 fn prompt(number: usize, prompt: &Prompt) -> String {
-    let figures = |it: &crate::replay::summary::Usage| {
-        format!("{} read, {}", percent(it.hit_rate), dollars(it.cost_usd))
-    };
+    let figures = |it: &Usage| format!("{} read, {}", percent(it.hit_rate), dollars(it.cost_usd));
     let proposed =
         prompt.rearranged.as_ref().map(|it| strip("Proposed", &figures(&prompt.proposed), it));
     let rows = prompt.sharing.iter().map(super::sharing_row);
@@ -229,29 +229,30 @@ fn strip(name: &str, figures: &str, strip: &Strip) -> String {
     let (mut cells, mut drawn, mut reached) = (String::new(), 0, 0);
     for Run { tier, tokens } in &strip.runs {
         reached += tokens;
-        let mut draw = |cells: &mut String, end: u32| {
-            if end > drawn {
-                let (tier, size) = (tier.name(), end - std::mem::replace(&mut drawn, end));
-                let tip = format!("{tier}, {}", counted(size as usize, "token"));
-                *cells +=
-                    &format!("<i class=\"{tier}\" style=\"flex:{size}\" title=\"{tip}\"></i>");
-            }
-            reached - drawn
-        };
         while let Some(breakpoint) = ends.next_if(|it| it.prefix_tokens <= reached) {
-            draw(&mut cells, breakpoint.prefix_tokens);
+            cells += &cell(*tier, breakpoint.prefix_tokens - drawn);
             cells += &format!("<i class=\"pin\" title=\"breakpoint, {}\"></i>", breakpoint.ttl);
+            drawn = breakpoint.prefix_tokens;
         }
-        if draw(&mut cells, 0) >= smallest {
-            draw(&mut cells, reached);
+        if reached - drawn >= smallest {
+            cells += &cell(*tier, reached - drawn);
+            drawn = reached;
         }
     }
     format!(
         "<figure class=\"strip\"><figcaption><b>{name}</b><span>{figures}</span></figcaption>\
-         <div aria-hidden=\"true\">{cells}</div><p class=\"where\">{}<br>{}</p></figure>\n",
+         <div aria-hidden=\"true\">{cells}</div><p class=\"where\">{}</p><p class=\"where\">{}</p></figure>\n",
         order(strip),
         breakpoints(strip),
     )
+}
+
+fn cell(tier: Tier, tokens: u32) -> String {
+    if tokens == 0 {
+        return String::new();
+    }
+    let (name, size) = (tier.name(), counted(tokens as usize, "token"));
+    format!("<i class=\"{name}\" style=\"flex:{tokens}\" title=\"{name}, {size}\"></i>")
 }
 
 /// The strip in words.

@@ -10,14 +10,14 @@ pub use text::text;
 use super::{clean, counted, thousands};
 use crate::prompt::Tier;
 use crate::replay::Summary;
-use crate::replay::summary::{Location, Place, Problem, Prompt, Sharing, Strip, Usage};
+use crate::replay::summary::{Cause, Location, Place, Problem, Prompt, Sharing, Strip, Usage};
 
 /// The tiers in the order of a legend.
 const TIERS: [Tier; 6] =
     [Tier::Static, Tier::Tenant, Tier::User, Tier::History, Tier::Request, Tier::Unknown];
 const USAGE_COLUMNS: [&str; 5] = ["Hit rate", "Read", "Written", "Uncached", "Input cost"];
 const SHARING_COLUMNS: [&str; 5] =
-    ["Breakpoint", "Entries", "Never read", "Reads", "Most shared by"];
+    ["Breakpoint", "Entries", "Never read", "Reads", "One is shared by"];
 
 pub fn json(summary: &Summary) -> serde_json::Result<String> {
     Ok(serde_json::to_string_pretty(summary)? + "\n")
@@ -34,7 +34,8 @@ pub fn percent(share: f64) -> String {
 
 fn dollars(cost: f64) -> String {
     match (cost * 100.0).round() as u64 {
-        0..10 if cost > 0.0 => format!("${cost:.4}"),
+        _ if cost > 0.0 && cost < 0.01 => format!("${cost:.4}"),
+        1..100 => format!("${cost:.3}"),
         cents => format!("${}.{:02}", thousands(cents / 100), cents % 100),
     }
 }
@@ -102,11 +103,21 @@ fn saving(simulated: &Usage, proposed: &Usage) -> Option<(String, String)> {
 
 /// Where a cause is, in the request and in the logs.
 fn whereabouts(place: &Place, summary: &Summary) -> String {
-    let prompt = (summary.prompts.len() > 1).then(|| format!("prompt {}", place.prompt));
+    let prompt = (summary.prompts.len() > 1)
+        .then(|| format!("{} in prompt {}", dollars(place.cost_lost_usd), place.prompt));
     let first = format!("first at {}", location(&place.example));
     let parts: Vec<_> =
         [prompt, place.position.clone(), Some(first)].into_iter().flatten().collect();
     parts.join(", ")
+}
+
+/// Each place, with what to say of it unless the place before said the same.
+fn places(cause: &Cause) -> impl Iterator<Item = (Option<String>, &Place)> {
+    let mut said = "";
+    cause.places.iter().map(move |place| {
+        let is_new = std::mem::replace(&mut said, &place.message) != place.message;
+        (is_new.then(|| format!("{} {}", place.message, place.advice)), place)
+    })
 }
 
 fn breakpoints(strip: &Strip) -> String {

@@ -95,8 +95,8 @@ impl Page<'_> {
             thousands(cause.tokens_lost),
             counted(cause.requests, "request"),
         ));
-        for place in cause.places.iter().take(MOST_PLACES) {
-            self.line(format!("    {} {}", place.message, place.advice));
+        for (message, place) in super::places(cause).take(MOST_PLACES) {
+            self.lines.extend(message.map(|message| format!("    {message}")));
             self.lines.extend(place.source.iter().map(|it| format!("    --> {}", location(it))));
             self.line(format!("    {}", self.paint.dim(&super::whereabouts(place, self.summary))));
             self.lines.extend(place.excerpt.iter().map(|excerpt| format!("    | {excerpt}")));
