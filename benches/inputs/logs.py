@@ -17,7 +17,7 @@ Record = dict[str, Any]
 START = 1_790_845_200
 MODEL = "claude-sonnet-4-6"
 MARKER = {"cache_control": {"type": "ephemeral"}}
-SYLLABLES = "an ber con de el for ing ion is ment or per pro re st ter the to un ver".split()
+SYLLABLES = ["an", "ber", "con", "de", "for", "ing", "is", "ment", "or", "pro", "re", "ter", "un"]
 
 
 class Writer:

@@ -33,7 +33,9 @@ def log():
 
 def report(*arguments):
     command = [os.environ["PREFIXLINT"], "replay", "-", "--show-values", *arguments]
-    run = subprocess.run(command, input="\n".join(log()), capture_output=True, text=True)
+    run = subprocess.run(
+        command, check=False, input="\n".join(log()), capture_output=True, text=True
+    )
     assert run.returncode == 1, run.stderr
     return run.stdout
 
