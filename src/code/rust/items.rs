@@ -54,7 +54,7 @@ impl Rust<'_> {
             "impl_item" | "trait_item" => self.implementation(node),
             "struct_item" | "enum_item" | "union_item" | "type_item" => self.type_definition(node),
             "use_declaration" => {
-                drop(node.child_by_field_name("argument").map(|it| self.import(it, "")))
+                children(node).last().into_iter().for_each(|tree| self.import(tree, ""))
             }
             "mod_item" => {
                 match (node.child_by_field_name("body"), self.written_field(node, "name")) {

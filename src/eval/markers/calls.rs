@@ -146,52 +146,59 @@ impl Run<'_, '_> {
         record
     }
 
-    /// A call of code that is not followed. What a constructor makes holds its arguments.
+    /// A call of code that is not followed.
     fn foreign(&mut self, callee: &Expr, arguments: &Arguments, span: Span) -> Value {
         let name = callee.last_name().map_or("", Name::as_str);
         let (key, path) = (fold(name), callee.path().unwrap_or_default());
-        if KNOWN.makes_block(&key)
-            || path.ends_with("Block.CachePoint")
-            || path.ends_with("Tool.CachePoint")
-        {
+        if KNOWN.makes_block(&fold(&path)) {
             return self.marker_block(None, span);
         }
-        if let (Some(builder), [value]) = (&arguments.receiver, &arguments.positional[..])
-            && (KNOWN.spelling(&key).is_some() || KNOWN.section(&key).is_some() || key == "ttl")
-            && !path.starts_with(char::is_uppercase)
-        {
-            self.write(builder, &Step::Key(key), None, value, callee.span);
-            return builder.clone();
+        let is_setter =
+            KNOWN.spelling(&key).is_some() || KNOWN.section(&key).is_some() || key == "ttl";
+        let is_type = name.starts_with(char::is_uppercase);
+        match (&arguments.receiver, &arguments.positional[..]) {
+            (Some(builder), [value]) if is_setter && !path.starts_with(char::is_uppercase) => {
+                self.write(builder, &Step::Key(key), None, value, callee.span);
+                return builder.clone();
+            }
+            (Some(of), []) if KNOWN.is_kind_field(&key) => return self.field(of, &key),
+            // A variant that wraps a list.
+            (_, [only]) if is_type && !KNOWN.is_constructor(&key) && self.is_list(only) => {
+                return only.clone();
+            }
+            _ => {}
         }
         let record = self.keyword_record(key.clone(), arguments);
         if KNOWN.middleware(&key).is_some() {
             self.middleware.extend(record.objects().map(|(_, id)| (id, span)));
         } else if KNOWN.has_sign(&key) {
-            let kind = Atom::Text(KNOWN.signs()[0].clone()).into();
-            self.write(&record, &Step::Key("type".into()), None, &kind, span);
-            if !arguments.positional.is_empty() {
-                let ttl = self.unknown();
-                self.write(&record, &Step::Key("ttl".into()), None, &ttl, span);
-            }
-        } else if name.starts_with(char::is_uppercase)
-            && (key.ends_with("message") || key.ends_with("param") || key.ends_with("block"))
-        {
-            let content = arguments.positional.first().or(arguments.spread.first());
-            content
-                .iter()
-                .for_each(|it| self.write(&record, &Step::Key("content".into()), None, it, span));
-            if let Some(options) = content.filter(|it| !self.is_list(it)) {
-                self.spread(&record, options);
-            }
-        } else if let (true, [only]) =
-            (name.starts_with(char::is_uppercase), &arguments.positional[..])
-            && self.is_list(only)
-        {
-            return only.clone();
+            self.make_marker(&record, arguments, span);
+        } else if is_type && KNOWN.is_constructor(&key) {
+            self.make_message(&record, arguments, span);
         } else {
             let inputs: Vec<_> = arguments.receiver.iter().chain(&arguments.positional).collect();
             return Value::object(self.derived(name, &inputs));
         }
         record
+    }
+
+    fn make_marker(&mut self, record: &Value, arguments: &Arguments, span: Span) {
+        let kind = Atom::Text(KNOWN.signs()[0].clone()).into();
+        self.write(record, &Step::Key("type".into()), None, &kind, span);
+        if !arguments.positional.is_empty() {
+            let ttl = self.unknown();
+            self.write(record, &Step::Key("ttl".into()), None, &ttl, span);
+        }
+    }
+
+    /// The first argument is the content, or a record of all the fields.
+    fn make_message(&mut self, record: &Value, arguments: &Arguments, span: Span) {
+        match arguments.positional.first().or(arguments.spread.first()) {
+            Some(content) if self.is_list(content) => {
+                self.write(record, &Step::Key("content".into()), None, content, span)
+            }
+            Some(fields) => self.spread(record, fields),
+            None => {}
+        }
     }
 }

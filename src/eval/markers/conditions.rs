@@ -1,12 +1,14 @@
 //! Operators, and what a condition says about the rounds of a loop.
 
-use super::guards::{Fact, Guards, Symbol, Test, at_most, symbol};
+use super::guards::{Fact, Guards, Symbol, Test, Total, at_most, greater, sum, symbol};
 use super::knowledge::{KNOWN, fold};
 use super::run::Run;
 use super::value::{Atom, Case, Linear, Step, Value};
 use crate::form::{Expr, Operator};
 use crate::prompt::{Repeats, Role};
 use crate::provider::request::role_named;
+
+const NEAR_THE_SLOTS: std::ops::RangeInclusive<i64> = 3..=5;
 
 impl Run<'_, '_> {
     pub(super) fn condition(&mut self, expr: &Expr) -> Test {
@@ -17,7 +19,7 @@ impl Run<'_, '_> {
     pub(super) fn truth(&mut self, value: &Value) -> Test {
         let cases = value.0.iter().map(|case| (case.guards.clone(), self.atom_truth(&case.atom)));
         let cases = cases.collect();
-        self.join(cases)
+        self.join(cases, sum)
     }
 
     fn atom_truth(&mut self, atom: &Atom) -> Test {
@@ -34,13 +36,16 @@ impl Run<'_, '_> {
                 {
                     return Test::known(true);
                 }
+                if object.is_tally {
+                    return self.budget_test(object.symbol);
+                }
                 self.open_test(object.symbol, object.picks)
             }
         }
     }
 
     /// One test from those that hold case by case.
-    fn join(&mut self, mut cases: Vec<(Guards, Test)>) -> Test {
+    fn join(&mut self, mut cases: Vec<(Guards, Test)>, total: Total) -> Test {
         if cases.len() < 2 {
             return cases.pop().map_or_else(|| Test::open(self.logic.fresh()), |(_, test)| test);
         }
@@ -49,7 +54,7 @@ impl Run<'_, '_> {
         };
         let (yes, no) = (ways(|test| &test.yes), ways(|test| &test.no));
         let [is_true, is_false] = Fact::pair(symbol((&yes, &no)));
-        Test { yes: self.logic.any(yes, is_true), no: self.logic.any(no, is_false) }
+        Test { yes: self.logic.any(yes, is_true, total), no: self.logic.any(no, is_false, total) }
     }
 
     /// A test whose outcome is not known. If it `picks`, either outcome may be rare in a loop.
@@ -67,6 +72,17 @@ impl Run<'_, '_> {
     fn budget_test(&mut self, choice: Symbol) -> Test {
         self.logic.budgeted.extend(Fact::pair(choice));
         self.open_test(choice, true)
+    }
+
+    /// Whether it may be a count of markers, or the number of slots.
+    fn is_tally(&self, atom: &Atom) -> bool {
+        match atom {
+            Atom::Object(id) => {
+                self.objects[*id].is_tally || KNOWN.is_tally(&self.objects[*id].name)
+            }
+            Atom::Number(number) => number.fixed().is_some_and(|it| NEAR_THE_SLOTS.contains(&it)),
+            _ => false,
+        }
     }
 
     pub(super) fn picks(&self, value: &Value) -> bool {
@@ -147,7 +163,7 @@ impl Run<'_, '_> {
         let cases = pairs(left, right)
             .map(|(guards, left, right)| (guards, self.compare_atoms(operator, left, right)));
         let cases = cases.collect();
-        let test = self.join(cases);
+        let test = self.join(cases, greater);
         let is_count = |value: &Value| {
             value.0.len() > 1 && value.0.iter().all(|it| matches!(it.atom, Atom::Number(_)))
         };
@@ -168,7 +184,10 @@ impl Run<'_, '_> {
         }
         let choice = symbol((operator, left.symbol(&self.objects), right.symbol(&self.objects)));
         match (left, right) {
-            _ if operator != Operator::Equal => self.budget_test(choice),
+            _ if operator != Operator::Equal && (self.is_tally(left) || self.is_tally(right)) => {
+                self.budget_test(choice)
+            }
+            _ if operator != Operator::Equal => self.open_test(choice, true),
             (Atom::Nothing, Atom::Nothing) => Test::known(true),
             (Atom::Text(left), Atom::Text(right)) => Test::known(left == right),
             (Atom::Nothing, Atom::Object(_)) => self.atom_truth(right).negated(),
@@ -195,7 +214,8 @@ impl Run<'_, '_> {
         };
         let subject = &self.objects[subject];
         let (value, is_role) = (symbol(("value", subject.symbol)), subject.name == "role");
-        let picks = subject.picks || (word.is_none() && subject.per_round.is_some());
+        let is_rare = word.as_ref().is_none_or(|word| KNOWN.is_chosen(word));
+        let picks = subject.picks || (is_rare && subject.per_round.is_some());
         let mut test = self.open_test(choice, picks);
         let Some(word) = word else { return test };
         let fact = Fact { choice: value, arm: other.symbol(&self.objects) };
@@ -254,12 +274,13 @@ impl Run<'_, '_> {
         let Some((list, _)) = number.length else { return Test::open(choice) };
         let list = &self.objects[list];
         let is_emptiness = number.constant.abs() <= 1;
-        if !list.is_open && !is_emptiness {
+        if !list.is_open && !is_emptiness && !KNOWN.is_long_list(&list.name) {
             return self.budget_test(choice);
         }
         let is_filled_by_loop =
             !list.is_open && self.open_loops.last().is_some_and(|&id| list.born <= id);
-        self.open_test(choice, list.picks || is_filled_by_loop || !is_emptiness)
+        let is_rare = is_filled_by_loop || !is_emptiness;
+        self.open_test(choice, list.picks || is_rare)
     }
 }
 

@@ -197,7 +197,12 @@ impl Run<'_, '_> {
             (Some(&Atom::Number(start @ Linear { round: None, .. })), Some(step)) => {
                 Linear { round: Some((id, step)), ..start }.into()
             }
-            _ => self.unknown(),
+            _ => Value::object(self.allocate(Object {
+                is_open: true,
+                picks: true,
+                is_tally: is_scalar,
+                ..Object::default()
+            })),
         };
         self.bind(target, &new, false);
     }

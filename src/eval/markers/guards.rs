@@ -16,6 +16,8 @@ pub fn symbol(parts: impl Hash) -> Symbol {
 /// Loops are numbered as they are entered.
 pub type LoopId = usize;
 
+pub type Total = fn(Repeats, Repeats) -> Repeats;
+
 /// A choice and the arm that it took.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fact {
@@ -139,8 +141,9 @@ impl Logic {
         opposites.filter_map(|opposite| old.and(opposite)).collect()
     }
 
-    /// What holds on any of `ways`. The fact `own` stands for their union.
-    pub fn any(&mut self, mut ways: Vec<Guards>, own: Fact) -> Option<Guards> {
+    /// What holds on any of `ways`. The fact `own` stands for their union, and `total` gives its limit
+    /// from theirs.
+    pub fn any(&mut self, mut ways: Vec<Guards>, own: Fact, total: Total) -> Option<Guards> {
         if ways.len() < 2 {
             return ways.pop();
         }
@@ -155,8 +158,8 @@ impl Logic {
         let loops: FxHashSet<_> = limits.map(|&(id, _)| id).collect();
         for id in loops {
             let each = particular.iter().map(|way| self.repeats(way, id));
-            let total = each.map(|it| tighter(it, Repeats::Limited)).fold(Repeats::AtMost(0), sum);
-            self.limit(own, id, total);
+            let each = each.map(|it| tighter(it, Repeats::Limited));
+            self.limit(own, id, each.fold(Repeats::AtMost(0), total));
         }
         common.with(own).or(Some(common))
     }
@@ -200,6 +203,10 @@ pub fn tighter(first: Repeats, second: Repeats) -> Repeats {
 
 pub fn sum(first: Repeats, second: Repeats) -> Repeats {
     combine(first, second, u32::saturating_add)
+}
+
+pub fn greater(first: Repeats, second: Repeats) -> Repeats {
+    combine(first, second, u32::max)
 }
 
 pub fn product(first: Repeats, second: Repeats) -> Repeats {

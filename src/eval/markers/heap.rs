@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::guards::{Guards, LoopId, at_most, product, sum, symbol, tighter};
+use super::guards::{Guards, LoopId, at_most, greater, product, sum, symbol, tighter};
 use super::knowledge::{KNOWN, fold};
 use super::run::Run;
 use super::value::{Atom, Case, Linear, Object, ObjectId, Slot, Stamp, Step, Value};
@@ -35,7 +35,15 @@ impl Run<'_, '_> {
         let per_round = atoms().filter_map(|atom| self.round_of(atom)).max();
         let own = symbol((how, atoms().map(|atom| atom.symbol(&self.objects)).collect::<Vec<_>>()));
         let picks = !self.open_loops.is_empty();
-        let id = self.allocate(Object { is_open: true, per_round, picks, ..Object::default() });
+        let is_tally =
+            atoms().any(|atom| matches!(atom, Atom::Object(id) if self.objects[*id].is_tally));
+        let id = self.allocate(Object {
+            is_open: true,
+            per_round,
+            picks,
+            is_tally,
+            ..Object::default()
+        });
         self.objects[id].symbol = own;
         id
     }
@@ -177,6 +185,10 @@ impl Run<'_, '_> {
     }
 
     pub(super) fn overwrite(&mut self, id: ObjectId, at: usize, value: &Value, guards: &Guards) {
+        // `xs = append(xs, x)` leaves the same list in place.
+        if self.possible(&self.objects[id].slots[at].value).is_same_object(value) {
+            return;
+        }
         let old = std::mem::take(&mut self.objects[id].slots[at].value);
         let kept = old.0.iter().flat_map(|case| {
             let ways = self.logic.without(&case.guards, guards);
@@ -272,12 +284,7 @@ impl Run<'_, '_> {
 
     fn length_within(&self, list: &Value, depth: usize) -> Repeats {
         let lengths = list.objects().map(|(_, id)| self.object_length(&self.objects[id], depth));
-        let longest = lengths.max_by_key(|length| match length {
-            Repeats::AtMost(count) => u64::from(*count) * 2,
-            Repeats::Limited => 3,
-            Repeats::Unbounded => u64::MAX,
-        });
-        longest.unwrap_or(Repeats::Limited)
+        lengths.reduce(greater).unwrap_or(Repeats::Limited)
     }
 
     fn object_length(&self, list: &Object, depth: usize) -> Repeats {

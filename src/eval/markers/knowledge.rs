@@ -33,6 +33,10 @@ pub struct Knowledge {
     translated: Names,
     long_lists: Names,
     chosen: Names,
+    tallies: Names,
+    constructors: Names,
+    namespaces: Names,
+    pub ttl_keys: Vec<String>,
     kind_fields: Names,
     actions: IndexMap<Action, Vec<String>>,
     #[serde(skip)]
@@ -87,6 +91,7 @@ pub enum Action {
     Most,
     Subtract,
     KindTest,
+    Survey,
 }
 
 #[derive(Deserialize)]
@@ -178,7 +183,23 @@ impl Knowledge {
     }
 
     pub fn is_long_list(&self, key: &str) -> bool {
-        self.long_lists.ends(key) && !self.chosen.is_in(key)
+        self.long_lists.ends(key) && !self.is_chosen(key)
+    }
+
+    pub fn is_chosen(&self, key: &str) -> bool {
+        self.chosen.is_in(key)
+    }
+
+    pub fn is_tally(&self, key: &str) -> bool {
+        self.tallies.is_in(key)
+    }
+
+    pub fn is_constructor(&self, key: &str) -> bool {
+        self.constructors.ends(key)
+    }
+
+    pub fn is_namespace(&self, key: &str) -> bool {
+        self.namespaces.has(key)
     }
 
     pub fn is_kind_field(&self, key: &str) -> bool {

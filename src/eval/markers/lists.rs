@@ -8,10 +8,6 @@ use super::value::{Atom, Linear, Object, Step, Value};
 use crate::form::{Expr, ExprKind, Name};
 use crate::prompt::{Repeats, Span};
 
-/// Receivers that only say where a function lives.
-const NAMESPACES: &[&str] =
-    &["copy", "Math", "Object", "Array", "slices", "maps", "strings", "cmp", "_"];
-
 impl Run<'_, '_> {
     /// The result of a call that does `action`, unless its arguments do not fit that.
     pub(super) fn act(
@@ -22,7 +18,7 @@ impl Run<'_, '_> {
         span: Span,
     ) -> Option<Value> {
         let is_namespace =
-            |of: &Expr| of.last_name().is_some_and(|it| NAMESPACES.contains(&it.as_str()));
+            |of: &Expr| of.last_name().is_some_and(|it| KNOWN.is_namespace(&fold(it)));
         let is_method = matches!(&callee.kind, ExprKind::Field(of, _) if !is_namespace(of));
         let receiver = arguments.receiver.iter().filter(|_| is_method);
         let values: Vec<_> = receiver.chain(&arguments.positional).collect();
@@ -52,6 +48,10 @@ impl Run<'_, '_> {
                 let keywords = self.keyword_record(Name::default(), arguments);
                 rest.iter().copied().chain([&keywords]).for_each(|more| self.spread(&result, more));
                 return Some(result);
+            }
+            (Action::Append, ..) if subject.objects().next().is_none() => {
+                let list = Value::object(self.empty());
+                return self.change(action, &list, rest, arguments, span);
             }
             (Action::Append | Action::Prepend, ..) => {
                 rest.iter().for_each(|item| {
@@ -144,10 +144,22 @@ impl Run<'_, '_> {
                     |_| Value::nothing(),
                 )
             }
+            (Action::Survey, _) => {
+                let id = self.derived("survey", &[subject]);
+                let is_built = subject.objects().any(|(_, list)| !self.objects[list].is_open);
+                self.objects[id].is_tally = is_built;
+                Value::object(id)
+            }
             (Action::KindTest, _) => {
                 let inputs: Vec<_> = [subject].into_iter().chain(rest.iter().copied()).collect();
                 let id = self.derived("kind", &inputs);
-                self.objects[id].picks = self.picks(subject);
+                let mut kinds = rest
+                    .iter()
+                    .flat_map(|it| it.objects())
+                    .map(|(_, kind)| &self.objects[kind].name);
+                let is_rare = kinds.any(|kind| KNOWN.is_chosen(kind) || kind.contains("system"));
+                self.objects[id].picks =
+                    self.picks(subject) || (is_rare && !self.open_loops.is_empty());
                 Value::object(id)
             }
             _ => return None,

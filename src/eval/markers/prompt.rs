@@ -32,6 +32,7 @@ impl Run<'_, '_> {
         prompt.model = request.model;
         request.marks.truncate(MOST_MARKS);
         put_in_wire_order(&mut request.marks);
+        request.marks.iter_mut().enumerate().for_each(|(at, mark)| self.pool_if_vague(at, mark));
         let variants = variants(&request.marks);
         let arms = contested(&variants);
         for variant in &variants {
@@ -69,6 +70,19 @@ impl Run<'_, '_> {
             add_part(&mut prompt, variant, scope);
         }
         prompt
+    }
+
+    /// Markers that go on an unknown few items may go on the same one, so they count once a section.
+    fn pool_if_vague(&self, position: usize, mark: &mut Mark) {
+        let place = &mut mark.place;
+        let is_vague = |&id: &usize| {
+            [self.loops[id].repeats, self.logic.repeats(&place.guards, id)]
+                .contains(&Repeats::Limited)
+        };
+        if place.loops.iter().any(is_vague) {
+            let pooled = Fact { choice: symbol(("vague", place.section)), arm: position as u64 };
+            place.guards = place.guards.with(pooled).unwrap_or_default();
+        }
     }
 }
 

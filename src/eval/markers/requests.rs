@@ -85,11 +85,11 @@ impl Run<'_, '_> {
     /// The TTLs that the `ttl` field of a marker or of a middleware may give.
     pub(super) fn ttls(&self, id: ObjectId) -> Vec<(Guards, Ttl)> {
         let object = &self.objects[id];
-        let other = || self.get(id, "duration").or_else(|| self.get(id, "cache_ttl"));
-        let Some(value) = self.get(id, "ttl").or_else(other) else {
+        let Some(value) = KNOWN.ttl_keys.iter().find_map(|key| self.get(id, key)) else {
+            let is_unknown = object.is_open && !KNOWN.has_sign(&object.name);
             return vec![(
                 Guards::default(),
-                if object.is_open { Ttl::Computed } else { Ttl::Default },
+                if is_unknown { Ttl::Computed } else { Ttl::Default },
             )];
         };
         let ttl = |case: &Case| match &case.atom {
@@ -118,7 +118,7 @@ impl Search<'_, '_, '_> {
             self.value(&slot.value, &Place::new(section, Guards::default()));
             filled.extend((self.marks.len() > before).then_some(section));
         }
-        if self.run.get(id, "messages").is_some() {
+        if ["model", "messages"].iter().all(|key| self.run.get(id, key).is_some()) {
             let place = Place::new(Section::Request, Guards::default());
             object.slots.iter().for_each(|slot| self.marker(slot, &place));
         }
@@ -186,11 +186,7 @@ impl Search<'_, '_, '_> {
             };
             let inner = Place {
                 loops: [&place.loops[..], &slot.loops].concat(),
-                block: if let Step::At(index) = slot.step {
-                    symbol((index, place.section))
-                } else {
-                    symbol((id, at, place.section))
-                },
+                block: if let Step::At(index) = slot.step { index } else { symbol((id, at)) },
                 is_ordered: place.is_ordered && is_ordered,
                 is_last: place.is_last && is_last,
                 is_item: slot.step != Step::Items,
@@ -232,14 +228,14 @@ impl Search<'_, '_, '_> {
     /// An unknown value counts unless it comes with each item, whose marker is only passed on.
     fn is_marker(&self, id: ObjectId, spelling: Spelling, span: Span) -> bool {
         let marker = &self.run.objects[id];
-        let is_sign = |slot: &Slot| {
-            slot.value
-                .0
-                .iter()
-                .any(|it| matches!(&it.atom, Atom::Text(text) if KNOWN.has_sign(text)))
-        };
-        if marker.slots.iter().any(is_sign)
-            || (KNOWN.has_sign(&marker.name) && !marker.slots.is_empty())
+        let mut fields = marker.slots.iter().flat_map(|slot| &slot.value.0);
+        let has_sign = fields.any(|field| match &field.atom {
+            Atom::Text(text) => KNOWN.has_sign(text),
+            Atom::Object(id) => KNOWN.has_sign(&self.run.objects[*id].name),
+            _ => false,
+        });
+        if has_sign
+            || (KNOWN.has_sign(&marker.name) && (marker.is_open || !marker.slots.is_empty()))
         {
             return true;
         }

@@ -68,6 +68,8 @@ pub struct Object {
     pub per_round: Option<LoopId>,
     /// A test of it may pick a few rounds of a loop, for reasons that cannot be seen.
     pub picks: bool,
+    /// It sums up a loop or a list, so it may say how many markers are there already.
+    pub is_tally: bool,
     /// The object that it is a field of, under its name.
     pub parent: Option<ObjectId>,
     /// The object that its missing fields come from, since it was spread from that.
@@ -153,6 +155,16 @@ impl Value {
             Atom::Object(id) => Some((&case.guards, id)),
             _ => None,
         })
+    }
+
+    /// Whether both are the same objects, case by case, and neither is a marker.
+    pub fn is_same_object(&self, other: &Self) -> bool {
+        let is_same = |(ours, theirs): (&Case, &Case)| {
+            matches!((&ours.atom, &theirs.atom), (Atom::Object(first), Atom::Object(second)) if first == second)
+                && theirs.stamp.is_none()
+                && ours.guards.allows(&theirs.guards)
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(is_same)
     }
 
     pub fn only(&self) -> Option<&Atom> {

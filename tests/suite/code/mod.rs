@@ -1,0 +1,6 @@
+//! The front ends for source code.
+
+mod imports;
+mod limits;
+mod lowering;
+mod print;
