@@ -31,7 +31,10 @@ impl Rust<'_> {
             "call_expression" => {
                 let callee = self.field(node, "function");
                 let arguments = node.child_by_field_name("arguments").map(|it| self.items(it));
-                call(callee, arguments.unwrap_or_default(), span)
+                match (self.collected_into(node), callee.kind) {
+                    (Some(maker), ExprKind::Field(items, _)) => call(maker, vec![*items], span),
+                    (_, kind) => call(Expr { kind, ..callee }, arguments.unwrap_or_default(), span),
+                }
             }
             "macro_invocation" => {
                 let name = node
@@ -91,6 +94,17 @@ impl Rust<'_> {
             }
             _ => self.control(node, span),
         }
+    }
+
+    /// `items.collect::<BTreeSet<_>>()` is `BTreeSet::from_iter(items)`, which decides the order.
+    fn collected_into(&mut self, call: Node) -> Option<Expr> {
+        let generic = call.child_by_field_name("function")?;
+        let method = generic.child_by_field_name("function")?.child_by_field_name("field")?;
+        let target = children_of(generic, "type_arguments").next()?;
+        let name = self.written(target).split('<').next()?.rsplit("::").next()?;
+        let span = self.span(target);
+        let is_sorted = self.written(method) == "collect" && name.starts_with("BTree");
+        is_sorted.then(|| make::field(make::name(name, span), "from_iter", span))
     }
 
     pub(super) fn name(&mut self, node: Node) -> Expr {

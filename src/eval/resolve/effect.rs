@@ -171,7 +171,12 @@ impl Resolver<'_> {
             Effect::Set => self.unordered(subject.clone(), DisorderCause::Set, span),
             Effect::HashMap => self.unordered(subject.clone(), DisorderCause::HashMap, span),
             Effect::Shuffle => self.unordered(subject.clone(), DisorderCause::Shuffle, span),
-            Effect::Sorted => Kind::Collection { order: None, items: subject.clone() }.into(),
+            Effect::Sorted => match subject.kind() {
+                Kind::Collection { items, .. } => {
+                    Kind::Collection { order: None, items: items.clone() }.into()
+                }
+                _ => Kind::Collection { order: None, items: subject.clone() }.into(),
+            },
             Effect::Sort | Effect::SortInPlace => {
                 let items = self.iterated(subject.clone(), site.place, span);
                 self.sorted(&items, span)
