@@ -104,7 +104,10 @@ impl<'a> Job<'a> {
         let each = prompts.map(|prompt| {
             step.propose(Subject { project, prompt, model }, self.finding.primary.span)
         });
-        Some(each.collect::<Result<Vec<_>, _>>().map(|edits| edits.concat()))
+        // One prompt's edit of a shared partial can mend those that have no edit of their own.
+        let (edits, reasons): (Vec<_>, Vec<_>) = each.partition(Result::is_ok);
+        let edits: Vec<_> = edits.into_iter().flatten().flatten().collect();
+        Some(reasons.into_iter().next().filter(|_| edits.is_empty()).unwrap_or(Ok(edits)))
     }
 
     pub fn apply(&mut self, project: &mut Project, edits: &[Edit]) {

@@ -78,7 +78,7 @@ impl State {
         };
         let added = self.findings.iter().filter(is_new).map(|finding| Harm {
             files: finding.labels().map(|label| label.span.file).collect(),
-            reason: format!("the result would be reported as {}", finding.rule),
+            reason: format!("it would give {}, since {}", finding.rule, finding.message),
         });
         let skipped: BTreeSet<_> = before.analysis.skipped.iter().map(|it| it.file).collect();
         let broken = self.analysis.skipped.iter().filter(|it| !skipped.contains(&it.file));

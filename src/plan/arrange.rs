@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lines::Stretch;
 use super::paragraphs::{narrowest, paragraphs, rank};
-use crate::prompt::{Prompt, Role, Span, Tier};
+use crate::prompt::{Evidence, Prompt, Role, Span, Tier};
 use crate::provider::Model;
 
 /// Less wider-tier text than this is not worth a change of order.
@@ -18,7 +18,7 @@ pub struct Move {
     pub tier: Tier,
     /// The values that give it its tier.
     pub names: Vec<String>,
-    /// The narrowest tier that it has to pass, and the last text of that tier.
+    /// The tier and the end of the last text that stays above it.
     pub below: Tier,
     pub after: Span,
     /// The tokens of wider tiers that it passes.
@@ -27,6 +27,8 @@ pub struct Move {
     pub leaves_message: bool,
     /// It cannot be cached, since it goes stale sooner than the shortest TTL.
     pub too_fresh: bool,
+    /// Its tier is unknown, or a weak guess.
+    pub is_guess: bool,
 }
 
 /// Stretches that move together.
@@ -107,52 +109,43 @@ fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
     pieces
 }
 
-/// One move for each run of pieces that has wider text below it.
+/// One move for each run of pieces that has wider text below it, in their new order.
 fn moves_in(pieces: &[Piece], stretches: &[Stretch]) -> Vec<Move> {
-    // For each rank, the tokens below the current piece and the last piece that holds some.
+    // For each rank, the tokens below the current piece and the last piece there that stays.
     let mut below: [(u32, Option<&Piece>); 6] = Default::default();
     let mut moves = Vec::new();
-    for run in
-        pieces.chunk_by(|a, b| (a.place, a.tier, a.message) == (b.place, b.tier, b.message)).rev()
-    {
-        let (first, last) = (&run[0], &run[run.len() - 1]);
-        let (wider, own) = below.split_at_mut(rank(first.place).into());
-        if let Some(target) = wider.iter().rev().find_map(|it| it.1) {
-            let passes = wider.iter().fold(0_u32, |sum, it| sum.saturating_add(it.0));
-            let moved = &stretches[first.stretches.start..last.stretches.end];
-            moves.extend(describe(
-                first,
-                moved,
-                target,
-                &stretches[target.stretches.clone()],
-                passes,
-            ));
+    let alike = |a: &Piece, b: &Piece| (a.place, a.tier, a.message) == (b.place, b.tier, b.message);
+    for run in pieces.chunk_by(alike).rev() {
+        let (wider, own) = below.split_at_mut(rank(run[0].place).into());
+        match wider.iter().rev().find_map(|it| it.1) {
+            Some(target) => {
+                let passes = wider.iter().fold(0_u32, |sum, it| sum.saturating_add(it.0));
+                moves.extend(describe(run, target, stretches, passes));
+            }
+            None => own[0].1 = own[0].1.or(run.last()),
         }
-        let tokens = run.iter().fold(own[0].0, |sum, it| sum.saturating_add(it.tokens));
-        own[0] = (tokens, own[0].1.or(Some(last)));
+        own[0].0 = run.iter().fold(own[0].0, |sum, it| sum.saturating_add(it.tokens));
     }
     moves.reverse();
+    moves.sort_by_key(|it| rank(if it.too_fresh { Tier::Request } else { it.tier }));
     moves
 }
 
-fn describe(
-    piece: &Piece,
-    moved: &[Stretch],
-    target: &Piece,
-    passed: &[Stretch],
-    passes: u32,
-) -> Option<Move> {
-    let values = moved.iter().flat_map(|it| &it.values).filter(|value| value.tier != Tier::Static);
-    let names: indexmap::IndexSet<_> = values.map(|value| value.root.clone()).collect();
+fn describe(run: &[Piece], target: &Piece, stretches: &[Stretch], passes: u32) -> Option<Move> {
+    let piece = run.first()?;
+    let moved = &stretches[piece.stretches.start..run.last()?.stretches.end];
+    let values = moved.iter().flat_map(|it| &it.values).filter(|value| value.tier == piece.tier);
+    let names: indexmap::IndexSet<_> = values.clone().map(|value| value.name.clone()).collect();
     Some(Move {
         from: moved.iter().find_map(|it| it.ends)?.0,
         to: moved.iter().rev().find_map(|it| it.ends)?.1,
         tier: piece.tier,
         names: names.into_iter().collect(),
         below: target.place,
-        after: passed.iter().rev().find_map(|it| it.ends)?.1,
+        after: stretches[..target.stretches.end].iter().rev().find_map(|it| it.ends)?.1,
         passes,
         leaves_message: target.message != piece.message && target.role != piece.role,
         too_fresh: piece.place != piece.tier,
+        is_guess: values.map(|value| value.evidence).max() == Some(Evidence::WeakName),
     })
 }

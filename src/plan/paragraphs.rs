@@ -1,14 +1,16 @@
 //! Cuts text into the pieces that may move on their own, and puts those in the best order.
 //!
 //! A value takes its surroundings along: its whole section if that is short, else its paragraph,
-//! else its line. Plans and fixes both cut here, so that they agree.
+//! and only its line if that states a fact by itself. Plans and fixes both cut here, so that they agree.
 
 use std::ops::Range;
 
 use crate::prompt::Tier;
 
 /// Up to this many fixed tokens stay with a value, since they are likely to be about it.
-const SHORT: u32 = 60;
+const SHORT: u32 = 120;
+/// A line with more fixed tokens than this does more than state a fact.
+const FACT: u32 = 60;
 /// Sections and elements nested deeper than this are not taken apart.
 const MAX_DEPTH: usize = 16;
 
@@ -46,7 +48,7 @@ pub fn paragraphs(lines: &[Line]) -> Vec<Paragraph> {
     // A short cue after the input, such as "Answer:", has to stay last.
     if let [.., before, last] = found.as_mut_slice() {
         let closing = &lines[last.lines.clone()];
-        let is_cue = closing.last().is_some_and(Line::leads_in) && tokens(closing) <= SHORT;
+        let is_cue = closing.last().is_some_and(Line::leads_in) && tokens(closing) <= FACT;
         if is_cue && last.tier == Tier::Static && before.tier != Tier::Static {
             last.tier = Tier::Request;
         }
@@ -79,12 +81,8 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     fn cut(&self, range: Range<usize>, depth: usize, found: &mut Vec<Paragraph>) {
         let lines = &self.lines[range.clone()];
-        let tier = self.tier(range.clone());
-        let whole =
-            tier == Tier::Static || depth > MAX_DEPTH || depth > 0 && tokens(lines) <= SHORT;
-        let pieces = if whole { Vec::new() } else { self.pieces(range.clone()) };
         let before = found.len();
-        for piece in pieces {
+        for piece in self.pieces(range.clone(), depth).unwrap_or_default() {
             self.cut(piece, depth + 1, found);
         }
         // A heading or a pair of tags goes along with its text, unless some of that text stays.
@@ -94,23 +92,35 @@ impl Cutter<'_> {
         let framed = lines[0].is_frame() && depth > 0 && !found[before..].iter().any(stays);
         if framed || found.len() == before {
             found.truncate(before);
-            found.push(Paragraph { lines: range, tier });
+            found.push(Paragraph { lines: range, tier: narrowest(lines.iter().map(|it| it.tier)) });
         }
     }
 
-    /// The range cut at its weakest seams, or nothing if it has none.
-    fn pieces(&self, range: Range<usize>) -> Vec<Range<usize>> {
+    /// The range cut at its weakest seams, unless it has to stay whole.
+    fn pieces(&self, range: Range<usize>, depth: usize) -> Option<Vec<Range<usize>>> {
+        let lines = &self.lines[range.clone()];
+        let varies = |line: &Line| line.tier != Tier::Static;
         let inner = range.start + 1..range.end;
-        let Some(weakest) = self.seams[inner.clone()].iter().flatten().min() else {
-            return Vec::new();
-        };
+        let weakest = self.seams[inner.clone()].iter().flatten().min()?;
+        let is_short = depth > 0 && tokens(lines) <= SHORT && !lines.iter().all(varies);
+        if is_short || depth > MAX_DEPTH || !lines.iter().any(varies) {
+            return None;
+        }
         let cuts = inner.filter(|&line| self.seams[line].as_ref() == Some(weakest));
         let ends = cuts.chain([range.end]);
-        ends.scan(range.start, |start, end| Some(std::mem::replace(start, end)..end)).collect()
-    }
-
-    fn tier(&self, range: Range<usize>) -> Tier {
-        narrowest(self.lines[range].iter().map(|line| line.tier))
+        let pieces = ends.scan(range.start, |start, end| Some(std::mem::replace(start, end)..end));
+        let pieces: Vec<_> = pieces.collect();
+        let stands_alone = |piece: &Range<usize>| {
+            let piece = &self.lines[piece.clone()];
+            let is_instruction =
+                |line: &Line| line.is_bullet() && !line.is_field() || line.is_numbered();
+            let is_fact = tokens(piece) <= FACT && !piece.iter().any(is_instruction);
+            is_fact
+                || !piece.iter().any(varies)
+                || piece.len() == 1 && !piece[0].is_bullet()
+                || piece[0].is_frame()
+        };
+        (weakest.1 <= Seam::Blank || pieces.iter().all(stands_alone)).then_some(pieces)
     }
 }
 
@@ -122,10 +132,15 @@ fn seams(lines: &[Line]) -> Vec<Option<(usize, Seam)>> {
         let above = index.checked_sub(1).filter(|_| !fenced).map(|above| &lines[above]);
         seams.push(above.and_then(|above| seam(above, line)).map(|seam| (open, seam)));
         open = open.saturating_add_signed(nesting[index]);
-        let fences = line.text.matches("```").count() + line.text.matches("\"\"\"").count();
-        fenced ^= fences % 2 == 1;
+        fenced ^= line.text.lines().filter(|line| is_fence(line.trim())).count() % 2 == 1;
     }
     seams
+}
+
+fn is_fence(line: &str) -> bool {
+    ["```", "\"\"\""]
+        .iter()
+        .any(|fence| line.strip_prefix(fence).is_some_and(|rest| !rest.contains(fence)))
 }
 
 fn seam(above: &Line, line: &Line) -> Option<Seam> {
@@ -133,20 +148,28 @@ fn seam(above: &Line, line: &Line) -> Option<Seam> {
     if let Some(level) = line.heading_level() {
         return Some(Seam::Heading(level));
     }
-    let indented = line.indent() > above.indent() && !above.is_frame();
+    // An element's own tags stay behind, whatever leaves it.
+    if above.tag().is_some_and(|tag| !tag.starts_with('/'))
+        || line.tag().is_some_and(|tag| tag.starts_with('/'))
+    {
+        return Some(Seam::Blank);
+    }
+    let indented = line.indent() > above.indent() && above.heading_level().is_none();
     let start = line.text.trim_start();
     if line.is_numbered() || indented || start.starts_with('|') || line.is_rule() && !blank {
         None
     } else if line.is_bullet() {
-        (line.indent() == 0 || above.is_bullet()).then_some(Seam::Bullet)
-    } else if above.leads_in() {
+        (line.indent() == above.indent() || line.indent() == 0).then_some(Seam::Bullet)
+    } else if above.leads_in() || is_fence(start.lines().next().unwrap_or_default()) && !blank {
         None
     } else if blank {
         Some(Seam::Blank)
     } else {
         let wrapped = !above.ends_sentence() && !above.is_frame() && !line.is_frame();
-        (!wrapped || above.is_bullet() || above.is_field() && line.is_field())
-            .then_some(Seam::Sentence)
+        (!wrapped
+            || above.is_bullet()
+            || above.is_field() && (line.is_field() || start.starts_with(char::is_uppercase)))
+        .then_some(Seam::Sentence)
     }
 }
 

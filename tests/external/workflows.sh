@@ -3,13 +3,7 @@
 source tests/external/support/tools.sh
 source tests/external/support/project.sh
 python_tools schemas check-jsonschema==0.40.0
-
-if [[ ! -x $TOOLS/actionlint/bin/actionlint ]]; then
-  conda=$(command -v micromamba || command -v conda) || { echo "install micromamba or conda" >&2 && exit 1; }
-  "$conda" create --quiet --yes --prefix "$TOOLS/actionlint" --override-channels \
-    --channel conda-forge actionlint shellcheck
-fi
-export PATH=$TOOLS/actionlint/bin:$PATH
+conda_tools actionlint actionlint shellcheck
 
 actionlint .github/workflows/*.yml
 awk '/^```/ { inside = ($0 == "```yaml workflow"); next } inside' docs/ci.md >"$SCRATCH/documented.yml"

@@ -19,7 +19,8 @@ pub(super) fn declare(subject: Subject) -> Proposal {
     };
     let in_block =
         parts[first..].iter().take_while(|part| part.block == parts[first].block).count();
-    if fixed(&parts[first..first + in_block]) > fixed(&parts[..first]).max(EXPLAINING_TOKENS) {
+    if fixed(&parts[first..first + in_block]) > (2 * fixed(&parts[..first])).max(EXPLAINING_TOKENS)
+    {
         return Err(
             "most of the fixed text cannot be parted from the value, or is in another file"
                 .to_owned(),

@@ -1,5 +1,7 @@
 //! Puts the paragraphs of a block in the order of their tiers.
 
+use std::collections::BTreeSet;
+
 use super::passage::Passage;
 use super::{Subject, hosts, varies};
 use crate::fix::edit::{Edit, Proposal};
@@ -10,35 +12,55 @@ pub(super) fn propose(subject: Subject, finding: Span) -> Proposal {
     let parts = &subject.prompt.parts;
     let named = parts.iter().position(|part| part.span == finding && varies(part));
     let Some(part) = named.or_else(|| parts.iter().position(varies)) else { return Ok(Vec::new()) };
-    let mut edits = Vec::new();
-    for file in hosts(subject, part) {
-        if let Some(passage) = Passage::around(&subject.project.files, subject.prompt, part, file) {
-            edits.extend(reorder(&passage)?);
+    let in_block =
+        (0..parts.len()).filter(|&it| parts[it].block == parts[part].block && varies(&parts[it]));
+    let mut written_in = BTreeSet::new();
+    let firsts =
+        [part].into_iter().chain(in_block).filter(|&it| written_in.insert(parts[it].span.file));
+    let (mut done, mut edits) = (BTreeSet::new(), Vec::new());
+    for part in firsts {
+        for file in hosts(subject, part) {
+            let passage = Passage::around(&subject.project.files, subject.prompt, part, file);
+            if let Some(passage) = passage.filter(|_| done.insert(file)) {
+                edits.extend(reorder(&passage)?);
+            }
         }
     }
     Ok(edits)
 }
 
-/// Each paragraph takes the line ends after it along. The last has none, and gets those of the
-/// paragraph that takes its place, so that no line is gained or lost.
 fn reorder(passage: &Passage) -> Result<Option<Edit>, String> {
-    let (source, paragraphs) = (passage.source, &passage.paragraphs);
+    let paragraphs = &passage.paragraphs;
     let mut order: Vec<_> = (0..paragraphs.len()).collect();
     order.sort_by_key(|&index| rank(paragraphs[index].tier));
-    let Some(&last) = order.last().filter(|_| !order.is_sorted()) else { return Ok(None) };
+    if order.is_sorted() {
+        return Ok(None);
+    }
     if let Some(name) = crossed_assignment(passage) {
         return Err(format!("the move would cross the tag that sets `{name}`"));
     }
-    let mut text = String::new();
-    for &index in &order {
-        text += &source[paragraphs[index].range.clone()];
-        let gap = if index + 1 == paragraphs.len() { last } else { index };
-        if index != last {
-            text += &source[paragraphs[gap].range.end..paragraphs[gap + 1].range.start];
-        }
-    }
+    let texts = order.iter().map(|&index| &passage.source[paragraphs[index].range.clone()]);
+    let gaps = gaps(passage, &order).into_iter().chain([""]);
+    let text: String = texts.zip(gaps).flat_map(<[_; 2]>::from).collect();
     let whole = paragraphs[0].range.start..paragraphs[paragraphs.len() - 1].range.end;
     Ok(Some(Edit::replace(passage.file, whole, text)))
+}
+
+/// The line ends between the paragraphs in their new order. They are the old ones, so that no line
+/// is gained or lost: neighbours keep theirs, and the widest of the rest go where wide ones were.
+fn gaps<'a>(passage: &Passage<'a>, order: &[usize]) -> Vec<&'a str> {
+    let pairs = passage.paragraphs.windows(2);
+    let old: Vec<_> = pairs.map(|it| &passage.source[it[0].range.end..it[1].range.start]).collect();
+    let mut freed = old.iter().copied().map(Some).collect::<Vec<_>>();
+    let kept = order.windows(2).map(|it| freed.get_mut(it[0])?.take_if(|_| it[1] == it[0] + 1));
+    let mut new: Vec<_> = kept.collect();
+    let mut freed: Vec<_> = freed.into_iter().flatten().collect();
+    freed.sort_by_key(|gap| gap.len());
+    let width = |gap: usize| old.get(gap).map_or(0, |gap| gap.len());
+    let mut open: Vec<_> = (0..new.len()).filter(|&slot| new[slot].is_none()).collect();
+    open.sort_by_key(|&slot| (width(order[slot + 1].wrapping_sub(1)), width(order[slot])));
+    open.into_iter().zip(freed).for_each(|(slot, gap)| new[slot] = Some(gap));
+    new.into_iter().flatten().collect()
 }
 
 /// A name that one of two paragraphs sets and the other reads, when they would change places.

@@ -50,15 +50,22 @@ impl<'a> Passage<'a> {
             data::string_around(files, anchor).unwrap_or((0..source.len(), false));
         let root = Level::parse(source, bounds);
         let level = level_for(&root, anchor, in_block().map(|it| it.1), source);
+        let turns = turn_groups(level, prompt, block, file);
         let is_own = |span: Span| {
             let defined = level.group_at(span.start as usize).is_some_and(Group::is_definition);
             Span::new(file, level.range.clone()).contains(span) && !defined
         };
-        let printed: Vec<_> =
-            in_block().filter(|it| shows(it.1, files.text_or_empty(it.1.span.file))).collect();
+        let counts = |part: &Part| {
+            shows(part, files.text_or_empty(part.span.file))
+                && !turns.iter().any(|it| it.contains(part.span))
+        };
+        let printed: Vec<_> = in_block().filter(|it| counts(it.1)).collect();
         let own: Vec<_> = printed.iter().filter(|it| is_own(it.1.span)).map(|it| it.1).collect();
         let mut rows = rows(source, level, extent(source, level, &own)?, escaped);
         assign(&mut rows, level, &printed, is_own);
+        if file != prompt.span.file {
+            forget_overrides(&mut rows, level, prompt, file, part);
+        }
         let passage =
             Self { file, source, paragraphs: Vec::new(), escaped }.cut(&rows, level, prompt);
         passage.paragraphs.iter().any(|it| it.parts.contains(&part)).then_some(passage)
@@ -97,7 +104,7 @@ impl<'a> Passage<'a> {
                 parts: rows.iter().flat_map(|row| row.parts.iter().copied()).collect(),
                 assigned,
                 code: groups.iter().map(|group| &self.source[group.range.clone()]).collect(),
-                includes: groups.iter().any(Group::may_include),
+                includes: groups.iter().any(Group::includes),
             });
         }
         self
@@ -105,7 +112,13 @@ impl<'a> Passage<'a> {
 
     fn plain(&self, range: Range<usize>) -> Cow<'a, str> {
         let text = &self.source[range];
-        if self.escaped { text.replace("\\r", "").replace("\\n", "\n").into() } else { text.into() }
+        if !self.escaped {
+            return text.into();
+        }
+        // YAML folds a long quoted string with a backslash at the end of each line.
+        let unfolded: String =
+            text.lines().map(|it| it.trim_start().trim_end_matches('\\')).collect();
+        unfolded.replace("\\r", "").replace("\\n", "\n").into()
     }
 }
 
@@ -119,6 +132,26 @@ impl<'a> Paragraph<'a> {
         let reads =
             |name: &&str| other.includes || other.code.iter().any(|code| mentions(code, name));
         self.assigned.iter().copied().find(reads)
+    }
+}
+
+/// The sections that hold other messages, such as a loop over the earlier turns.
+fn turn_groups(level: &Level, prompt: &Prompt, block: usize, file: FileId) -> Vec<Span> {
+    let others = prompt.parts.iter().filter(|it| it.span.file == file && it.block != block);
+    let groups = others.filter_map(|part| level.group_at(part.span.start as usize));
+    let mut spans: Vec<_> = groups.map(|group| Span::new(file, group.range.clone())).collect();
+    spans.dedup();
+    spans
+}
+
+/// Each child fills a base template's blocks in its own way, so only the value at hand decides
+/// where they stand.
+fn forget_overrides(rows: &mut [Row], level: &Level, prompt: &Prompt, file: FileId, part: usize) {
+    for row in rows {
+        if level.groups_in(&row.range).iter().any(|group| group.keyword() == "block") {
+            let matters = |it: &Part| it.span.file == file || it.value().is_none();
+            row.parts.retain(|&index| index == part || matters(&prompt.parts[index]));
+        }
     }
 }
 

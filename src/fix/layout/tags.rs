@@ -43,14 +43,19 @@ impl<'a> Group<'a> {
             && matches!(self.keyword(), "macro" | "define" | "set" | "capture" | "inline")
     }
 
-    /// Whether other text may be put in its place.
-    pub fn may_include(&self) -> bool {
-        let including =
-            matches!(self.keyword(), "include" | "render" | "template" | "block" | "call");
-        including
+    /// Whether it puts another template in its place, which can read any name.
+    pub fn includes(&self) -> bool {
+        matches!(self.keyword(), "include" | "render" | "template" | "block")
             || self.code.starts_with('>')
-            || self.code.ends_with(')') && !self.is_definition() && self.bodies.is_empty()
-            || self.inner().any(Self::may_include) && !self.is_definition()
+            || !self.is_definition() && self.inner().any(Self::includes)
+    }
+
+    /// Whether text that is written elsewhere may stand in its place, that of a macro included.
+    pub fn may_include(&self) -> bool {
+        let calls = self.keyword() == "call" || self.bodies.is_empty() && self.code.ends_with(')');
+        calls && self.keyword() != "set"
+            || self.includes()
+            || !self.is_definition() && self.inner().any(Self::may_include)
     }
 
     /// The names that it and the tags inside it give a value to.

@@ -22,10 +22,16 @@ pub(super) fn sort(site: &Site, files: &Files) -> Result<Option<Vec<Edit>>, Stri
     if let Some(name) = PACKAGES.into_iter().find(|name| foreign(name) || site.rebinds(name)) {
         return Err(format!("`{name}` means something else in this file"));
     }
-    let is_keys = site.call().and_then(|call| call.0.path()).is_some_and(|it| it == "maps.Keys");
+    let is_keys = |expr: &Expr| site.text_of(expr).starts_with("maps.Keys(");
+    let outer = match site.reader() {
+        Reader::Function("Keys", call) if is_keys(call) => site.outer(),
+        _ => None,
+    };
+    let site = outer.as_ref().unwrap_or(site);
     let edits = match site.reader() {
-        Reader::Function("Collect", call) if is_keys => collected(site, call),
-        Reader::Loop(it) => ranged(site, it, is_keys),
+        Reader::Function("Collect", call) if is_keys(site.expr) => collected(site, call),
+        Reader::Loop(it) if is_keys(site.expr) => ranged(site, it, true),
+        Reader::Loop(it) if site.is_declared_as(site.expr, &["map"]) => ranged(site, it, false),
         _ => None,
     };
     Ok(edits.and_then(|edits| Some([edits, imports(site)?].concat())))

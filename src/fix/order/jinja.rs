@@ -8,7 +8,8 @@ use crate::template::Syntax;
 const SORT: &str = " | sort(case_sensitive=true)";
 
 pub(super) fn sort(syntax: Syntax, source: &str, disorder: &Disorder) -> Option<Vec<Edit>> {
-    let range = disorder.read.range();
+    let read = disorder.read.range();
+    let range = read.start..read.start + source[read].split('|').next()?.trim_end().len();
     let (before, text, after) = (
         source[..range.start].trim_end(),
         &source[range.clone()],

@@ -6,13 +6,16 @@ mod python;
 mod rust;
 mod typescript;
 
-use super::edit::{Edit, Proposal};
+use super::edit::{Edit, Proposal, line_start, mentions};
 use crate::code;
-use crate::form::{Argument, Expr, ExprKind, Language, Loop, Module};
-use crate::project::Project;
+use crate::form::{Argument, Expr, ExprKind, Language, Loop, Module, Type};
+use crate::project::{Files, Project};
 use crate::prompt::{Disorder, DisorderCause, Span};
 use crate::template::syntax_of;
 
+/// Go's functions and Rust's methods that give each item in its turn, so a sort can go before them.
+const PASSING_ON: &[&str] =
+    &["Collect", "cloned", "copied", "collect", "map", "filter", "filter_map"];
 const NO_SINGLE_WAY: &str = "there is no single right way to sort it here";
 
 pub fn propose(project: &Project, disorder: &Disorder) -> Proposal {
@@ -32,14 +35,20 @@ pub fn propose(project: &Project, disorder: &Disorder) -> Proposal {
             .ok_or_else(|| NO_SINGLE_WAY.to_owned());
     }
     let module = code::lower(file, path, source).map_err(|problem| problem.message)?;
-    let site = Site::find(&module, source, disorder).ok_or(NO_SINGLE_WAY)?;
-    let edits = match module.language {
-        Language::Python => python::sort(&site),
-        Language::Go => go::sort(&site, files)?,
-        Language::Rust => rust::sort(&site),
-        _ => typescript::sort(&site),
-    };
-    edits.ok_or_else(|| NO_SINGLE_WAY.to_owned())
+    let mut site = Site::find(&module, files, disorder).ok_or(NO_SINGLE_WAY)?;
+    // The order may be read only after steps that keep it, such as `.iter().cloned()`.
+    loop {
+        let edits = match module.language {
+            Language::Python => python::sort(&site),
+            Language::Go => go::sort(&site, files)?,
+            Language::Rust => rust::sort(&site),
+            _ => typescript::sort(&site),
+        };
+        match edits {
+            Some(edits) => return Ok(edits),
+            None => site = site.inner().ok_or(NO_SINGLE_WAY)?,
+        }
+    }
 }
 
 /// The expression to sort, in its surroundings.
@@ -47,6 +56,8 @@ struct Site<'a> {
     module: &'a Module,
     source: &'a str,
     cause: DisorderCause,
+    /// The text before the place where the collection is declared or made, on its line.
+    declaration: &'a str,
     expr: &'a Expr,
     /// The expressions around it, outermost first.
     around: Vec<&'a Expr>,
@@ -64,11 +75,65 @@ enum Reader<'a> {
 }
 
 impl<'a> Site<'a> {
-    fn find(module: &'a Module, source: &'a str, disorder: &Disorder) -> Option<Self> {
-        let mut statements = module.functions.iter().flat_map(|function| &function.body);
+    fn find(module: &'a Module, files: &'a Files, disorder: &Disorder) -> Option<Self> {
+        let statements = || module.functions.iter().flat_map(|function| &function.body);
         let mut around = Vec::new();
-        let expr = statements.find_map(|it| descend(it, disorder.read, &mut around))?;
-        Some(Self { module, source, cause: disorder.cause, expr, around })
+        let mut spans = [disorder.read, bare(files, disorder.read)].into_iter();
+        let expr =
+            spans.find_map(|span| statements().find_map(|it| descend(it, span, &mut around)))?;
+        let (home, born) = (files.text_or_empty(disorder.born.file), disorder.born.start as usize);
+        let (source, declaration) =
+            (files.text_or_empty(module.file), &home[line_start(home, born)..born]);
+        Some(Self { module, source, cause: disorder.cause, declaration, expr, around })
+    }
+
+    /// The site of what this call passes on: its only argument, or else its receiver.
+    fn inner(mut self) -> Option<Self> {
+        let (callee, arguments) = self.call().filter(|_| PASSING_ON.contains(&self.called()))?;
+        self.around.push(self.expr);
+        self.expr = match (&callee.kind, arguments) {
+            (_, [only]) if self.module.language == Language::Go => &only.value,
+            (ExprKind::Field(receiver, _), _) if self.module.language == Language::Rust => {
+                self.around.push(callee);
+                receiver
+            }
+            _ => return None,
+        };
+        Some(self)
+    }
+
+    fn outer(&self) -> Option<Self> {
+        let (&expr, around) = self.around.split_last()?;
+        Some(Self { expr, around: around.to_vec(), ..*self })
+    }
+
+    /// Whether a name or field is the map or set itself, and not a list that took on its order.
+    /// Code for the one would not compile with the other.
+    fn is_declared_as(&self, expr: &Expr, kinds: &[&str]) -> bool {
+        let Some(name) = expr.last_name() else { return false };
+        let is_kind = |declared: &Type| kinds.contains(&declared.name.as_str());
+        let here =
+            self.module.functions.iter().filter(|function| function.span.contains(expr.span));
+        let parameters = here.clone().flat_map(|it| &it.parameters).filter(|it| it.name == *name);
+        let mut bindings: Vec<_> =
+            parameters.map(|it| it.declared.as_ref().is_some_and(is_kind)).collect();
+        for statement in here.flat_map(|function| &function.body) {
+            visit(statement, &mut |it| {
+                if let ExprKind::Assign { target, value, declared, .. } = &it.kind
+                    && target.last_name() == Some(name)
+                {
+                    let made = self.text_of(value).trim_start_matches("make(");
+                    let starts = |kind: &&str| made.split(['[', ':']).next() == Some(kind);
+                    bindings.push(
+                        declared.as_deref().map_or_else(|| kinds.iter().any(starts), is_kind),
+                    );
+                }
+            });
+        }
+        match expr.kind {
+            ExprKind::Name(_) if !bindings.is_empty() => !bindings.contains(&false),
+            _ => mentions(self.declaration, name),
+        }
     }
 
     fn text(&self) -> &'a str {
@@ -123,6 +188,15 @@ impl<'a> Site<'a> {
     }
 }
 
+/// The span without the brackets and `await` around it, of which the form keeps no trace.
+fn bare(files: &Files, span: Span) -> Span {
+    let text = &files.text_or_empty(span.file)[span.range()];
+    let (start, inner) =
+        text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).map_or((0, text), |it| (1, it));
+    let end = span.start as usize + start + inner.len();
+    Span::new(span.file, end - inner.trim_start_matches("await ").len()..end)
+}
+
 /// The outermost expression with this span. `around` is left with the way to it.
 fn descend<'a>(expr: &'a Expr, span: Span, around: &mut Vec<&'a Expr>) -> Option<&'a Expr> {
     let is_wrapper = matches!(expr.kind, ExprKind::Return(_) | ExprKind::Block(_));
@@ -138,10 +212,15 @@ fn descend<'a>(expr: &'a Expr, span: Span, around: &mut Vec<&'a Expr>) -> Option
     found
 }
 
+fn visit(expr: &Expr, each: &mut impl FnMut(&Expr)) {
+    each(expr);
+    expr.for_each_child(&mut |child| visit(child, each));
+}
+
 /// Whether the expression or any inside it passes the test.
 fn any(expr: &Expr, test: &impl Fn(&Expr) -> bool) -> bool {
-    let mut found = test(expr);
-    expr.for_each_child(&mut |child| found = found || any(child, test));
+    let mut found = false;
+    visit(expr, &mut |it| found = found || test(it));
     found
 }
 

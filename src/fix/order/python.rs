@@ -29,11 +29,14 @@ pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
             .0
             .path()
             .is_some_and(|it| it.ends_with("listdir") || it == "glob.glob" || it == "glob");
+    let mut calls = site.around.last().into_iter().chain([&site.expr]);
+    if let Some(call) = calls
+        .find(|it| matches!(it.kind, ExprKind::Call(..)) && site.text_of(it).starts_with("list("))
+    {
+        let start = call.span.start as usize;
+        return Some(vec![Edit::replace(call.span.file, start..start + "list".len(), "sorted")]);
+    }
     match site.reader() {
-        Reader::Function("list", call) if site.text_of(call).starts_with("list(") => {
-            let start = call.span.start as usize;
-            Some(vec![Edit::replace(call.span.file, start..start + "list".len(), "sorted")])
-        }
         Reader::Function(name, _) if ITERATING.contains(&name) => Some(in_sorted(site)),
         Reader::Loop(_) => Some(in_sorted(site)),
         Reader::Spread if !site.before().ends_with("**") => Some(in_sorted(site)),

@@ -9,21 +9,31 @@ const SET: &str = ".collect::<std::collections::BTreeSet<_>>()";
 const MAP: &str = ".collect::<std::collections::BTreeMap<_, _>>()";
 
 pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
-    let ordered = match site.cause {
-        DisorderCause::Set => SET,
-        DisorderCause::HashMap => MAP,
+    let (kind, ordered) = match site.cause {
+        DisorderCause::Set => ("HashSet", SET),
+        DisorderCause::HashMap => ("HashMap", MAP),
         _ => return None,
     };
     let span = site.expr.span;
-    // The span is that of the collection, or of the call that starts to iterate over it.
-    let (method, end) = match (site.called(), site.reader()) {
-        (called, _) if through(called, ordered).is_some() => (called, span.end as usize),
-        (_, Reader::Method(method)) => (method, site.around.iter().rev().nth(1)?.span.end as usize),
-        (_, Reader::Loop(_)) => return in_loop(site, ordered),
+    // The site is the collection, or the call that starts to iterate over it.
+    let (collection, method, end) = match (site.call().map(|call| &call.0.kind), site.reader()) {
+        (Some(ExprKind::Field(of, method)), _) => (&**of, method.as_str(), span.end as usize),
+        (_, Reader::Method(method)) => {
+            (site.expr, method, site.around.iter().rev().nth(1)?.span.end as usize)
+        }
+        (_, Reader::Loop(_)) if site.is_declared_as(site.expr, &[kind]) => {
+            return in_loop(site, ordered);
+        }
         _ => return None,
     };
+    if !site.is_declared_as(collection, &[kind]) {
+        return None;
+    }
     let start = site.source[..end].strip_suffix(&format!(".{method}()"))?.len();
-    Some(vec![Edit::replace(span.file, start..end, through(method, ordered)?)])
+    let sorted = through(method, ordered)?;
+    let is_looped = site.source[end..].trim_start().starts_with('{');
+    let sorted = sorted.strip_suffix(".into_iter()").filter(|_| is_looped).unwrap_or(&sorted);
+    Some(vec![Edit::replace(span.file, start..end, sorted)])
 }
 
 /// What gives the items of `method` in order.
@@ -45,8 +55,7 @@ fn in_loop(site: &Site, ordered: &str) -> Option<Vec<Edit>> {
     let plain = site.source[..start].trim_end().ends_with(" in")
         && !collection.starts_with(['*', '('])
         && !collection.starts_with("mut ")
-        && site.source[span.end as usize..].trim_start().starts_with('{')
-        && matches!(site.expr.kind, ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Call(..));
+        && site.source[span.end as usize..].trim_start().starts_with('{');
     let method = if collection.len() < written.len() { "iter" } else { "into_iter" };
     let sorted = format!("{collection}.{method}(){ordered}");
     plain.then(|| vec![Edit::replace(span.file, start..span.end as usize, sorted)])

@@ -19,13 +19,8 @@ pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
         return None;
     }
     let listing = site.cause == DisorderCause::DirectoryListing;
-    if let Some(before) = site.before().strip_suffix("await") {
-        let range = before.len()..site.expr.span.end as usize;
-        let sorted = format!("({}).sort()", &site.source[range.clone()]);
-        return listing.then(|| vec![Edit::replace(site.expr.span.file, range, sorted)]);
-    }
-    if text.starts_with("await ") {
-        return listing.then(|| site.wrapped("(", ").sort()"));
+    if text.starts_with("await ") || site.before().ends_with("await") {
+        return listing.then(|| sort_awaited(site));
     }
     let fresh_array = listing && site.called().ends_with("Sync")
         || site.call().and_then(|call| call.0.path()).is_some_and(|it| it == "Object.keys");
@@ -51,6 +46,18 @@ pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
         text.contains("?.") || site.source[site.expr.span.end as usize..].starts_with(['?', '!']);
     (copies && !optional && !matches!(site.called(), "values" | "entries"))
         .then(|| site.wrapped("Array.from(", ").sort()"))
+}
+
+fn sort_awaited(site: &Site) -> Vec<Edit> {
+    let (source, span) = (site.source, site.expr.span);
+    let start = site.before().strip_suffix("await").map_or(span.start as usize, str::len);
+    let (before, end) = (source[..start].strip_suffix('('), span.end as usize);
+    let is_call =
+        |before: &str| before.ends_with(|c: char| c.is_alphanumeric() || ")]>_".contains(c));
+    if before.is_some_and(|it| !is_call(it)) && source[end..].starts_with(").") {
+        return vec![Edit::insert(span.file, end + 1, ".sort()")];
+    }
+    vec![Edit::replace(span.file, start..end, format!("({}).sort()", &source[start..end]))]
 }
 
 fn sort_keys(site: &Site) -> Option<Vec<Edit>> {

@@ -7,7 +7,7 @@ use crate::plan::{
     Audience, Empty, LARGE_VALUE_TOKENS, Move, Plan, Planned, TURN_TOKENS, Traffic, VALUE_TOKENS,
 };
 use crate::project::Files;
-use crate::prompt::{Extent, Span, Tier, Value};
+use crate::prompt::{Evidence, Extent, Span, Tier, Value};
 use crate::provider::{Automatic, Charge, Model, format_ttl};
 use crate::report::{clean, thousands};
 
@@ -52,26 +52,26 @@ fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 }
 
 pub fn a_move(files: &Files, plan: &Plan, one: &Move) -> String {
-    let (first, last) =
-        (files.position(one.from.file, one.from.start).line, last_line(files, one.to));
+    let start = Span { end: one.from.start, ..one.from };
+    let (first, last) = (last_line(files, start), last_line(files, one.to));
+    let from = end_of(files, plan, start);
     let lines = match one.from.file {
-        file if file != one.to.file || first >= last => {
-            end_of(files, plan, Span { end: one.from.start, ..one.from })
-        }
+        file if file != one.to.file => format!("{from} to {}", end_of(files, plan, one.to)),
+        _ if first >= last => from,
         file if file == plan.prompt.span.file => format!("lines {first}-{last}"),
-        file => format!("{}:{first}-{last}", clean(&files.shown(file))),
+        _ => format!("{from}-{last}"),
     };
     let held =
         if one.names.is_empty() { String::new() } else { format!(" ({})", names(&one.names)) };
     let target = match one.below {
         Tier::History => "the history".to_owned(),
-        Tier::Unknown => "the values of unknown tier".to_owned(),
+        Tier::Unknown => "the text of unknown tier".to_owned(),
         tier => format!("the {} text", tier.name()),
     };
     let turn = if one.leaves_message { ", into a later message" } else { "" };
-    let why = match one.tier {
-        _ if one.too_fresh => " Its max_age is under the shortest TTL.",
-        Tier::Unknown => " Or declare its tier.",
+    let why = match (one.too_fresh, one.is_guess) {
+        (true, _) => " Its max_age is under the shortest TTL.",
+        (_, true) => " Or, if it never changes, declare it static.",
         _ => "",
     };
     let after = end_of(files, plan, one.after);
@@ -140,6 +140,7 @@ pub fn advice(plan: &Plan) -> Vec<String> {
         Some(names(variables.iter().filter(|it| wanted(it)).map(|it| &it.name)))
             .filter(|it| !it.is_empty())
     };
+    let is_tenants = |it: &Value| it.tier == Tier::Tenant && it.evidence > Evidence::WeakName;
     let covers = |audience| plan.proposed.breakpoints.iter().any(|it| it.audience == audience);
     let provider = plan.model.provider;
     let mut advice = Vec::new();
@@ -160,7 +161,7 @@ pub fn advice(plan: &Plan) -> Vec<String> {
         );
     }
     advice.extend(isolation(plan));
-    if let Some(facts) = named(|it| it.tier == Tier::Tenant).filter(|_| covers(Audience::Tenant)) {
+    if let Some(facts) = named(is_tenants).filter(|_| covers(Audience::Tenant)) {
         advice.push(format!(
             "If your code keeps the rendered text, put a version of {facts} in its key: a TTL does not notice a change."
         ));

@@ -1,5 +1,6 @@
 //! The report for a terminal.
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
 
@@ -13,7 +14,6 @@ use crate::provider::format_ttl;
 use crate::report::{clean, counted};
 
 const LINE_WIDTH: usize = 80;
-const MAX_NAME_WIDTH: usize = 26;
 /// More moves than these are counted, not listed.
 const MAX_MOVES: usize = 12;
 
@@ -50,7 +50,7 @@ impl Page<'_> {
         let advice = sentences::advice(self.plan).iter().map(|it| wrap("    - ", 6, it)).collect();
         let sections = [
             ("Values", self.values()),
-            ("Moves", self.moves()),
+            ("Moves, in their new order", self.moves()),
             ("Breakpoints", self.breakpoints()),
             ("Cost of 1,000 requests", self.costs()),
             ("Also", advice),
@@ -105,18 +105,20 @@ impl Page<'_> {
         lines
     }
 
+    /// Values with the same tier and reason share a row.
     fn values(&self) -> Vec<String> {
         let mut values = self.plan.variables();
         values.sort_by_key(|value| rank(value.tier));
-        let names: Vec<_> = values.iter().map(|value| clean(&value.name)).collect();
-        let width = names.iter().map(|name| name.width()).max().unwrap_or(0).min(MAX_NAME_WIDTH);
-        let rows = values.iter().zip(&names).map(|(value, name)| {
-            let tier = self.paint.tier(value.tier, &format!("{:<7}", value.tier.name()));
-            let padding = " ".repeat(width.saturating_sub(name.width()));
-            let reason = wrap("", width + 15, &clean(&value.reason));
-            format!("    {tier}  {name}{padding}  {}", self.paint.dim(&reason))
-        });
-        rows.collect()
+        let mut rows: IndexMap<_, Vec<_>> = IndexMap::new();
+        for value in values {
+            rows.entry((value.tier, &value.reason)).or_default().push(clean(&value.name));
+        }
+        let row = |((tier, reason), names): ((Tier, &String), Vec<String>)| {
+            let tier = self.paint.tier(tier, &format!("{:<7}", tier.name()));
+            let reason = self.paint.dim(&wrap(&" ".repeat(15), 15, &clean(reason)));
+            format!("    {tier}  {}\n{reason}", wrap("", 13, &names.join(", ")))
+        };
+        rows.into_iter().map(row).collect()
     }
 
     fn moves(&self) -> Vec<String> {
@@ -138,7 +140,7 @@ impl Page<'_> {
         for (index, it) in proposed.breakpoints.iter().enumerate() {
             let mut place = sentences::end_of(&self.project.files, self.plan, it.after);
             if it.audience == Audience::Conversation {
-                place = format!("the last message that is sent again ({place})");
+                place = format!("the last repeated message ({place})");
             }
             let who = self.paint.tier(it.audience.tier(), sentences::who_shares(it.audience));
             let number = self.paint.bold(&(index + 1).to_string());

@@ -27,3 +27,15 @@ node_tools() {
   fi
   export NODE_PATH=$folder/node_modules
 }
+
+# conda_tools NAME PACKAGE...: puts an environment with these conda-forge packages first on the PATH.
+conda_tools() {
+  local folder=$TOOLS/$1 conda
+  shift
+  if [[ $(cat "$folder/packages" 2>/dev/null) != "$*" ]]; then
+    conda=$(command -v micromamba || command -v conda) || { echo "install micromamba or conda" >&2 && exit 1; }
+    "$conda" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+    echo "$*" >"$folder/packages"
+  fi
+  export PATH=$folder/bin:$PATH
+}

@@ -1,0 +1,191 @@
+//! The safe fixes, in each language.
+
+use prefixlint::check::whole_project;
+use prefixlint::fix::{self, Options};
+use prefixlint::project::Project;
+
+/// Puts each body in the frame, and compares the fixed file with the expected body in that frame.
+/// An expected body that starts with `!` is a part of the reason why there is no fix.
+fn assert_fixes(path: &str, frame: &str, cases: &[(&str, &str)]) {
+    let mut failures = Vec::new();
+    for (before, after) in cases {
+        let text = frame.replace("BODY", before);
+        let mut project =
+            Project::in_memory([(path, text.as_str()), ("go.mod", "module app\n\ngo 1.24.1\n")]);
+        let findings = whole_project(&project, None).1;
+        let fixed = fix::run(&mut project, &findings, Options { unsafe_fixes: false, model: None });
+        let result = project.files.text_or_empty(project.files.find(path).unwrap());
+        let reasons: Vec<_> = fixed.declined.iter().map(|declined| &declined.1).collect();
+        let holds = match after.strip_prefix('!') {
+            Some(reason) => result == text && reasons.iter().any(|it| it.contains(reason)),
+            None => result == frame.replace("BODY", after),
+        };
+        if !holds {
+            failures.push(format!("{before}\n{reasons:?}\n{result}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n---\n"));
+}
+
+#[test]
+fn python() {
+    let frame = "import json, os, random\nfrom pathlib import Path\n\n\
+        def system_prompt(tags: set[str], things: set, raw):\n    BODY\n    return f'You are a guide. {text}'\n";
+    assert_fixes(
+        "app.py",
+        frame,
+        &[
+            ("text = ', '.join(tags)", "text = ', '.join(sorted(tags))"),
+            ("text = ', '.join(list(tags))", "text = ', '.join(sorted(tags))"),
+            (
+                "text = ''.join(f'- {t}' for t in tags)",
+                "text = ''.join(f'- {t}' for t in sorted(tags))",
+            ),
+            ("text = ', '.join(tags | {'a'})", "text = ', '.join(sorted(tags | {'a'}))"),
+            ("text = ', '.join(os.listdir('d'))", "text = ', '.join(sorted(os.listdir('d')))"),
+            (
+                "text = ''.join(p.read_text() for p in Path('d').glob('*'))",
+                "text = ''.join(p.read_text() for p in sorted(Path('d').glob('*')))",
+            ),
+            (
+                "text = json.dumps(raw.json(),\n  indent=2,  # wide\n)",
+                "text = json.dumps(raw.json(),\n  indent=2, sort_keys=True,  # wide\n)",
+            ),
+            ("text = ', '.join(str(t) for t in things)", "!may not be sortable"),
+            ("text = ', '.join(e.name for e in os.scandir('d'))", "!"),
+            ("sorted = 1; text = ', '.join(tags)", "!no single right way"),
+            ("text = tags", "!no single right way"),
+        ],
+    );
+}
+
+#[test]
+fn typescript() {
+    let frame = "import fs from 'node:fs';\nimport { readdir } from 'node:fs/promises';\n\
+        export async function buildSystemPrompt(raw: Response) {\n  BODY\n  return `You are a guide. ${text}`;\n}\n";
+    assert_fixes(
+        "app.ts",
+        frame,
+        &[
+            (
+                "const text = fs.readdirSync('d').join();",
+                "const text = fs.readdirSync('d').sort().join();",
+            ),
+            (
+                "const text = (await readdir('d')).join();",
+                "const text = (await readdir('d')).sort().join();",
+            ),
+            (
+                "let text = ''; for (const f of await readdir('d')) text += f;",
+                "let text = ''; for (const f of (await readdir('d')).sort()) text += f;",
+            ),
+            (
+                "const all = await readdir('d'); const text = all.map((f) => `- ${f}`).join();",
+                "const all = await readdir('d'); const text = Array.from(all).sort().map((f) => `- ${f}`).join();",
+            ),
+            (
+                "const text = JSON.stringify(await raw.json(), null, 2);",
+                "const text = JSON.stringify(await raw.json(), (_, value) => value?.constructor === Object \
+             ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value, 2);",
+            ),
+            (
+                "const text = fs.readdirSync('d', { withFileTypes: true }).map((e) => e.name).join();",
+                "!",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn go() {
+    let frame = "package app\n\nimport (\n\t\"maps\"\n\t\"slices\"\n\t\"strings\"\n)\n\n\
+        func BuildSystemPrompt(m map[string]string) string {\n\ttext := \"You are a guide. \"\n\tBODY\n\treturn text\n}\n";
+    assert_fixes(
+        "app.go",
+        frame,
+        &[
+            (
+                "for k := range m { text += k }",
+                "for _, k := range slices.Sorted(maps.Keys(m)) { text += k }",
+            ),
+            (
+                "for _, v := range m { // each\n\t\ttext += v\n\t}",
+                "for _, key := range slices.Sorted(maps.Keys(m)) { // each\n\t\tv := m[key]\n\t\ttext += v\n\t}",
+            ),
+            (
+                "for k := range maps.Keys(m) { text += k }",
+                "for _, k := range slices.Sorted(maps.Keys(m)) { text += k }",
+            ),
+            (
+                "text += strings.Join(slices.Collect(maps.Keys(m)), \",\")",
+                "text += strings.Join(slices.Sorted(maps.Keys(m)), \",\")",
+            ),
+            ("for k := range m { text += k; delete(m, k) }", "!no single right way"),
+            (
+                "for _, v := range m {\n\t\tv := v + \"!\"\n\t\ttext += v\n\t}",
+                "!no single right way",
+            ),
+            (
+                "keys := slices.Collect(maps.Keys(m)); for _, k := range keys { text += k }",
+                "keys := slices.Sorted(maps.Keys(m)); for _, k := range keys { text += k }",
+            ),
+            ("maps := 1; for k := range m { text += k }", "!means something else"),
+        ],
+    );
+}
+
+#[test]
+fn rust() {
+    let frame = "use std::collections::{HashMap, HashSet};\n\
+        fn build_system_prompt(map: HashMap<String, String>, set: &HashSet<String>) -> String {\n    \
+        let mut text = String::from(\"You are a guide. \");\n    BODY\n    text\n}\n";
+    let set = ".collect::<std::collections::BTreeSet<_>>()";
+    let map = ".collect::<std::collections::BTreeMap<_, _>>()";
+    let joined =
+        |items: &str| format!("text.push_str(&{items}.cloned().collect::<Vec<_>>().join(\",\"));");
+    assert_fixes(
+        "src/app.rs",
+        frame,
+        &[
+            (
+                "for (k, _) in &map { text.push_str(k); }",
+                &format!("for (k, _) in map.iter(){map} {{ text.push_str(k); }}"),
+            ),
+            (
+                "for t in set { text.push_str(t); }",
+                &format!("for t in set.into_iter(){set} {{ text.push_str(t); }}"),
+            ),
+            (
+                "for k in map.keys() { text.push_str(k); }",
+                &format!("for k in map.keys(){set} {{ text.push_str(k); }}"),
+            ),
+            (&joined("set.iter()"), &joined(&format!("set.iter(){set}.into_iter()"))),
+            (
+                "let all: Vec<_> = map.iter().collect(); for (k, _) in &all { text.push_str(k); }",
+                "!",
+            ),
+            (&joined("map.values()"), &joined(&format!("map.iter(){map}.into_values()"))),
+        ],
+    );
+}
+
+#[test]
+fn jinja() {
+    let code = "from jinja2 import Environment, FileSystemLoader\n\n\
+        def system_prompt(tags: set[str]):\n    \
+        return Environment(loader=FileSystemLoader('prompts')).get_template('system.j2').render(tags=tags)\n";
+    for (before, after) in [
+        (
+            "{% for tag in tags %}{{ tag }}{% endfor %}",
+            "{% for tag in tags | sort(case_sensitive=true) %}{{ tag }}{% endfor %}",
+        ),
+        ("{{ tags | join(', ') }}", "{{ tags | sort(case_sensitive=true) | join(', ') }}"),
+    ] {
+        let (path, text) = ("prompts/system.j2", format!("You are a guide to {before}.\n"));
+        let mut project = Project::in_memory([("app.py", code), (path, &text)]);
+        let findings = whole_project(&project, None).1;
+        let fixed = fix::run(&mut project, &findings, Options { unsafe_fixes: false, model: None });
+        let result = project.files.text_or_empty(project.files.find(path).unwrap());
+        assert_eq!(result, text.replace(before, after), "{findings:#?} {:?}", fixed.declined);
+    }
+}
