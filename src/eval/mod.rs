@@ -5,6 +5,7 @@
 //! [assembler](assemble) lays the result out, with a tier for each input from the [judge].
 
 mod assemble;
+pub mod caches;
 mod cover;
 mod judge;
 pub mod library;
@@ -26,6 +27,7 @@ use rustc_hash::FxHashSet;
 
 use crate::form::Language;
 use crate::project::Project;
+use crate::prompt::cache::Cache;
 use crate::prompt::{FileId, Prompt, Role, Span, Tier};
 use crate::tier::{Classifier, Context, Verdict};
 use program::Program;
@@ -36,6 +38,7 @@ use templates::{Templates, file_name};
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub prompts: Vec<Prompt>,
+    pub caches: Vec<Cache>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -53,6 +56,7 @@ pub struct World<'p> {
     templates: Templates<'p>,
     classifier: Classifier<'p>,
     sinks: OnceLock<Sinks>,
+    caches: OnceLock<caches::Vocabulary>,
 }
 
 impl World<'_> {
@@ -75,6 +79,7 @@ pub fn analyse(project: &Project) -> Analysis {
         templates: Templates::new(project),
         classifier: Classifier::new(project),
         sinks: OnceLock::new(),
+        caches: OnceLock::new(),
     };
     let files: Vec<_> = project.files.ids().collect();
     let in_file = |file| match world.program.language(file) {
@@ -109,6 +114,7 @@ pub fn analyse(project: &Project) -> Analysis {
     analysis.prompts.extend(cover::drop_pieces(in_code));
     analysis.prompts.extend(markers::prompts(&world.program));
     analysis.prompts.sort_by_key(|prompt| prompt.span);
+    analysis.caches = caches::find(&world);
     analysis.skipped.extend(world.program.problems().map(|problem| Skipped {
         file: problem.span.file,
         span: Some(problem.span),

@@ -3,6 +3,7 @@
 use super::rules;
 use super::subject::Subject;
 use crate::finding::{Finding, Severity};
+use crate::prompt::cache::Cache;
 
 pub struct Rule {
     pub name: &'static str,
@@ -10,8 +11,15 @@ pub struct Rule {
     pub severity: Severity,
     /// Markdown: a sentence, then what, why, examples, fix safety and sources.
     pub text: &'static str,
-    /// Absent for a rule that is not about one prompt.
-    pub(super) check: Option<fn(&Subject) -> Vec<Finding>>,
+    pub(super) check: Check,
+}
+
+/// What a rule looks at.
+pub(super) enum Check {
+    Prompt(fn(&Subject) -> Vec<Finding>),
+    Cache(fn(&Cache) -> Option<Finding>),
+    /// The comments, which are judged once the other findings are known.
+    Comments,
 }
 
 impl Rule {
@@ -26,10 +34,13 @@ impl Rule {
 
 macro_rules! rule {
     ($name:literal, $severity:ident) => {
-        rule!(@ $name, $severity, None)
+        rule!(@ $name, $severity, Check::Comments)
+    };
+    ($name:literal, $severity:ident, cache $module:ident) => {
+        rule!(@ $name, $severity, Check::Cache(rules::$module::check))
     };
     ($name:literal, $severity:ident, $module:ident) => {
-        rule!(@ $name, $severity, Some(rules::$module::check))
+        rule!(@ $name, $severity, Check::Prompt(rules::$module::check))
     };
     (@ $name:literal, $severity:ident, $check:expr) => {
         Rule {
@@ -56,6 +67,12 @@ pub const RULES: &[Rule] = &[
     rule!("missing-breakpoint", Warning, missing_breakpoint),
     rule!("volatile-cache-key", Warning, volatile_cache_key),
     rule!("unclassified-variable", Note, unclassified_variable),
+    rule!("incomplete-cache-key", Warning, cache incomplete_cache_key),
+    rule!("stale-cache-entry", Warning, cache stale_cache_entry),
+    rule!("unscoped-semantic-cache", Warning, cache unscoped_semantic_cache),
+    rule!("cached-failure", Warning, cache cached_failure),
+    rule!("cache-before-authorization", Warning, cache cache_before_authorization),
+    rule!("cache-stampede", Note, cache cache_stampede),
     rule!("unused-ignore", Note),
     rule!("invalid-directive", Warning),
 ];

@@ -228,8 +228,8 @@ impl<'a> Subject<'a> {
 
 /// What a finding says.
 pub(super) struct Words {
-    message: String,
-    advice: String,
+    pub message: String,
+    pub advice: String,
 }
 
 impl Words {

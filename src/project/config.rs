@@ -49,6 +49,8 @@ pub struct Config {
     /// Your own names for system prompts and tool lists.
     #[serde(deserialize_with = "or_empty")]
     pub sinks: crate::eval::sinks::Names,
+    /// Your own caches, memoisers, model calls and permission checks.
+    pub caches: crate::eval::caches::CacheSettings,
     /// A severity, or `off`, for each rule.
     #[serde(deserialize_with = "known_rules")]
     #[schemars(schema_with = "rules_schema")]

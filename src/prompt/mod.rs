@@ -4,6 +4,7 @@
 //! that it stands in; the arms of a branch follow one another.
 
 mod align;
+pub mod cache;
 mod span;
 mod text;
 mod value;

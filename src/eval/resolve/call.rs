@@ -23,7 +23,7 @@ pub struct Arguments {
     pub spreads: Vec<Lazy>,
 }
 
-pub(super) enum Target {
+pub enum Target {
     Functions(Vec<Value>),
     Class(TypeRef),
     /// With the receiver, if it is a method.
@@ -110,7 +110,7 @@ impl Resolver<'_> {
         made
     }
 
-    pub(super) fn target(&mut self, place: Place, call: &Call) -> Target {
+    pub fn target(&mut self, place: Place, call: &Call) -> Target {
         let frame = self.frame(place.frame);
         let (language, library) = (frame.language, self.world.program.library());
         let callee = frame.summary.term(call.callee);

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use call::Arguments;
+pub use call::{Arguments, Target};
 pub use collection::Entry;
 pub use render::splice;
 

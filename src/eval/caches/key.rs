@@ -1,0 +1,338 @@
+//! What a key holds, and which of the work's inputs it leaves out.
+
+use super::access::Access;
+use super::container::Owner;
+use super::reads::{ONE_ITEM, Read, Reads, Root, Side};
+use super::site::Site;
+use super::tracer::{Spot, Tracer, Visit};
+use crate::eval::summary::TermKind;
+use crate::form::Name;
+use crate::prompt::cache::{Content, KeyPart, Unkeyed};
+use crate::prompt::{Evidence, Label, Span, Tier};
+
+/// The longest expression that serves as a value's name.
+const MAX_NAME: usize = 48;
+
+#[derive(Default)]
+pub struct Key {
+    pub held: Vec<Held>,
+    /// The variables that it is made from.
+    pub variables: Vec<Spot>,
+    /// It is made elsewhere, and so may hold anything.
+    pub is_given: bool,
+    pub is_versioned: bool,
+    /// It holds the id of something, which may stand for other inputs.
+    has_id: bool,
+}
+
+pub struct Held {
+    pub root: Root,
+    path: Vec<Name>,
+    /// The part that it settles, as `user.id` does the user and `user.plan` does not.
+    part: Option<KeyPart>,
+    /// It is the id of the object that holds it.
+    is_id: bool,
+}
+
+impl Held {
+    pub fn whole(root: Root, part: Option<KeyPart>) -> Self {
+        Self { root, path: Vec::new(), part, is_id: false }
+    }
+
+    fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
+        let path = &read.way.path;
+        let is_one_turn = |field: &Name| {
+            [ONE_ITEM, "length"].contains(&field.as_str()) || field.parse::<u8>().is_ok()
+        };
+        self.root == read.root
+            && (path.starts_with(&self.path[..self.path.len() - usize::from(self.is_id)])
+                || self.path.strip_prefix(&path[..]).is_some_and(|rest| {
+                    part != Some(KeyPart::History) || !rest.first().is_some_and(is_one_turn)
+                }))
+    }
+}
+
+impl Key {
+    pub fn of(held: Vec<Held>) -> Self {
+        let is_versioned = held.iter().any(|it| it.part == Some(KeyPart::Version));
+        Self { held, is_versioned, ..Self::default() }
+    }
+
+    pub fn has(&self, part: KeyPart) -> bool {
+        self.held.iter().any(|held| held.part == Some(part))
+    }
+
+    /// Whether the value itself is in the key.
+    pub fn holds(&self, read: &Read) -> bool {
+        self.held.iter().any(|held| held.root == read.root && read.way.path.starts_with(&held.path))
+    }
+
+    /// A session belongs to one user, and a user to one tenant.
+    fn settles(&self, part: KeyPart) -> bool {
+        use KeyPart::*;
+        // The others can each be several values, such as `tools` and `tool_choice`.
+        self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt)
+            || self.has(Session)
+            || self.has(User) && matches!(part, Tenant | Permissions | Session)
+            || self.has(Version) && matches!(part, SystemPrompt | Tools)
+    }
+}
+
+impl Tracer<'_> {
+    pub fn key_of_lookups(
+        &mut self,
+        lookups: &[Access],
+        made: Option<Spot>,
+        is_semantic: bool,
+    ) -> Key {
+        let mut spots = Vec::new();
+        for lookup in lookups {
+            let is_search = is_semantic && self.call(lookup.spot).is_some();
+            spots.extend(if is_search {
+                self.filters(lookup.spot)
+            } else {
+                lookup.operands.clone()
+            });
+            spots.extend(self.comparisons(lookup.spot));
+        }
+        let mut key = Key::default();
+        let reads = self.reads(Side::Key, spots);
+        self.add_to_key(&mut key, &reads);
+        // `caches[tenant]` and `session.cache` are scoped by the way to them.
+        let containers = lookups.iter().filter(|it| !it.is_slot).filter_map(|it| it.container);
+        let mut reads = self.reads(Side::Key, containers.chain(made.filter(|_| is_semantic)));
+        reads.inputs.retain(|read| !matches!(read.root, Root::Changing(..)));
+        for read in &mut reads.inputs {
+            let is_attribute = read.way.path.last().is_some_and(|it| self.known.names.within(it));
+            if is_attribute && (read.root != Root::Receiver || read.way.path.len() > 1) {
+                read.way.path.pop();
+            }
+        }
+        reads.inputs.retain(|read| read.root != Root::Receiver || !read.way.path.is_empty());
+        self.add_to_key(&mut key, &reads);
+        key
+    }
+
+    /// The arguments of a similarity search other than its question. A tenant that is written into
+    /// the question only moves the vector a little.
+    fn filters(&mut self, search: Spot) -> Vec<Spot> {
+        let mut filters = Vec::new();
+        for given in self.given(search) {
+            let inputs = self.reads(Side::Key, [given.spot]).inputs;
+            let is_mixed =
+                inputs.iter().any(|it| it.way.printed.is_some() && self.part_of(it).is_none());
+            if !(self.known.questions.is(&given.name) || given.name.is_empty() && is_mixed) {
+                filters.push(given.spot);
+            }
+        }
+        filters
+    }
+
+    pub fn add_to_key(&self, key: &mut Key, reads: &Reads) {
+        let known = self.known;
+        key.is_given |= reads.is_cut_short;
+        key.variables.extend(reads.variables.iter().map(|(_, spot)| *spot));
+        for read in &reads.inputs {
+            let names = self.names_of(read);
+            let last = names.last().map_or("", Name::as_str);
+            let is_identifier = known.identifiers.ends(last);
+            let is_itself = known.part(last).is_some()
+                || is_identifier
+                || read.way.path.is_empty()
+                || last.ends_with(')');
+            let part = self
+                .part_of(read)
+                .filter(|part| is_itself || !part.is_principal() && *part != KeyPart::Session);
+            let is_id = !read.way.path.is_empty()
+                && (["id", "pk", "uuid", "_id"].contains(&last.to_ascii_lowercase().as_str())
+                    || known.identifiers.is(last) && part.is_some());
+            key.has_id |= is_identifier && part.is_none();
+            key.is_given |= matches!(read.root, Root::Parameter(..))
+                && part.is_none()
+                && known.digests.ends(last);
+            key.is_versioned |= part == Some(KeyPart::Version);
+            key.held.push(Held {
+                root: read.root.clone(),
+                path: read.way.path.clone(),
+                part,
+                is_id,
+            });
+        }
+        let is_version = |(name, _): &(Name, Spot)| known.part(name) == Some(KeyPart::Version);
+        key.is_versioned |= reads.variables.iter().any(is_version);
+    }
+
+    /// An input's root and its fields.
+    fn names_of(&self, read: &Read) -> Vec<Name> {
+        let root = match &read.root {
+            Root::Parameter(visit, index) => self.function(*visit).parameters[*index].name.clone(),
+            Root::Receiver => "self".into(),
+            Root::Ambient(name) | Root::Changing(_, name) => name.clone(),
+        };
+        std::iter::once(root).chain(read.way.path.iter().cloned()).collect()
+    }
+
+    pub fn part_of(&self, read: &Read) -> Option<KeyPart> {
+        let names = self.names_of(read);
+        let parts: Vec<_> = names.iter().rev().filter_map(|name| self.known.part(name)).collect();
+        // Beside `system`, `user` is the text of a turn.
+        let is_turn = matches!(read.root, Root::Parameter(visit, _) if names == ["user"]
+            && self.function(visit).parameters.iter().any(|it| it.name == "system"));
+        let declared = self.world.classifier.declared(&names.join("."), self.span(read.spot).file);
+        match declared.map(|verdict| verdict.tier) {
+            Some(Tier::Tenant) => Some(KeyPart::Tenant),
+            Some(Tier::User) if parts.first() != Some(&KeyPart::Permissions) => Some(KeyPart::User),
+            _ if is_turn => None,
+            _ if parts.contains(&KeyPart::History) => Some(KeyPart::History),
+            _ => parts.first().copied().or(read.way.alias.as_ref().map(|(_, part)| *part)),
+        }
+    }
+
+    pub fn shown_name(&self, read: &Read) -> String {
+        let written = read.way.used.map(|span| self.source(span));
+        let is_plain =
+            |text: &&str| text.len() <= MAX_NAME && !text.contains(['\n', ' ', '`', '{']);
+        written.filter(is_plain).map_or_else(|| self.names_of(read).join("."), str::to_owned)
+    }
+
+    /// The inputs of the work. Around a model's answer, only text about the caller counts.
+    pub fn inputs<'r>(&self, reads: &'r Reads) -> Vec<&'r Read> {
+        let counts = |read: &&Read| {
+            reads.products.is_empty()
+                || read.way.is_sent
+                || read.way.printed.is_some()
+                    && self.part_of(read).is_some_and(KeyPart::is_principal)
+        };
+        reads.inputs.iter().filter(counts).collect()
+    }
+
+    pub fn unkeyed(&mut self, site: &Site, reads: &Reads, content: Content) -> Vec<Unkeyed> {
+        let inputs = self.inputs(reads);
+        let mut found: Vec<_> =
+            inputs.into_iter().filter_map(|read| self.lacking(site, read, content)).collect();
+        let is_scoped = [KeyPart::Tenant, KeyPart::User].iter().any(|&part| site.key.settles(part));
+        if !is_scoped && !site.key.is_given && !found.iter().any(|it| it.part.is_principal()) {
+            let is_shared = matches!(site.owner, Owner::Caller | Owner::Everyone);
+            let in_scope = self.principal_in_scope(site.visit).filter(|_| site.is_semantic);
+            let held =
+                || self.held_tenant(site.visit).filter(|_| is_shared && content == Content::Answer);
+            found.extend(in_scope.or_else(held));
+        }
+        found.sort_by_key(|it| {
+            (
+                std::cmp::Reverse(it.evidence.min(Evidence::Name)),
+                it.part,
+                std::cmp::Reverse(it.evidence),
+            )
+        });
+        found.dedup_by_key(|it| it.part);
+        found
+    }
+
+    fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {
+        let (key, way) = (&site.key, &read.way);
+        let named = self.part_of(read);
+        let part = named.unwrap_or(KeyPart::Text);
+        let names = self.names_of(read);
+        let is_service = self.known.services.ends(&names[0])
+            && named.is_none_or(|_| way.path.is_empty())
+            || names == ["session"];
+        let is_question = site.is_semantic && matches!(part, KeyPart::Text | KeyPart::History);
+        let is_plumbing = part == KeyPart::Text && way.printed.is_none();
+        if is_service
+            || is_question
+            || is_plumbing
+            || key.settles(part)
+            || key.held.iter().any(|it| it.covers(read, named))
+        {
+            return None;
+        }
+        let varies = self.variation(site, read, part)?;
+        let is_sure = match part {
+            _ if key.is_given => false,
+            _ if part.is_principal() => true,
+            KeyPart::Text => {
+                !way.is_guessed
+                    && !key.has_id
+                    && content != Content::Context
+                    && !key.held.is_empty()
+            }
+            KeyPart::History | KeyPart::SystemPrompt => !key.has_id,
+            KeyPart::Session => way.printed.is_some(),
+            _ => true,
+        };
+        let evidence = match is_sure {
+            false => Evidence::WeakName,
+            true if way.is_guessed => Evidence::Name,
+            true => Evidence::Flow,
+        };
+        let (name, used) = (self.shown_name(read), way.used.unwrap_or(self.span(read.spot)));
+        let mut trail = vec![Label::new(used, format!("the work reads `{name}`"))];
+        trail.extend(way.printed.map(|span| Label::new(span, "it is put into the text here")));
+        Some(Unkeyed { name, part, evidence: evidence.min(varies), is_read: true, trail })
+    }
+
+    /// How sure it is that an input differs between the requests that share the cache.
+    fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
+        match (&read.root, site.owner) {
+            (Root::Changing(..), _) => None,
+            (Root::Ambient(_), _) => (part != KeyPart::Text).then_some(Evidence::Flow),
+            (Root::Parameter(visit, _), _) if *visit == site.visit => Some(Evidence::Flow),
+            (Root::Parameter(..), Owner::Everyone) => Some(Evidence::Name),
+            (Root::Parameter(..), _) | (Root::Receiver, Owner::Run(_)) => None,
+            (Root::Receiver, owner) => {
+                let field = read.way.path.first()?;
+                let is_per_request = field == "request" && part.is_principal();
+                let is_set = self.known.part(field).is_some()
+                    && self.field(site.visit, field).0 == Owner::Caller;
+                let is_shared =
+                    owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
+                (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)
+            }
+        }
+    }
+
+    /// The tenant or user that a term names.
+    pub fn principal_named(&self, spot: Spot) -> Option<KeyPart> {
+        let name = match self.kind(spot) {
+            TermKind::Parameter(_) | TermKind::Named { .. } => self.path(spot),
+            TermKind::Field { name, .. } => name.clone(),
+            TermKind::Call(call) if self.is_ambient(call) => call.name.clone(),
+            _ => return None,
+        };
+        self.known.part(&name).filter(|part| part.is_principal())
+    }
+
+    pub fn principal_in_scope(&self, visit: Visit) -> Option<Unkeyed> {
+        let spots = self.summary(visit).terms().map(|(term, _)| visit.at(term));
+        let named = spots.filter_map(|spot| Some((self.principal_named(spot)?, spot)));
+        let (part, spot) = named.filter(|it| it.0 != KeyPart::Permissions).min_by_key(|it| it.0)?;
+        Some(in_scope(&self.path(spot), part, self.span(spot)))
+    }
+
+    /// The tenant of an object that is handed its cache, and so may share it with other tenants'.
+    fn held_tenant(&self, method: Visit) -> Option<Unkeyed> {
+        let (program, file) = (&self.world.program, self.reference(method).file);
+        let owner = self.function(method).owner.as_ref()?;
+        let constructors = program.functions(file).filter(|(_, it)| {
+            it.owner.as_ref() == Some(owner)
+                && ["__init__", "constructor"].contains(&it.name.as_str())
+        });
+        let parameters =
+            constructors.flat_map(|(_, it)| &it.parameters).map(|it| (&it.name, it.span));
+        let fields = &program.definition(program.type_in(file, owner)?).fields;
+        let mut held = parameters.chain(fields.iter().map(|it| (&it.name, it.span)));
+        // An account or an organisation there is as likely to be the one at the provider.
+        let is_tenant = |name: &Name| {
+            name.to_ascii_lowercase().contains("tenant")
+                && self.known.part(name) == Some(KeyPart::Tenant)
+        };
+        held.find(|(name, _)| is_tenant(name))
+            .map(|(name, span)| in_scope(name, KeyPart::Tenant, span))
+    }
+}
+
+pub fn in_scope(name: &str, part: KeyPart, span: Span) -> Unkeyed {
+    let trail = vec![Label::new(span, format!("the {} is known here", part.name()))];
+    Unkeyed { name: name.to_owned(), part, evidence: Evidence::Name, is_read: false, trail }
+}

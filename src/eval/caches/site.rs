@@ -1,0 +1,230 @@
+//! Pairs a function's lookups with its stores, and describes the cache that they make.
+
+use super::access::{Access, Accesses};
+use super::container::Owner;
+use super::key::Key;
+use super::reads::{Reads, Side};
+use super::tracer::{Spot, Tracer, Visit};
+use crate::eval::summary::TermKind;
+use crate::form::{FunctionId, Language, Name};
+use crate::prompt::Span;
+use crate::prompt::cache::{Cache, Content, Lifetime};
+
+pub struct Site {
+    /// The function that is memoised, or that holds the lookup, the work and the store.
+    pub visit: Visit,
+    /// The cache's own name.
+    pub name: Name,
+    pub span: Span,
+    /// Both are empty for a memoised function.
+    pub lookups: Vec<Access>,
+    pub stores: Vec<Access>,
+    pub key: Key,
+    pub owner: Owner,
+    pub lifetime: Lifetime,
+    pub is_semantic: bool,
+    pub is_single_flight: bool,
+}
+
+impl<'w> Tracer<'w> {
+    pub fn sites(&mut self, visit: Visit) -> Vec<Site> {
+        if self.reference(visit).id == FunctionId::TOP_LEVEL {
+            return Vec::new();
+        }
+        let Accesses { mut lookups, stores } = self.accesses(visit);
+        lookups.retain(|lookup| stores.iter().any(|store| self.share_a_cache(lookup, store)));
+        let mut sites = Vec::new();
+        while let Some(first) = lookups.first().cloned() {
+            let is_same = |it: &Access| it.name == first.name && self.share_a_key(it, &first);
+            let own: Vec<_>;
+            (own, lookups) = lookups.into_iter().partition(is_same);
+            let stores = stores.iter().filter(|store| self.share_a_cache(&first, store));
+            let stores = stores.cloned().collect();
+            sites.extend(self.site(visit, own, stores));
+        }
+        sites
+    }
+
+    fn share_a_cache(&self, lookup: &Access, store: &Access) -> bool {
+        let is_wrapped = |it: &Access| it.container.is_none() || !self.is_open(it.spot.visit);
+        let is_same = lookup.name == store.name
+            || lookup.is_named
+                && store.is_named
+                && (lookup.name.is_empty() || store.name.is_empty());
+        is_same
+            && lookup.is_slot == store.is_slot
+            && (is_wrapped(lookup)
+                || is_wrapped(store)
+                || self.share_a_key(lookup, store)
+                || self.is_similarity(lookup))
+    }
+
+    /// One Redis serves many purposes, which only their keys tell apart.
+    fn share_a_key(&self, first: &Access, second: &Access) -> bool {
+        let written = |spot: &Spot| {
+            // A copy, such as `key.clone()`, is the same key.
+            let summary = self.summary(spot.visit);
+            let mut term = summary.unnamed(spot.term);
+            while let TermKind::Call(call) = &term.kind
+                && let TermKind::Field { of, .. } = summary.term(call.callee).kind
+                && call.arguments.is_empty()
+            {
+                term = summary.unnamed(of);
+            }
+            self.source(term.span)
+        };
+        let keys = || first.operands.iter().filter(|it| self.path(**it) != "ctx").map(written);
+        first.is_slot
+            || keys().next().is_none_or(|key| second.operands.iter().any(|it| written(it) == key))
+    }
+
+    fn is_similarity(&self, lookup: &Access) -> bool {
+        let similarity = &self.known.similarity;
+        let is_telling = |spot: Spot| {
+            let function = self.function(spot.visit);
+            similarity.within(&self.path(spot))
+                || function.owner.as_ref().is_some_and(|owner| similarity.within(owner))
+        };
+        let is_loop = matches!(self.kind(lookup.spot), TermKind::Current { .. });
+        let function = self.function(lookup.spot.visit);
+        let text = self.source(if is_loop { function.span } else { self.span(lookup.spot) });
+        self.chain(lookup.spot).any(is_telling) || similarity.within(text)
+    }
+
+    fn site(&mut self, visit: Visit, lookups: Vec<Access>, stores: Vec<Access>) -> Option<Site> {
+        let first = lookups.first()?;
+        let container = self.container(first);
+        if container.owner == Owner::Run(visit) || self.is_judged_in_helper(first, stores.first()?)
+        {
+            return None;
+        }
+        let is_semantic = container.is_semantic || self.is_similarity(first);
+        let key = self.key_of_lookups(&lookups, container.made, is_semantic);
+        let texts = self.texts_around(lookups.iter().chain(&stores));
+        let has =
+            |phrases: &super::vocabulary::Phrases| texts.iter().any(|text| phrases.within(text));
+        let given: Vec<_> = stores.iter().map(|store| self.lifetime_at(store)).collect();
+        let lifetime = match given.last().copied().flatten() {
+            Some(lifetime) => lifetime,
+            None if container.lifetime == Lifetime::Forever && has(&self.known.expiry) => {
+                Lifetime::Unknown
+            }
+            None if container.lifetime == Lifetime::Forever && self.compares_times(first) => {
+                Lifetime::Unknown
+            }
+            None => container.lifetime,
+        };
+        let needs_no_lock = matches!(self.language(visit), Language::Python | Language::TypeScript);
+        let is_single_flight = has(&self.known.single_flight)
+            || needs_no_lock && has(&self.known.locks)
+            || stores.iter().any(|store| self.stores_a_promise(store));
+        Some(Site {
+            visit,
+            name: first.name.clone(),
+            span: self.outermost(first.spot),
+            key,
+            owner: container.owner,
+            lifetime,
+            is_semantic,
+            is_single_flight,
+            lookups,
+            stores,
+        })
+    }
+
+    /// A helper that builds the key and does the work itself has the findings, not its callers.
+    fn is_judged_in_helper(&mut self, lookup: &Access, store: &Access) -> bool {
+        let shared = self
+            .chain(lookup.spot)
+            .find(|it| self.chain(store.spot).any(|on| on.visit == it.visit));
+        let Some(shared) = shared.filter(|it| !self.is_open(it.visit)) else { return false };
+        let helper = self.open(self.reference(shared.visit));
+        let sites = self.sites(helper);
+        sites.iter().any(|site| !site.key.is_given && !self.work(site).products.is_empty())
+    }
+
+    /// The code of the functions through which these accesses go, without its comments.
+    fn texts_around<'a>(&self, accesses: impl Iterator<Item = &'a Access>) -> Vec<&'w str> {
+        let mut spans: Vec<_> = accesses
+            .flat_map(|access| self.chain(access.spot).map(|it| self.function(it.visit).span))
+            .collect();
+        spans.sort_unstable();
+        spans.dedup();
+        let lines = spans.into_iter().flat_map(|span| self.source(span).lines());
+        let code = lines.filter_map(|line| line.split("# ").next()?.split("// ").next());
+        code.collect()
+    }
+
+    /// Code that tests the age of an entry has a TTL of its own.
+    fn compares_times(&self, lookup: &Access) -> bool {
+        use crate::form::Operator::{Greater, GreaterOrEqual, Less, LessOrEqual};
+        self.chain(lookup.spot).any(|step| {
+            self.summary(step.visit).terms().any(|(id, term)| {
+                let is_order = match &term.kind {
+                    TermKind::Binary(Less | LessOrEqual | Greater | GreaterOrEqual, ..) => true,
+                    TermKind::Call(call) => {
+                        ["Before", "After", "elapsed"].contains(&call.name.as_str())
+                    }
+                    _ => false,
+                };
+                is_order && self.depends(step.beside(id), |it| it == step)
+            })
+        })
+    }
+
+    /// The stored values and what they are made from.
+    pub fn work(&mut self, site: &Site) -> Reads {
+        if site.stores.is_empty() {
+            let result = site.visit.at(self.summary(site.visit).result);
+            return self.reads(Side::Work(0), [result]);
+        }
+        let side = Side::Work(site.span.start);
+        let values =
+            self.reads(side, site.stores.iter().filter_map(|it| it.operands.first().copied()));
+        if !values.products.is_empty() {
+            return values;
+        }
+        // A cache of the project's own may take its arguments in any order.
+        let all = self.reads(side, site.stores.iter().flat_map(|it| it.operands.iter().copied()));
+        if all.products.iter().any(|(content, _)| *content != Content::Embedding) {
+            all
+        } else {
+            values
+        }
+    }
+
+    pub fn describe(&mut self, site: &Site) -> Option<Cache> {
+        let reads = self.work(site);
+        let (content, work) = self.content(site, &reads)?;
+        let function = self.function(site.visit);
+        let is_unbounded = site.lifetime == Lifetime::Forever;
+        let frozen = self.frozen(site, &reads, content);
+        let home = site
+            .lookups
+            .first()
+            .map_or(site.visit.at(crate::eval::summary::TermId::NOTHING), |it| it.spot);
+        let users: Vec<_> =
+            site.stores.iter().map(|it| self.function(it.spot.visit).span).collect();
+        let is_invalidated = site.key.is_versioned
+            || is_unbounded && !frozen.is_empty() && self.is_invalidated(home, &site.name, &users);
+        Some(Cache {
+            store: site.stores.last().map_or(site.span, |store| self.outermost(store.spot)),
+            is_semantic: site.is_semantic,
+            lifetime: site.lifetime,
+            is_invalidated,
+            unkeyed: self.unkeyed(site, &reads, content),
+            frozen,
+            failure: self.failure(site, &reads),
+            late_check: self.late_check(site, work),
+            misses_race: !site.is_single_flight && self.serves_many(site),
+            ..Cache::new(function.name.as_str(), content, site.span, work)
+        })
+    }
+
+    fn serves_many(&self, site: &Site) -> bool {
+        let text = self.world.program.text(site.span.file);
+        self.function(site.visit).is_async
+            || self.language(site.visit) != Language::Python
+            || self.known.servers.iter().any(|server| text.contains(server.as_str()))
+    }
+}
