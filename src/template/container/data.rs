@@ -1,7 +1,7 @@
 //! YAML, JSON and TOML files, told apart by their keys.
 
 use super::{Source, crewai, dify, langchain, maps, n8n, semantic_kernel};
-use crate::template::detect::{Sign, may_hold_prompts, words};
+use crate::template::detect::{Sign, is_sentence, may_hold_prompts, words};
 use crate::template::syntax::cursor::Parsed;
 use crate::template::tree::{self, Format, Node};
 
@@ -18,7 +18,9 @@ pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
         Err(_) => return Ok(()),
     };
     let root = &parsed.root;
-    let is_other = root.fields().any(|(key, _)| words().keys.other_documents.contains(key));
+    let is_other = root.fields().any(|(key, value)| {
+        words().keys.other_documents.contains(key) && !value.as_str().is_some_and(is_sentence)
+    });
     if is_other && source.candidate.sign < Sign::Certain {
         return Ok(());
     }

@@ -1,13 +1,17 @@
 //! Prompts under telling keys, at any depth of a data file.
 
 use std::ops::Range;
+use std::slice;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Source, messages, model_at, roles, template};
 use crate::form::Template;
 use crate::prompt::{Extent, Role, Span};
 use crate::template::Syntax;
-use crate::template::detect::{Naming, addresses_model, is_sentence, split_words, words};
-use crate::template::syntax::guess;
+use crate::template::detect::{Naming, addresses_model, is_prose, is_sentence, split_words, words};
+use crate::template::syntax::cursor::Parsed;
+use crate::template::syntax::{guess, make};
 use crate::template::tree::Node;
 
 /// A longer list is a data set.
@@ -21,7 +25,7 @@ pub(super) fn read(source: &mut Source, root: &Node, statements: &[Range<usize>]
     let file = Naming::of_file(source.path());
     let place =
         Place { symbol: String::new(), role: file.role, model: None, is_under_prompts: false };
-    Walk { source, statements }.node(root, &place);
+    Walk { source, statements }.node(root, place);
 }
 
 /// What the keys above a node say about it.
@@ -33,16 +37,23 @@ pub(super) struct Place {
 }
 
 impl Place {
-    fn symbol_of(&self, key: &str) -> String {
-        if self.symbol.is_empty() { key.to_owned() } else { format!("{}.{key}", self.symbol) }
+    fn child(&self, key: &str, role: Role) -> Self {
+        let is_joined = self.symbol.is_empty() || key.starts_with('[');
+        Self {
+            symbol: [self.symbol.as_str(), if is_joined { "" } else { "." }, key].concat(),
+            role,
+            model: self.model.clone(),
+            is_under_prompts: self.is_under_prompts || names_prompt(key),
+        }
     }
 }
 
-/// A string that is a prompt.
+/// A string that may be a prompt.
 struct Leaf<'n> {
     key: &'n str,
     key_span: Span,
     value: &'n Node,
+    text: &'n str,
     naming: Naming,
     syntax: Syntax,
 }
@@ -53,157 +64,149 @@ struct Walk<'s, 'a> {
 }
 
 impl Walk<'_, '_> {
-    fn node(&mut self, node: &Node, place: &Place) {
+    fn node(&mut self, node: &Node, place: Place) {
         if messages::is_request(node) || messages::is_list(node) {
-            return messages::read(self.source, node, place, self.statements);
+            messages::read(self.source, node, &place, self.statements);
+        } else if !node.entries().is_empty() {
+            self.map(node, &Place { model: model_at(node, MODEL).or(place.model), ..place });
+        } else if place.role == Role::System && is_lines(node) {
+            self.add(node.items(), node.span, &place, Extent::Piece);
+        } else if node.items().len() <= MAX_LIST {
+            self.list(node.items(), &place);
         }
-        if node.items().len() <= MAX_LIST {
-            for (index, item) in node.items().iter().enumerate() {
-                let symbol = format!("{}[{index}]", place.symbol);
-                let inner = Place { symbol, model: place.model.clone(), ..*place };
-                match item.as_str() {
-                    Some(text) if place.is_under_prompts && is_templated_sentence(text) => {
-                        self.listed(item, &inner);
-                    }
-                    _ => self.node(item, &inner),
+    }
+
+    fn list(&mut self, items: &[Node], place: &Place) {
+        for (index, item) in items.iter().enumerate() {
+            let inner = || place.child(&format!("[{index}]"), place.role);
+            match item.as_str() {
+                None => self.node(item, inner()),
+                Some(text) if place.is_under_prompts && is_templated_sentence(text) => {
+                    self.add(slice::from_ref(item), item.span, &inner(), Extent::Piece);
                 }
+                Some(_) => {}
             }
-        }
-        if !node.entries().is_empty() {
-            self.map(node, place);
         }
     }
 
     fn map(&mut self, map: &Node, place: &Place) {
-        let model = model_at(map, MODEL).or_else(|| place.model.clone());
-        let place = Place { symbol: place.symbol.clone(), model, ..*place };
         let mut leaves = Vec::new();
-        for (key_node, value) in map.entries() {
-            let Some(key) = key_node.as_str().filter(|it| !words().keys.skipped.contains(*it))
-            else {
-                continue;
-            };
-            if let Some(text) = value.as_str() {
-                if is_sentence(text) || text.contains('{') {
+        for (key, value) in map.entries() {
+            let (key_span, key) = (key.span, key.as_str().unwrap_or_default());
+            match value.as_str() {
+                _ if words().keys.skipped.contains(key) => {}
+                Some(text) if is_sentence(text) || text.contains('{') => {
                     let (naming, syntax) = (Naming::of(key), guess(text));
-                    leaves.push(Leaf { key, key_span: key_node.span, value, naming, syntax });
+                    leaves.push(Leaf { key, key_span, value, text, naming, syntax });
                 }
-            } else if !value.items().is_empty() || !value.entries().is_empty() {
-                let naming = Naming::of(key);
-                let is_under_prompts = names_prompt(key);
-                let is_role =
-                    is_under_prompts || naming.topic.is_empty() && self.source.is_signed();
-                let role = if is_role { naming.role } else { Role::Unstated };
-                let model = place.model.clone();
-                self.node(
-                    value,
-                    &Place { symbol: place.symbol_of(key), role, model, is_under_prompts },
-                );
+                None if value.children().next().is_some() => {
+                    self.node(value, place.child(key, self.role_of_branch(key)));
+                }
+                _ => {}
             }
         }
-        let has_system = leaves.iter().any(|leaf| self.is_system(leaf, map));
-        leaves.retain(|leaf| self.is_system(leaf, map) || self.is_prompt(leaf, &place, has_system));
-        self.requests(leaves, &place);
+        let has_model = map.has("model");
+        let has_system = leaves.iter().any(|leaf| self.is_system(leaf, has_model));
+        leaves.retain(|it| self.is_system(it, has_model) || self.is_prompt(it, place, has_system));
+        self.requests(&leaves, place);
     }
 
-    fn is_system(&self, leaf: &Leaf, map: &Node) -> bool {
-        let text = leaf.value.as_str().unwrap_or_default();
-        let is_explicit = names_prompt(leaf.key) || leaf.key.to_lowercase().ends_with("template");
+    /// The role of the texts under a key, as of the languages under `system_prompt`.
+    fn role_of_branch(&self, key: &str) -> Role {
+        let naming = Naming::of(key);
+        let is_about_prompts =
+            names_prompt(key) || naming.topic.is_empty() && self.source.is_signed();
+        if is_about_prompts { naming.role } else { Role::Unstated }
+    }
+
+    fn is_system(&self, leaf: &Leaf, has_model: bool) -> bool {
+        let is_evident = || {
+            names_prompt(leaf.key)
+                || leaf.key.to_lowercase().ends_with("template")
+                || leaf.naming.topic.is_empty() && has_model
+                || addresses_model(leaf.text)
+        };
         leaf.naming.role == Role::System
-            && (self.source.is_signed()
-                || is_sentence(text)
-                    && (is_explicit
-                        || addresses_model(text)
-                        || leaf.naming.topic.is_empty() && map.has("model")))
+            && (self.source.is_signed() || is_sentence(leaf.text) && is_evident())
     }
 
     fn is_prompt(&self, leaf: &Leaf, place: &Place, has_system: bool) -> bool {
-        let text = leaf.value.as_str().unwrap_or_default();
-        let has_tags = leaf.syntax != Syntax::Plain;
-        let is_named = names_prompt(leaf.key) || leaf.naming.role == Role::User;
+        let Leaf { key, text, .. } = *leaf;
+        let (has_tags, is_long) = (leaf.syntax != Syntax::Plain, text.len() >= LONG_TEXT);
+        let is_named = names_prompt(key) || leaf.naming.role == Role::User;
         if self.source.is_signed() {
-            return is_named
-                || text.len() >= LONG_TEXT
-                || is_sentence(text) && (has_tags || addresses_model(text));
+            is_named || is_long || is_sentence(text) && (has_tags || addresses_model(text))
+        } else if has_system && is_named {
+            true
+        } else if names_prompt(key) || place.is_under_prompts {
+            // A shell and a dialogue box have prompts too.
+            has_tags && is_long && is_prose(text)
+                || (has_tags || place.role == Role::System) && addresses_model(text)
+        } else {
+            has_tags && is_long && addresses_model(text) && is_prose(text)
         }
-        has_system && is_named
-            || (names_prompt(leaf.key) || place.is_under_prompts)
-                && (has_tags && text.len() >= LONG_TEXT
-                    || (has_tags || place.role == Role::System) && addresses_model(text))
     }
 
     /// A system prompt and the user's turn on the same topic form one request.
-    fn requests(&mut self, leaves: Vec<Leaf>, place: &Place) {
-        let mut turns = rustc_hash::FxHashMap::default();
-        for (index, leaf) in leaves.iter().enumerate().rev() {
-            let is_turn = leaf.naming.role == Role::User || leaf.key.eq_ignore_ascii_case("prompt");
-            if is_turn {
-                turns.insert(&leaf.naming.topic, index);
-            }
-        }
-        let mut turn_of = vec![None; leaves.len()];
-        let mut is_paired = vec![false; leaves.len()];
-        for (index, leaf) in
-            leaves.iter().enumerate().filter(|(_, it)| it.naming.role == Role::System)
-        {
-            if let Some(turn) = turns.remove(&leaf.naming.topic) {
-                (turn_of[index], is_paired[turn]) = (Some(&leaves[turn]), true);
-            }
-        }
-        for (index, leaf) in leaves.iter().enumerate().filter(|(index, _)| !is_paired[*index]) {
-            match turn_of[index] {
-                Some(turn) => self.pair(leaf, turn, place),
+    fn requests(&mut self, leaves: &[Leaf], place: &Place) {
+        let is_turn =
+            |it: &&Leaf| it.naming.role == Role::User || it.key.eq_ignore_ascii_case("prompt");
+        let turns = leaves.iter().rev().filter(is_turn).map(|turn| (&turn.naming.topic, turn));
+        let mut turns: FxHashMap<_, _> = turns.collect();
+        let systems = leaves.iter().filter(|leaf| leaf.naming.role == Role::System);
+        let turn_of: FxHashMap<_, _> =
+            systems.filter_map(|it| Some((it.key, turns.remove(&it.naming.topic)?))).collect();
+        let paired: FxHashSet<_> = turn_of.values().map(|turn| turn.key).collect();
+        for leaf in leaves.iter().filter(|leaf| !paired.contains(leaf.key)) {
+            match turn_of.get(leaf.key) {
+                Some(turn) => self.pair(leaf, turn, place.child(leaf.key, Role::Unstated)),
                 None => self.single(leaf, place),
             }
         }
     }
 
-    fn pair(&mut self, system: &Leaf, turn: &Leaf, place: &Place) {
-        // One engine renders both, so a text without tags takes the other's word on `{{`.
-        let is_format = turn.syntax == Syntax::Format && !system.syntax.has_logic();
-        let both = [system, turn].map(|leaf| leaf.value.as_str().unwrap_or_default()).join("\n");
-        let syntax =
-            is_format.then(|| guess(&both)).or(turn.syntax.has_logic().then_some(turn.syntax));
+    fn pair(&mut self, system: &Leaf, turn: &Leaf, Place { symbol, model, .. }: Place) {
+        // One engine renders both, so the turn's tags tell how to read the system prompt's braces.
+        let syntax = match turn.syntax {
+            Syntax::Format if !system.syntax.has_logic() => {
+                Some(guess(&[system.text, turn.text].join("\n")))
+            }
+            syntax => Some(syntax).filter(|syntax| syntax.has_logic()),
+        };
         let messages = [("system", system.value), ("user", turn.value)];
         let body = self.source.lower_messages(messages, syntax, system.value.span);
-        let (span, symbol) = (system.key_span, place.symbol_of(system.key));
-        self.source.add(
-            body.map(|body| Template {
-                model: place.model.clone(),
-                ..template(span, &symbol, body)
-            }),
-        );
+        self.source
+            .add(body.map(|body| Template { model, ..template(system.key_span, &symbol, body) }));
     }
 
     fn single(&mut self, leaf: &Leaf, place: &Place) {
-        let inherits = leaf.naming.role == Role::Unstated && (leaf.naming.topic.len() <= 1);
-        let role = if inherits { place.role } else { leaf.naming.role };
+        let inherits = leaf.naming.role == Role::Unstated && leaf.naming.topic.len() <= 1;
+        let place = place.child(leaf.key, if inherits { place.role } else { leaf.naming.role });
         let extent = if leaf.naming.is_tail { Extent::Tail } else { Extent::Piece };
-        let symbol = place.symbol_of(leaf.key);
-        self.add(
-            leaf.value,
-            leaf.key_span,
-            &Place { symbol, role, model: place.model.clone(), ..*place },
-            extent,
-        );
+        self.add(slice::from_ref(leaf.value), leaf.key_span, &place, extent);
     }
 
-    fn listed(&mut self, item: &Node, place: &Place) {
-        self.add(item, item.span, place, Extent::Piece);
-    }
-
-    fn add(&mut self, value: &Node, span: Span, place: &Place, extent: Extent) {
-        let prompt = self.source.lower_node(value, None).map(|mut body| {
-            roles::mark(&mut body, value.as_str().unwrap_or_default());
-            Template {
-                extent,
-                role: place.role,
-                model: place.model.clone(),
-                ..template(span, &place.symbol, body)
-            }
+    /// Adds one prompt, which is made of these strings.
+    fn add(&mut self, strings: &[Node], span: Span, place: &Place, extent: Extent) {
+        let mut items = Vec::new();
+        for string in strings {
+            items.extend((!items.is_empty()).then(|| Ok(make::implied("\n", string.span))));
+            items.push(self.source.lower_node(string, None));
+        }
+        let prompt = items.into_iter().collect::<Parsed<_>>().map(|items| {
+            let mut body = make::concat(items, span);
+            roles::mark(&mut body, strings[0].as_str().unwrap_or_default());
+            let (role, model) = (place.role, place.model.clone());
+            Template { extent, role, model, ..template(span, &place.symbol, body) }
         });
         self.source.add(prompt);
     }
+}
+
+/// Whether a list is one text written line by line, as is usual in JSON.
+fn is_lines(list: &Node) -> bool {
+    let mut lines = list.items().iter().map(Node::as_str);
+    lines.clone().all(|line| line.is_some()) && lines.any(|line| line.is_some_and(is_sentence))
 }
 
 fn names_prompt(key: &str) -> bool {

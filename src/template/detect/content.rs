@@ -19,7 +19,7 @@ pub fn is_prompt_text(candidate: Candidate, path: &str, whole: &str) -> bool {
     let sample = start_of(text, SAMPLE);
     let is_document = candidate.container == Container::Document;
     let is_foreign = words().wording.other_templates.occur_in(text) || is_manual(sample);
-    if is_foreign && !addresses_model(sample) {
+    if is_foreign && !addresses_model(sample) || words().wording.chat_templates.occur_in(text) {
         return false;
     }
     if candidate.sign >= Sign::Strong {
@@ -92,7 +92,9 @@ pub fn may_hold_prompts(sign: Sign, text: &str) -> bool {
     };
     sign >= Sign::Strong
         || text.len() <= MAX_UNSIGNED_DATA
-            && (KEY_PARTS.iter().any(|part| finds(part, &is_key)) || finds("role", &is_role))
+            && (KEY_PARTS.iter().any(|part| finds(part, &is_key))
+                || finds("role", &is_role)
+                || finds("You are a", &|_, _| true))
             && !text.contains(".Values.")
 }
 
@@ -118,7 +120,8 @@ fn says_you_are(sample: &str) -> bool {
 }
 
 /// Whether most of the text is words, as opposed to code, config or markup.
-fn is_prose(sample: &str) -> bool {
+pub fn is_prose(text: &str) -> bool {
+    let sample = start_of(text, SAMPLE);
     let (mut prose, mut all) = (0, 0);
     for line in sample.lines().map(str::trim).filter(|line| !line.starts_with(['#', '{'])) {
         let is_word = |token: &&str| {

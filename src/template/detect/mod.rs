@@ -5,7 +5,9 @@ mod naming;
 mod path;
 mod words;
 
-pub(super) use content::{addresses_model, is_prompt_text, is_sentence, may_hold_prompts};
+pub(super) use content::{
+    addresses_model, is_prompt_text, is_prose, is_sentence, may_hold_prompts,
+};
 pub(super) use naming::{Naming, split_words};
 pub(super) use path::{Candidate, Container, Sign};
 pub(super) use words::words;

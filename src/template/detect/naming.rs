@@ -31,8 +31,11 @@ impl Naming {
                 && (after.is_some_and(is_kind) || !is_other(before) && !is_other(after))
         };
         // `user_profile` is about the user, where `user_prompt` and `search_user` are a turn.
-        let is_user = |at: &usize| {
-            names.user.contains(topic[*at].as_str()) && topic.get(at + 1).is_none_or(is_kind)
+        let is_user = |at: &usize| match topic.get(at + 1) {
+            Some(next) => names.user.contains(topic[*at].as_str()) && is_kind(next),
+            None => {
+                [&names.user, &names.user_last].iter().any(|it| it.contains(topic[*at].as_str()))
+            }
         };
         let is_alone = |at: &usize| {
             names.system_alone.contains(topic[*at].as_str())
@@ -64,7 +67,7 @@ impl Naming {
         }));
         if naming.role == Role::Unstated
             && let Some(folder) =
-                segments.next().filter(|folder| !folder.starts_with("instruction"))
+                segments.next().filter(|folder| folder.to_ascii_lowercase().contains("system"))
             && let Self { role: role @ Role::System, topic, .. } = Self::of(folder)
             && topic.is_empty()
         {

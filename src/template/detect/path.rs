@@ -114,16 +114,19 @@ fn sign(folders: &str, stem: &str, is_document: bool) -> Sign {
 fn folder_sign(folders: &str, is_document: bool) -> Sign {
     let paths = &words().paths;
     let mut sign = Sign::None;
+    let mut is_in_prompts = false;
     for folder in folders.rsplit('/') {
         let (folder_words, folder) = (split_words(folder), folder.to_ascii_lowercase());
-        let is_for_documents = paths.document_folders.contains(&folder)
+        let holds_documents = paths.document_folders.contains(&folder)
             || folder_words.last().is_some_and(|it| paths.document_folders.contains(it.as_str()));
-        if paths.prompt_words.contains(&folder) {
-            return Sign::Strong;
-        } else if paths.other_folders.contains(&folder) || is_document && is_for_documents {
+        if is_document && holds_documents && !(is_in_prompts && folder.starts_with('.')) {
+            // `docs/prompts/` may hold prompts, or pages about them.
+            return if is_in_prompts { Sign::Hint } else { Sign::Against };
+        } else if !is_in_prompts && paths.other_folders.contains(&folder) {
             return Sign::Against;
         } else if names_prompts(&folder_words) {
             sign = Sign::Strong;
+            is_in_prompts |= paths.prompt_words.contains(&folder);
         } else if has_hint(&folder_words) {
             sign = sign.max(Sign::Hint);
         } else if paths.template_folders.contains(&folder) {

@@ -44,6 +44,7 @@ pub struct Names {
     pub other_systems: Set,
     pub system_alone: Set,
     pub user: Set,
+    pub user_last: Set,
     pub tail: Set,
 }
 
@@ -57,6 +58,7 @@ pub struct Keys {
 pub struct Wording {
     pub addresses: Phrases,
     pub other_templates: Phrases,
+    pub chat_templates: Phrases,
     pub template_engines: Phrases,
     pub markup: Phrases,
     pub greetings: Vec<String>,

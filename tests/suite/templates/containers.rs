@@ -16,6 +16,8 @@ fn a_name_gives_the_role() {
         ("prompts/system_message_suffix.j2", "System Tail"),
         ("prompts/search_user.md.j2", "User Piece"),
         ("prompts/user_profile.j2", "Unstated Piece"),
+        ("prompts/developer/plan.j2", "Unstated Piece"),
+        ("prompts/merge.msg.md", "User Piece"),
         ("prompts/file_system.j2", "Unstated Piece"),
         ("prompts/system_info.j2", "Unstated Piece"),
     ] {
@@ -190,6 +192,16 @@ fn sibling_keys_form_one_request() {
         &[
             "review.system Unstated Messages gpt-5: «role system»You are a reviewer of «repo».«role user»«diff»",
         ],
+    );
+}
+
+#[test]
+fn a_system_prompt_may_be_a_list_of_lines() {
+    let json = r#"{"systemPrompt": ["Keep each answer short.", "Today is {date}."]}"#;
+    assert_reads(
+        "bot.json",
+        json,
+        &["systemPrompt System Piece: Keep each answer short.\nToday is «date»."],
     );
 }
 

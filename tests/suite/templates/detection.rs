@@ -63,6 +63,9 @@ fn look_alikes_give_neither_a_prompt_nor_a_problem() {
         ("locales/en.json", r#"{"systemPrompt": "Edit the system prompt of {name}"}"#),
         ("strings.json", r#"{"messages": {"hi": "Hi {name}"}, "prompt": "Type the name of {it}"}"#),
         ("chat-log.json", r#"[{"role": "user", "content": "Hi"}]"#),
+        ("docs/prompts/overview.md", "All of the prompts are kept in one folder."),
+        ("llm/base.jinja", "You are a helpful assistant.{% if add_generation_prompt %}{% endif %}"),
+        ("run.json", r#"{"results": [], "prompt": "You are a guide for {{ city }}."}"#),
         ("broken.yaml", "system: [a"),
     ] {
         let (_, document) = discover(&[file]);
