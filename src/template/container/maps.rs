@@ -65,6 +65,9 @@ struct Walk<'s, 'a> {
 
 impl Walk<'_, '_> {
     fn node(&mut self, node: &Node, place: Place) {
+        if is_recording(node) && !self.source.is_signed() {
+            return;
+        }
         if messages::is_request(node) || messages::is_list(node) {
             messages::read(self.source, node, &place, self.statements);
         } else if !node.entries().is_empty() {
@@ -140,7 +143,9 @@ impl Walk<'_, '_> {
             true
         } else if names_prompt(key) || place.is_under_prompts {
             // A shell and a dialogue box have prompts too.
-            has_tags && is_long && is_prose(text)
+            let is_text =
+                || text.lines().count() > 2 || leaf.syntax != Syntax::Go && is_prose(text);
+            has_tags && is_long && is_text()
                 || (has_tags || place.role == Role::System) && addresses_model(text)
         } else {
             has_tags && is_long && addresses_model(text) && is_prose(text)
@@ -201,6 +206,12 @@ impl Walk<'_, '_> {
         });
         self.source.add(prompt);
     }
+}
+
+/// A request that is kept with its response is a record of the past, which nobody edits.
+fn is_recording(node: &Node) -> bool {
+    node.get("response").is_some_and(|response| !response.entries().is_empty())
+        && (node.has("request") || messages::is_request(node))
 }
 
 /// Whether a list is one text written line by line, as is usual in JSON.

@@ -168,7 +168,7 @@ pub(super) fn replace_markers(body: &mut Expr, find: impl Fn(&Text) -> Vec<Marke
 }
 
 /// `find` is also told whether a value is printed just before the text, and just after it.
-fn split_texts(items: &mut Vec<Expr>, find: &dyn Fn(&Text, (bool, bool)) -> Vec<Marker>) {
+fn split_texts(items: &mut Vec<Expr>, find: &impl Fn(&Text, (bool, bool)) -> Vec<Marker>) {
     let is_value =
         |it: &Expr| matches!(it.kind, ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Call(..));
     let mut old = std::mem::take(items).into_iter().peekable();

@@ -14,7 +14,9 @@ pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     let mut scanner = Scanner::new(text, &['-']);
     while let Some((start, second)) = next_tag(&scanner, b"{%#") {
         match second {
-            b'#' => drop(scanner.tag(start, ("{#", "#}"), Content::Comment)?),
+            b'#' => {
+                scanner.tag(start, ("{#", "#}"), Content::Comment)?;
+            }
             b'{' => {
                 let mut tag = scanner.tag(start, ("{{", "}}"), Content::Code)?;
                 tag.inside.eat("+");

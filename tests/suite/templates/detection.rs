@@ -66,6 +66,10 @@ fn look_alikes_give_neither_a_prompt_nor_a_problem() {
         ("docs/prompts/overview.md", "All of the prompts are kept in one folder."),
         ("llm/base.jinja", "You are a helpful assistant.{% if add_generation_prompt %}{% endif %}"),
         ("run.json", r#"{"results": [], "prompt": "You are a guide for {{ city }}."}"#),
+        (
+            "call.json",
+            r#"{"model": "m", "messages": [{"role": "user", "content": "Hi"}], "response": {"id": 1}}"#,
+        ),
         ("broken.yaml", "system: [a"),
     ] {
         let (_, document) = discover(&[file]);
