@@ -247,6 +247,12 @@ impl Judge {
             Origin::Fixed(call) => {
                 Judgement::new(Tier::Static, Evidence::Flow, format!("it comes from `{call}`"))
             }
+            Origin::Range => {
+                Judgement::new(Tier::Static, Evidence::Name, "it is a position in a list")
+            }
+            Origin::Counter => {
+                Judgement::new(Tier::Request, Evidence::Name, "it counts the rounds of a loop")
+            }
             Origin::Clock(call, precision) => Judgement::clock(call, *precision, input.span),
             Origin::Random(call) => Judgement {
                 birth: Some(Label::new(input.span, "a new value is made here")),
@@ -294,6 +300,30 @@ impl Judge {
                 continue;
             }
             let mut judged = self.judge(resolver, &input, "");
+            // Beside such a call, even `message` or `text` is telling.
+            let is_asked = |name: &Name| {
+                resolver
+                    .world
+                    .guess(name, "", Context::Template)
+                    .is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
+            };
+            if how == Making::Unread
+                && index > 0
+                && looks_up(by)
+                && (judged.verdict.purpose == Some(Purpose::Question)
+                    || input.name().is_some_and(is_asked))
+            {
+                let mut found = Judgement::new(
+                    Tier::Request,
+                    Evidence::Name,
+                    format!("`{by}()` looks it up for each request"),
+                );
+                found.verdict.purpose = Some(Purpose::Retrieved);
+                return Judgement {
+                    birth: Some(Label::new(span, "it is looked up here")),
+                    ..found
+                };
+            }
             let shows_time = match how {
                 Making::Unread => index == 0 || is_template || formats_a_time(by),
                 Making::Measured => is_template,
@@ -319,19 +349,6 @@ impl Judge {
         match how {
             Making::Computed | Making::Measured => narrowest,
             Making::Filled => narrowest.at_most(Evidence::Name),
-            Making::Unread
-                if narrowest.verdict.tier == Tier::Request
-                    && narrowest.verdict.clock.is_none()
-                    && looks_up(by) =>
-            {
-                let mut found = Judgement::new(
-                    Tier::Request,
-                    Evidence::Name,
-                    format!("`{by}()` looks it up for each request"),
-                );
-                found.verdict.purpose = Some(Purpose::Retrieved);
-                Judgement { trail: narrowest.trail, ..found }
-            }
             Making::Unread => {
                 let is_telling = narrowest.verdict.tier != Tier::Static || is_template;
                 let passed = if is_telling {
@@ -363,7 +380,7 @@ fn formats_a_time(call: &str) -> bool {
 fn looks_up(call: &str) -> bool {
     tier::words::split(call)
         .iter()
-        .any(|word| ["search", "query", "retrieve", "lookup"].contains(&word.as_str()))
+        .any(|word| ["search", "query", "retrieve", "lookup", "recall"].contains(&word.as_str()))
 }
 
 fn is_source(value: &Value) -> bool {

@@ -63,6 +63,10 @@ pub enum Effect {
     LastArgument,
     /// Gives its subject, or else its argument.
     Or,
+    /// Gives its `default`, or calls its `default_factory`.
+    FieldDefault,
+    /// Gives the numbers that a loop counts through.
+    Range,
     /// Calls its subject.
     Invoke,
     Empty,

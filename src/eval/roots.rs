@@ -32,7 +32,7 @@ impl Found {
     }
 
     fn note_overflow(&mut self, resolver: &mut Resolver, span: Span) {
-        if resolver.take_overflow() {
+        if resolver.budget.renew() {
             self.skip(span, "this prompt depends on too much to follow to the end".to_owned());
         }
     }
@@ -42,12 +42,14 @@ pub fn in_template_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     let mut found = Found::default();
     let document = world.templates.reader.discover(file);
     document.problems.into_iter().for_each(|problem| found.skip(problem.span, problem.message));
-    let is_whole_file = document.templates.len() == 1;
+    if document.templates.is_empty() {
+        return found;
+    }
+    let mut resolver = Resolver::new(world);
+    let context = resolver.context_of(file);
+    resolver.budget.renew();
     for template in document.templates {
-        let mut resolver = Resolver::new(world);
-        let context = if is_whole_file { resolver.context_of(file) } else { Value::nothing() };
-        resolver.take_overflow();
-        let prompt = template_prompt(&mut resolver, &template, context);
+        let prompt = template_prompt(&mut resolver, &template, context.clone());
         found.note_overflow(&mut resolver, template.span);
         found.templates.push((prompt, template.includes));
     }
@@ -56,7 +58,7 @@ pub fn in_template_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
 
 fn template_prompt(resolver: &mut Resolver, template: &Template, context: Value) -> Prompt {
     let summary = Arc::new(Summary::of_template(&template.body));
-    resolver.allow_for(&summary);
+    resolver.budget.allow_for(summary.terms().count());
     let body = resolver.fill(summary, context);
     let prompt = Prompt {
         model: template.model.clone(),
@@ -94,7 +96,7 @@ pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
                     sink.kind == SinkKind::System && world.sinks().is_prompt_proper(&sink.symbol);
                 found.in_code.push((prompt, is_named));
             }
-            resolver.take_overflow();
+            resolver.budget.renew();
         }
     }
     found

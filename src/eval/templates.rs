@@ -29,6 +29,9 @@ const TEMPLATE_ENDINGS: &[&str] = &[
 /// Programs also read such files from their users' folders, under names like the project's own.
 const TEXT_ENDINGS: &[&str] = &["md", "txt"];
 
+/// These hold prompts by key. Code binds their placeholders, but they are judged on their own.
+const DATA_ENDINGS: &[&str] = &["yaml", "yml", "json", "toml"];
+
 pub struct Templates<'p> {
     pub reader: Reader<'p>,
     by_name: OnceLock<FxHashMap<&'p str, Vec<FileId>>>,
@@ -37,7 +40,8 @@ pub struct Templates<'p> {
 }
 
 struct Linked {
-    summary: Arc<Summary>,
+    /// Absent for a data file.
+    summary: Option<Arc<Summary>>,
     is_discovered: bool,
 }
 
@@ -51,7 +55,7 @@ fn has_ending(path: &str, endings: &[&str]) -> bool {
 }
 
 fn may_be_template(path: &str) -> bool {
-    has_ending(path, TEMPLATE_ENDINGS) || has_ending(path, TEXT_ENDINGS)
+    [TEMPLATE_ENDINGS, TEXT_ENDINGS, DATA_ENDINGS].iter().any(|endings| has_ending(path, endings))
 }
 
 impl<'p> Templates<'p> {
@@ -98,17 +102,23 @@ impl<'p> Templates<'p> {
     }
 
     pub fn summary(&self, file: FileId) -> Option<Arc<Summary>> {
-        self.linked(file).map(|linked| Arc::clone(&linked.summary))
+        self.linked(file)?.summary.clone()
     }
 
     fn linked(&self, file: FileId) -> Option<&Linked> {
         let link = || {
             let discovered = self.reader.discover(file).templates;
             let is_discovered = !discovered.is_empty();
+            if has_ending(self.reader.project.files.path(file), DATA_ENDINGS) {
+                return is_discovered.then_some(Linked { summary: None, is_discovered });
+            }
             let templates =
                 if is_discovered { discovered } else { self.reader.read(file).templates };
             let [template] = &templates[..] else { return None };
-            Some(Linked { summary: Arc::new(Summary::of_template(&template.body)), is_discovered })
+            Some(Linked {
+                summary: Some(Arc::new(Summary::of_template(&template.body))),
+                is_discovered,
+            })
         };
         self.linked[file.0 as usize].get_or_init(link).as_ref()
     }

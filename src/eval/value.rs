@@ -99,7 +99,12 @@ pub enum Origin {
     ItemOf(Value),
     Clock(Name, Precision),
     Random(Name),
+    /// The number of the round, in a loop that makes a prompt in each.
+    Counter,
     Fixed(Name),
+    /// The numbers that a loop counts through.
+    Range,
+
     /// A mapping whose key order another system decides.
     OutsideMapping,
     /// A formatter that shows times to this precision.

@@ -237,7 +237,7 @@ impl Assembler<'_, '_> {
         }
         let held = steps.len();
         judgement.trail.collect(&mut steps);
-        let is_use = |step: &&Step| step.kind == StepKind::Used && !step.name.is_empty();
+        let is_use = |step: &&Step| step.kind == StepKind::Used;
         let own = || {
             steps[held..].iter().copied().find(is_use).filter(|step| self.is_in_template(step.span))
         };
@@ -259,9 +259,8 @@ impl Assembler<'_, '_> {
             .last();
         let named = first_use
             .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
-            .or(entry)
-            .or(fallback);
-        let inner =
+            .or(entry).filter(is_named).or(fallback);
+let inner =
             || steps[held..].iter().copied().find(is_named).filter(|_| born_name.is_empty());
         let name = named.or_else(inner).map_or(born_name, |step| &step.name);
         let mut name = if name.is_empty() { "a value" } else { name }.to_owned();

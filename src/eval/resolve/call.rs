@@ -8,7 +8,7 @@ use crate::eval::library::{Effect, last_segment};
 use crate::eval::program::{FunctionRef, TypeRef};
 use crate::eval::summary::{Call, Passing, TermId, TermKind};
 use crate::eval::trail::StepKind;
-use crate::eval::value::{FrameId, Kind, Lazy, Making, Origin, Place, Value};
+use crate::eval::value::{FrameId, Input, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
 use crate::prompt::Span;
 
@@ -90,7 +90,41 @@ impl Resolver<'_> {
         {
             return rendered;
         }
-        followed.unwrap_or_else(|| self.unread_call(&call.name, receiver, &arguments, span))
+        followed
+            .or_else(|| self.wrapped_text(call, receiver.as_ref(), &arguments))
+            .unwrap_or_else(|| self.unread_call(&call.name, receiver, &arguments, span))
+    }
+
+    /// An outside function of one text, such as `wrap` or `redact`, gives much the same text.
+    fn wrapped_text(
+        &mut self,
+        call: &Call,
+        receiver: Option<&Value>,
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        const WRAPPERS: &[&str] = &[
+            "wrap",
+            "clean",
+            "sanitize",
+            "normalize",
+            "strip",
+            "trim",
+            "dedent",
+            "indent",
+            "escape",
+            "redact",
+            "truncate",
+            "format",
+            "minify",
+            "translate",
+        ];
+        let is_function =
+            receiver.is_none_or(|it| matches!(it.kind(), Kind::Module { .. } | Kind::External(..)));
+        let (text, _) = arguments.positional.first().filter(|_| is_function)?;
+        let is_wrapper = crate::tier::words::split(&call.name)
+            .iter()
+            .any(|word| WRAPPERS.contains(&word.as_str()));
+        is_wrapper.then(|| self.force(text)).filter(|text| text.holds().text && text.size() > 1)
     }
 
     /// The constructor of an outside class keeps its keywords, which is how messages and tools are made.
@@ -189,7 +223,11 @@ impl Resolver<'_> {
         if let Some(method) = class.and_then(|class| self.method(class, name))
             && !self.is_abstract(method)
         {
-            return Self::candidates(vec![method], Some(receiver));
+            let mut methods = vec![method];
+            methods.extend(
+                class.map(|class| self.overrides(class, &receiver, name)).unwrap_or_default(),
+            );
+            return Self::candidates(methods, Some(receiver));
         }
         if let Some(held) = self.written_field(&receiver, name)
             && let Target::Functions(functions) = self.callable(held, language)
@@ -228,6 +266,29 @@ impl Resolver<'_> {
         let mut methods = program.functions_named(language, name, limit);
         methods.retain(|&method| !self.is_abstract(method));
         Self::candidates(methods, Some(receiver))
+    }
+
+    /// A method that calls another on itself may be running in any subclass.
+    fn overrides(&mut self, class: TypeRef, receiver: &Value, name: &str) -> Vec<FunctionRef> {
+        let program = &self.world.program;
+        if !matches!(
+            receiver.first_piece().kind(),
+            Kind::Input(Input { origin: Origin::Hole(_), .. })
+        ) || self.budget.distance > 0
+        {
+            return Vec::new();
+        }
+        let mut methods =
+            program.functions_named(program.language(class.file), name, MAX_CANDIDATES);
+        methods.retain(|&method| {
+            let owner = program
+                .function(method)
+                .owner
+                .as_ref()
+                .and_then(|owner| program.type_in(method.file, owner));
+            owner.is_some_and(|owner| self.ancestry(owner)[1..].contains(&class))
+        });
+        methods
     }
 
     fn candidates(functions: Vec<FunctionRef>, receiver: Option<Value>) -> Target {
@@ -282,6 +343,9 @@ impl Resolver<'_> {
         caller: FrameId,
     ) -> Option<FrameId> {
         let Kind::Function { function, scope, receiver } = function.kind() else { return None };
+        if !self.budget.may_follow() {
+            return None;
+        }
         let callers =
             std::iter::successors(Some(self.frame(caller)), |frame| match frame.binding {
                 Binding::Called { caller, .. } => Some(self.frame(caller)),
@@ -323,6 +387,7 @@ impl Resolver<'_> {
         span: Span,
     ) -> Value {
         let language = self.frame(caller).language;
+        let name = callee.name().cloned().unwrap_or_default();
         let followed = match self.callable(callee, language) {
             Target::Functions(functions) => {
                 let frames = self.enter_all(&functions, arguments, caller);
@@ -331,6 +396,7 @@ impl Resolver<'_> {
             Target::Library(Effect::Keep, _) => {
                 arguments.all().next().map(|first| self.force(&first))
             }
+            Target::Library(effect, _) => self.source(effect, &name, arguments, span),
             _ => None,
         };
         followed.unwrap_or_else(|| self.unread_call(&Name::default(), None, arguments, span))

@@ -105,7 +105,7 @@ impl Resolver<'_> {
     }
 
     /// A class and those that it derives from, nearest first.
-    fn ancestry(&mut self, class: TypeRef) -> Vec<TypeRef> {
+    pub(super) fn ancestry(&mut self, class: TypeRef) -> Vec<TypeRef> {
         let mut classes = vec![class];
         let mut next = 0;
         while let Some(&class) = classes.get(next).filter(|_| next < MAX_ANCESTORS) {
@@ -220,8 +220,11 @@ impl Resolver<'_> {
         if let Some(known) = self.stored.get(&key) {
             return known.clone();
         }
+        if !self.budget.may_ascend() {
+            return None;
+        }
         self.stored.insert(key.clone(), None);
-        self.ascent += 1;
+        self.budget.distance += 1;
         let mut values = Vec::new();
         for class in self.ancestry(class) {
             let writers = self.world.program.writers_of(class, name);
@@ -237,7 +240,7 @@ impl Resolver<'_> {
                 values.extend(given.into_iter().map(|place| self.at(place)));
             }
         }
-        self.ascent -= 1;
+        self.budget.distance -= 1;
         let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
         self.stored.insert(key, stored.clone());
         stored

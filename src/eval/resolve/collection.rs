@@ -3,7 +3,7 @@
 use super::{Frame, Resolver, Round};
 use crate::eval::summary::{TermId, TermKind};
 use crate::eval::trail::Trail;
-use crate::eval::value::{Kind, Lazy, Making, Met, Order, Origin, Place, Repeat, Value};
+use crate::eval::value::{Input, Kind, Lazy, Making, Met, Order, Origin, Place, Repeat, Value};
 use crate::form::Language;
 use crate::prompt::{Disorder, DisorderCause, Evidence, Span};
 
@@ -104,7 +104,10 @@ impl<'w> Resolver<'w> {
         let mut orders = Vec::new();
         match origin {
             Origin::Coarsened(of, _) => return self.orders_of(of, read),
-            Origin::Field(of, _) if matches!(of.first_piece().kind(), Kind::Input(_)) => {
+            Origin::Field(of, _)
+                if of.is_opaque() && !is_hashed(of)
+                    || matches!(of.first_piece().kind(), Kind::Input(_)) =>
+            {
                 orders = self.orders_of(of, read)
             }
             Origin::Made { from, how: Making::Unread, by } if !by.is_empty() => {
@@ -206,8 +209,10 @@ impl<'w> Resolver<'w> {
             return self.repeat(&Kind::History(name.clone(), walk.read).into(), walk, visit);
         }
         let within = |piece: &Value| piece.clone().within(over);
-        let is_unrolled =
-            over.holds().items && !over.holds().records && over.size() as usize <= 3 * MAX_UNROLLED;
+        let is_unrolled = over.holds().items
+            && !over.holds().records
+            && over.size() as usize <= 3 * MAX_UNROLLED
+            && self.budget.may_follow();
         match over.kind() {
             _ if over.is_empty() => Value::nothing(),
             Kind::Join(left, right) if is_unrolled => self
@@ -256,9 +261,22 @@ impl<'w> Resolver<'w> {
             (Some(round), _) if round.current == current.term => round.entry.clone(),
             (_, term) => {
                 let over = self.walked(current);
-                self.any_entry(&over, term.span)
+                match over.kind() {
+                    Kind::Input(Input { origin: Origin::Range, .. }) => {
+                        Entry { key: None, value: Value::input(Origin::Counter, term.span) }
+                    }
+                    _ => self.any_entry(&over, term.span),
+                }
             }
         }
+    }
+
+    /// A counter is a position where the loop builds one text, and else differs with each prompt.
+    pub(super) fn counted(&mut self, current: Place, span: Span) -> Value {
+        let current = self.home(current);
+        let is_in_round =
+            self.frame(current.frame).round.as_ref().is_some_and(|it| it.current == current.term);
+        Value::input(if is_in_round { Origin::Range } else { Origin::Counter }, span)
     }
 
     fn walked(&mut self, current: Place) -> Value {
@@ -319,4 +337,10 @@ impl<'w> Resolver<'w> {
         };
         if only_adds { start.join(added) } else { self.at(current.beside(after)) }
     }
+}
+
+/// A listing may come wrapped in a response, but a field of a set or map is never its items.
+fn is_hashed(collection: &Value) -> bool {
+    matches!(collection.kind(), Kind::Collection { order: Some(order), .. }
+        if matches!(order.disorder.cause, DisorderCause::Set | DisorderCause::HashMap))
 }

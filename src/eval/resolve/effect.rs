@@ -69,7 +69,7 @@ impl Resolver<'_> {
     }
 
     /// Calls whose result does not stem from their arguments.
-    fn source(
+    pub(super) fn source(
         &mut self,
         effect: Effect,
         path: &Name,
@@ -85,6 +85,7 @@ impl Resolver<'_> {
             Effect::ClockFormat if arguments.positional.len() < 2 => {
                 Origin::Clock(path.clone(), Precision::Second)
             }
+            Effect::Range => Origin::Range,
             Effect::Random => Origin::Random(path.clone()),
             Effect::Fixed => Origin::Fixed(path.clone()),
             Effect::OutsideMapping
@@ -321,6 +322,15 @@ impl Resolver<'_> {
                     argument(0).map_or_else(Value::nothing, |fallback| self.force(&fallback));
                 let fallback = self.iterated(fallback, site.place, span);
                 self.or(subject, &Lazy::Ready(fallback))
+            }
+            Effect::FieldDefault => {
+                let keywords = self.record_of(arguments, |_| false);
+                match self.written_field(&keywords, "default_factory") {
+                    Some(factory) => {
+                        self.invoke(factory, &Arguments::default(), site.place.frame, span)
+                    }
+                    None => self.written_field(&keywords, "default").unwrap_or(subject),
+                }
             }
             Effect::Invoke => self.invoke(subject, &Arguments::default(), site.place.frame, span),
             Effect::Count => Value::made("", vec![Lazy::Ready(subject)], Making::Measured, span),

@@ -51,6 +51,8 @@ impl Resolver<'_> {
                 return Kind::External(external_path(path) + "." + key, span).into();
             }
             Kind::Module { .. } => return self.module_member(of, key, span),
+            // One key of a file of prompts.
+            Kind::Template { .. } => return of.clone(),
             Kind::External(path, _) if matches!(path.as_str(), "crate" | "super") => {
                 let module = Kind::Module {
                     files: self.world.program.imports.resolve(span.file, path).into(),
@@ -117,13 +119,15 @@ impl Resolver<'_> {
     }
 
     fn field_of_class(&mut self, of: &Value, class: TypeRef, key: &str, span: Span) -> Value {
+        // An item of a list from elsewhere is any instance, not the one that some code builds.
+        if matches!(of.kind(), Kind::Input(Input { origin: Origin::ItemOf(_), .. })) {
+            return Value::input(Origin::Field(of.clone(), key.into()), span);
+        }
         let default = self.field_default(class, key).filter(|default| !default.is_empty());
         if let Some(constant) = default.as_ref().filter(|_| matches!(of.kind(), Kind::Class(_))) {
             return constant.clone();
         }
-        // An item of a list from elsewhere is any instance, not the one that some code builds.
-        let is_item = matches!(of.kind(), Kind::Input(Input { origin: Origin::ItemOf(_), .. }));
-        let stored = if is_item { None } else { self.stored(class, key, span) };
+        let stored = self.stored(class, key, span);
         // With no store in sight, the object is read from outside, and its default says little.
         let is_constant = key.starts_with(char::is_uppercase) && default.is_some();
         let unknown = (stored.is_none() && !is_constant)
@@ -242,6 +246,28 @@ impl Resolver<'_> {
             );
         }
         picked
+    }
+
+    pub(super) fn unpack(
+        &mut self,
+        of: &Value,
+        position: usize,
+        language: Language,
+        span: Span,
+    ) -> Value {
+        // Go's calls and lookups give an error or a truth beside what is known of their result.
+        let is_tuple =
+            of.holds().items && !matches!(of.kind(), Kind::Collection { .. } | Kind::Repeat(_));
+        if language == Language::Go && !is_tuple {
+            let tuple = of.declared.as_ref().filter(|declared| declared.name == "tuple");
+            let result = if position == 0 {
+                of.clone()
+            } else {
+                Value::made("", Vec::new(), Making::Unread, span)
+            };
+            return self.declare(result, tuple.and_then(|tuple| tuple.arguments.get(position)));
+        }
+        self.nth(of, position, span).unwrap_or_else(|| self.any_entry(of, span).value)
     }
 
     /// The item at a position of a tuple, on each path.

@@ -13,7 +13,6 @@ use crate::prompt::Span;
 const MAX_CALLERS: usize = 20;
 /// Further from the prompt, a few callers are enough to mix values that never meet at run time.
 const MAX_FURTHER_CALLERS: usize = 4;
-const MAX_ASCENT: u32 = 5;
 
 impl Resolver<'_> {
     pub(super) fn parameter(&mut self, place: Place, frame: &Frame, index: usize) -> Value {
@@ -72,11 +71,11 @@ impl Resolver<'_> {
     ) -> Option<Value> {
         let definition = self.world.program.function(function);
         let parameter = &definition.parameters[index];
-        if self.ascent >= MAX_ASCENT || self.world.is_history(&parameter.name) {
+        if !self.budget.may_ascend() || self.world.is_history(&parameter.name) {
             return None;
         }
-        self.ascent += 1;
-        let limit = if self.ascent == 1 { MAX_CALLERS } else { MAX_FURTHER_CALLERS };
+        self.budget.distance += 1;
+        let limit = if self.budget.distance == 1 { MAX_CALLERS } else { MAX_FURTHER_CALLERS };
         let calls = self.calls_of(function, definition, limit);
         // Each of several system prompts is judged where it is made, not all as one.
         let stands_apart = calls.len() > 1 && self.world.sinks().is_system_prompt(&parameter.name);
@@ -97,7 +96,7 @@ impl Resolver<'_> {
             };
             values.push(value);
         }
-        self.ascent -= 1;
+        self.budget.distance -= 1;
         let is_partly_unknown = values.iter().any(Option::is_none);
         let values: Vec<_> =
             values.into_iter().flatten().filter(|value| !value.is_empty()).collect();

@@ -1,6 +1,7 @@
 //! Works out values from summaries, following only what the wanted value depends on.
 
 mod binding;
+mod budget;
 mod call;
 mod class;
 mod collection;
@@ -21,6 +22,8 @@ pub use call::{Arguments, Target};
 pub use collection::Entry;
 pub use render::splice;
 
+use budget::Budget;
+
 use super::World;
 use super::program::{FunctionRef, TypeRef};
 use super::summary::{Summary, Term, TermId, TermKind};
@@ -28,11 +31,6 @@ use super::trail::StepKind;
 use super::value::{FrameId, Guard, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{FileId, Span};
-
-/// Work is counted in steps, not time, so that results repeat.
-const MAX_STEPS: usize = 60_000;
-const STEPS_PER_TERM: usize = 100;
-const MAX_NESTING: u32 = 12_000;
 
 pub struct Resolver<'w> {
     pub world: &'w World<'w>,
@@ -45,11 +43,7 @@ pub struct Resolver<'w> {
     classes: FxHashMap<(FileId, Name), Option<TypeRef>>,
     stored: FxHashMap<(TypeRef, Name), Option<Value>>,
     members_in_progress: FxHashSet<(FileId, Name)>,
-    steps_left: usize,
-    nesting: u32,
-    /// How many callers away from the prompt the current work is.
-    ascent: u32,
-    overflowed: bool,
+    pub budget: Budget,
 }
 
 #[derive(Clone)]
@@ -63,6 +57,8 @@ pub struct Frame {
     /// The frame that a closure was made in.
     scope: Option<FrameId>,
     round: Option<Round>,
+    /// The budget's distance when it was made. It holds for its values whenever they are needed.
+    distance: u32,
 }
 
 #[derive(Clone)]
@@ -102,30 +98,12 @@ impl<'w> Resolver<'w> {
             classes: FxHashMap::default(),
             stored: FxHashMap::default(),
             members_in_progress: FxHashSet::default(),
-            steps_left: MAX_STEPS,
-            nesting: 0,
-            ascent: 0,
-            overflowed: false,
+            budget: Budget::default(),
         }
     }
 
-    /// Whether work was cut short since the last call, which starts a new budget.
-    pub fn take_overflow(&mut self) -> bool {
-        self.steps_left = MAX_STEPS;
-        std::mem::take(&mut self.overflowed)
-    }
-
-    /// A file's own terms are no reason to cut its reading short.
-    pub fn allow_for(&mut self, summary: &Summary) {
-        self.steps_left += STEPS_PER_TERM * summary.terms().count();
-    }
-
-    /// Counts a step, and says whether there was one left.
     pub fn spend(&mut self) -> bool {
-        self.steps_left = self.steps_left.saturating_sub(1);
-        let within = self.steps_left > 0 && self.nesting < MAX_NESTING;
-        self.overflowed |= !within;
-        within
+        self.budget.spend()
     }
 
     pub fn frame(&self, id: FrameId) -> Rc<Frame> {
@@ -146,6 +124,7 @@ impl<'w> Resolver<'w> {
             binding,
             scope: None,
             round: None,
+            distance: self.budget.distance,
         }
     }
 
@@ -169,6 +148,7 @@ impl<'w> Resolver<'w> {
             binding: Binding::Context(context),
             scope: None,
             round: None,
+            distance: self.budget.distance,
         });
         self.at(Place { frame, term })
     }
@@ -201,9 +181,11 @@ impl<'w> Resolver<'w> {
             return Value::made("", Vec::new(), Making::Unread, term.span);
         }
         self.known.insert(place, None);
-        self.nesting += 1;
+        let outer = std::mem::replace(&mut self.budget.distance, frame.distance);
+        self.budget.nesting += 1;
         let value = self.evaluate(place, &frame, term);
-        self.nesting -= 1;
+        self.budget.nesting -= 1;
+        self.budget.distance = outer;
         self.known.insert(place, Some(value.clone()));
         value
     }
@@ -230,6 +212,10 @@ impl<'w> Resolver<'w> {
             TermKind::Index(of, key) => {
                 let of = self.at(place.beside(*of));
                 self.index(&of, &lazy(key), place, span)
+            }
+            TermKind::Unpacked(of, position) => {
+                let of = self.at(place.beside(*of));
+                self.unpack(&of, *position, frame.language, span)
             }
             TermKind::Slice { of, from, to } => {
                 let of = self.at(place.beside(*of));
@@ -265,6 +251,7 @@ impl<'w> Resolver<'w> {
             TermKind::CurrentKey { current } => {
                 self.current(place.beside(*current)).key_or_position(span)
             }
+            TermKind::Counted { current } => self.counted(place.beside(*current), span),
             TermKind::Looped { current, before, after } => {
                 self.looped(place.beside(*current), *before, *after, span)
             }

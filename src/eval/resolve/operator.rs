@@ -2,9 +2,9 @@
 
 use super::{Binding, Resolver};
 use crate::eval::summary::TermKind;
-use crate::eval::value::{Guard, Kind, Lazy, Making, Place, Value};
+use crate::eval::value::{Guard, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Operator};
-use crate::prompt::Span;
+use crate::prompt::{DisorderCause, Span};
 
 impl Resolver<'_> {
     pub(super) fn binary(
@@ -15,8 +15,15 @@ impl Resolver<'_> {
         span: Span,
     ) -> Value {
         let made = |how| Value::made("", vec![Lazy::At(left), Lazy::At(right)], how, span);
-        let is_template = self.frame(left.frame).language == Language::Template;
+        let frame = self.frame(left.frame);
+        let is_template = frame.language == Language::Template;
+        let is_key_view = |place: Place| matches!(&frame.summary.term(place.term).kind, TermKind::Call(call) if call.name == "keys");
         match operator {
+            // Python's views of keys combine as sets do.
+            Operator::Union | Operator::Subtract | Operator::Arithmetic if is_key_view(left) => {
+                let keys = self.at(left);
+                self.unordered(keys, DisorderCause::Set, span)
+            }
             Operator::Add | Operator::Union | Operator::Divide => {
                 let (left, right) = (self.at(left), self.at(right));
                 let is_number = |value: &Value| matches!(value.kind(), Kind::Number(_));
@@ -35,10 +42,11 @@ impl Resolver<'_> {
                 }
                 _ => made(Making::Computed),
             },
-            Operator::Subtract => match self.at(left) {
+            Operator::Subtract | Operator::Arithmetic => match self.at(left) {
                 set if matches!(set.kind(), Kind::Collection { .. }) => set,
                 _ => made(Making::Computed),
             },
+            Operator::Range => Value::input(Origin::Range, span),
             Operator::Or => {
                 let first = self.at(left);
                 self.or(first, &Lazy::At(right))
@@ -48,7 +56,7 @@ impl Resolver<'_> {
                 self.at(right),
                 Value::nothing(),
             ),
-            Operator::Arithmetic => made(Making::Computed),
+
             _ => made(Making::Measured),
         }
     }

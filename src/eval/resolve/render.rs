@@ -169,7 +169,8 @@ impl Resolver<'_> {
                     Ok(position) => self.force(listed.get(position)?),
                     Err(_) => self.written_field(named, &slot.name)?,
                 };
-                let name = value.name().cloned().unwrap_or_default();
+                let is_position = slot.name.parse::<usize>().is_ok();
+let name = if is_position { value.name().cloned().unwrap_or_default() } else { slot.name.clone() };
                 Some(value.step(StepKind::Used, &name, span))
             })
         })

@@ -33,12 +33,11 @@ impl Builder<'_> {
             ExprKind::Index(..) => self.store(target, value),
             ExprKind::List(targets) => {
                 for (index, inner) in targets.iter().enumerate() {
-                    let index = self.push(TermKind::Number(index as f64), inner.span);
                     let is_rest = matches!(inner.kind, ExprKind::Spread(_));
                     let item = if is_rest {
                         value
                     } else {
-                        self.push(TermKind::Index(value, index), inner.span)
+                        self.push(TermKind::Unpacked(value, index), inner.span)
                     };
                     self.assign(inner, item, None);
                 }

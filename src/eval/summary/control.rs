@@ -127,6 +127,7 @@ impl Builder<'_> {
         };
         let over_span = repeated.over.as_ref().map_or(span, |over| over.span);
         self.round(over, over_span, span, |it, current| {
+            it.mark_counters(&repeated.body, current);
             if let Some(key) = &repeated.key {
                 let current_key = it.push(TermKind::CurrentKey { current }, key.span);
                 it.assign(key, current_key, None);
@@ -139,6 +140,28 @@ impl Builder<'_> {
             }
             if is_statement { it.run(&repeated.body) } else { it.value(&repeated.body) }
         })
+    }
+
+    /// Finds `n += 1`, outside any inner loop.
+    fn mark_counters(&mut self, body: &Expr, current: TermId) {
+        match &body.kind {
+            ExprKind::Assign { target, value, .. } => {
+                if let (
+                    ExprKind::Name(name),
+                    ExprKind::Binary(Operator::Add | Operator::Subtract, before, step),
+                ) = (&target.kind, &value.kind)
+                    && before.last_name() == Some(name)
+                    && matches!(step.kind, ExprKind::Number(_))
+                {
+                    let counted = self.push(TermKind::Counted { current }, body.span);
+                    self.assign(target, counted, None);
+                }
+            }
+            ExprKind::Block(_) | ExprKind::Branch { .. } | ExprKind::Try(..) => {
+                body.for_each_child(&mut |inner| self.mark_counters(inner, current))
+            }
+            _ => {}
+        }
     }
 
     /// Reads a loop's body once, and carries what it changed past the loop.
@@ -172,7 +195,7 @@ impl Builder<'_> {
     fn is_taken_from(&self, term: TermId, current: TermId) -> bool {
         match self.terms[term.0 as usize].kind {
             TermKind::Named { value: inner, .. }
-            | TermKind::Index(inner, _)
+            | TermKind::Unpacked(inner, _)
             | TermKind::CurrentKey { current: inner } => self.is_taken_from(inner, current),
             _ => term == current,
         }

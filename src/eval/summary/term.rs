@@ -35,6 +35,8 @@ pub enum TermKind {
         path: Option<Name>,
     },
     Index(TermId, TermId),
+    /// One of several values that are assigned at once.
+    Unpacked(TermId, usize),
     Slice {
         of: TermId,
         from: Option<TermId>,
@@ -66,6 +68,10 @@ pub enum TermKind {
         over: TermId,
     },
     CurrentKey {
+        current: TermId,
+    },
+    /// A variable that a loop counts up or down.
+    Counted {
         current: TermId,
     },
     /// What a loop makes of `before`, given that one round makes `after` of it.
