@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::World;
+use super::library::last_segment;
 use super::resolve::Resolver;
 use super::trail::{Step, StepKind, Trail};
 use super::value::{Input, Kind, Lazy, Making, Order, Origin, Value};
@@ -395,10 +396,12 @@ fn is_source(value: &Value) -> bool {
 
 /// A field such as `created_at` was a clock once, and is data since.
 fn is_stored_time(step: &Step) -> bool {
-    let is_stamp =
-        |word: &str| ["at", "created", "updated", "modified", "timestamp"].contains(&word);
+    let is_own = step.name.starts_with("self.") || step.name.starts_with("this.");
+    let is_stamp = |word: &str| {
+        ["created", "updated", "modified", "timestamp"].contains(&word) || word == "at" && !is_own
+    };
     step.kind == StepKind::Read
-        && tier::words::split(&step.name).last().is_some_and(|word| is_stamp(word))
+        && tier::words::split(last_segment(&step.name)).iter().any(|word| is_stamp(word))
 }
 
 /// `user_data.plan` says less than `user_data` does.

@@ -38,6 +38,10 @@ pub enum Effect {
     TimeLocaleDay,
     /// Makes a formatter from `Intl` options.
     TimeFormatter,
+    /// Rounds a time down to the unit that it is given.
+    TimeTruncate,
+    /// Clears a time's hours.
+    TimeClear,
     /// Gives the time between its subject and now.
     TimeSince,
 
@@ -83,6 +87,10 @@ pub enum Effect {
     Enumerate,
     Map,
     FlatMap,
+    /// Folds the items of its subject onto its last argument.
+    Reduce,
+    /// Gathers items into the type that it names.
+    Collect,
     /// Joins the items of its subject.
     Join,
     /// Joins the items of its argument.
@@ -115,6 +123,10 @@ pub enum Effect {
     /// Renders its subject into its first argument.
     Execute,
     Replace,
+    /// Makes a table of the patterns and replacements that it is given in turn.
+    Replacer,
+    /// Replaces in its argument what its subject's table names.
+    ReplaceByTable,
     /// Replaces in its last argument.
     ReplaceLast,
 
@@ -128,7 +140,8 @@ impl Effect {
         use Effect::*;
         matches!(
             self,
-            Append
+            TimeClear
+                | Append
                 | Write
                 | Prepend
                 | Extend

@@ -9,7 +9,7 @@ use super::sinks::{Sink, SinkKind, functions_with_sinks};
 use super::summary::{Summary, TermKind};
 use super::value::{Place, Value};
 use super::{Skipped, World};
-use crate::form::Template;
+use crate::form::{Language, Template};
 use crate::prompt::{Extent, FileId, Origin, Part, Prompt, Role, Span, Tier};
 
 /// A function with more sinks than this is a table of data.
@@ -122,7 +122,11 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
             resolver.record_of(&arguments, |_| false)
         }
         _ if sink.term == summary.result && sink.kind != SinkKind::Request => {
-            resolver.result(place.frame).unwrap_or_else(Value::nothing)
+            let result = resolver.result(place.frame).unwrap_or_else(Value::nothing);
+            let language = world.program.language(sink.function.file);
+            let has_error = language == Language::Go
+                && result.declared.as_ref().is_some_and(|it| it.name == "tuple");
+            if has_error { resolver.unpack(&result, 0, language, sink.span) } else { result }
         }
         _ => resolver.at(place),
     };
@@ -133,7 +137,7 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
         SinkKind::Messages | SinkKind::Message => {
             assembler.lay_out(&Value::item(value), Slot::Messages)
         }
-        SinkKind::System => assembler.lay_out(&value, Slot::Content),
+        SinkKind::System => assembler.system(&value),
         SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::Tools),
         SinkKind::Tool if value.holds().records => {
             assembler.section(Role::Tools, &value, Slot::Tools)

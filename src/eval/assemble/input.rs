@@ -259,8 +259,10 @@ impl Assembler<'_, '_> {
             .last();
         let named = first_use
             .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
-            .or(entry).filter(is_named).or(fallback);
-let inner =
+            .or(entry)
+            .filter(is_named)
+            .or(fallback);
+        let inner =
             || steps[held..].iter().copied().find(is_named).filter(|_| born_name.is_empty());
         let name = named.or_else(inner).map_or(born_name, |step| &step.name);
         let mut name = if name.is_empty() { "a value" } else { name }.to_owned();

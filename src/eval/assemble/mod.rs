@@ -124,9 +124,6 @@ impl<'r, 'w> Assembler<'r, 'w> {
             }
             Kind::Text(text) => self.text(text, slot),
             Kind::Template { file, context } => self.template(*file, context, slot),
-            Kind::Function { .. } if slot == Slot::Content && self.holders.len() <= 3 => {
-                self.callback(value)
-            }
             Kind::Role(role) => {
                 let role = role.constant().and_then(|name| role_named(&name));
                 self.start_message(role.unwrap_or(Role::Computed));
@@ -162,15 +159,13 @@ impl<'r, 'w> Assembler<'r, 'w> {
     }
 
     /// Frameworks take a function in place of a system prompt, and call it for each request.
-    fn callback(&mut self, function: &Value) {
-        if let Kind::Function { function, .. } = function.kind() {
+    pub fn system(&mut self, prompt: &Value) {
+        let called = prompt.map_pieces(&mut |piece| {
+            let Kind::Function { function, .. } = piece.kind() else { return None };
             let frame = self.resolver.open_frame(*function);
-            if let Some(text) = self.resolver.result(frame) {
-                self.holders.extend([Trail::default(), Trail::default(), Trail::default()]);
-                self.lay_out(&text, Slot::Content);
-                self.holders.truncate(self.holders.len() - 3);
-            }
-        }
+            self.resolver.result(frame)
+        });
+        self.section(Role::System, called.as_ref().unwrap_or(prompt), Slot::Content);
     }
 
     fn start_message(&mut self, role: Role) {

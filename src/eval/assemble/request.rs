@@ -67,7 +67,7 @@ impl<'w> Assembler<'_, 'w> {
             self.section(Role::Tools, &tools, Slot::Tools);
         }
         for system in self.system_fields(body) {
-            self.section(Role::System, &system, Slot::Content);
+            self.system(&system);
         }
         self.framework_clock(body);
         let turns = self.first_of(body, request::MESSAGES).or_else(|| {

@@ -153,10 +153,8 @@ impl<'p> Program<'p> {
         offsets.sort_unstable();
         let mut innermost = vec![None::<(usize, FunctionRef)>; offsets.len()];
         for (found, function) in self.functions(file) {
-            let start = function
-                .decorators
-                .first()
-                .map_or(function.span.start, |it| it.span.start.min(function.span.start));
+            let heads = function.decorators.iter().map(|it| it.span).chain([function.name_span]);
+            let start = heads.fold(function.span.start, |start, head| start.min(head.start));
             let (start, end) = if found.id == FunctionId::TOP_LEVEL {
                 (0, u32::MAX)
             } else {

@@ -183,6 +183,12 @@ impl Resolver<'_> {
             Kind::Template { .. } | Kind::Text(_) => return Target::Template(callee),
             Kind::External(path, _) => path.clone(),
             Kind::Module { path, .. } => external_path(path),
+            Kind::Choice { .. }
+                if let Some(known) =
+                    callee.pieces().find(|it| matches!(it.kind(), Kind::External(..))) =>
+            {
+                return self.callable(known.clone(), language);
+            }
             _ => {
                 let mut functions = Vec::new();
                 callee.pieces().for_each(|piece| {
@@ -254,10 +260,11 @@ impl Resolver<'_> {
         {
             return Target::Unread(Some(receiver));
         }
-        if let Some(held) = class.and_then(|class| self.stored_function(class, name, span))
-            && let Target::Functions(functions) = self.callable(held, language)
+        if let Some(held) = class.and_then(|class| self.stored(class, name, span))
+            && let target @ (Target::Functions(_) | Target::Library(..)) =
+                self.callable(held, language)
         {
-            return Target::Functions(functions);
+            return target;
         }
         // One short word, such as `run` or `search`, is as likely to be an outside object's method.
         let is_telling =

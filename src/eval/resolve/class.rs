@@ -203,17 +203,6 @@ impl Resolver<'_> {
         self.declare(value, field.and_then(|field| field.declared.as_ref()))
     }
 
-    /// A function kept in a field, unless it is only ever passed in.
-    pub(super) fn stored_function(
-        &mut self,
-        class: TypeRef,
-        name: &str,
-        span: Span,
-    ) -> Option<Value> {
-        self.field_definition(class, name)?;
-        self.stored(class, name, span)
-    }
-
     /// Everything that the class's methods and constructions put in a field.
     pub(super) fn stored(&mut self, class: TypeRef, name: &str, span: Span) -> Option<Value> {
         let key = (class, Name::from(name));

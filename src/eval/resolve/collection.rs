@@ -104,10 +104,7 @@ impl<'w> Resolver<'w> {
         let mut orders = Vec::new();
         match origin {
             Origin::Coarsened(of, _) => return self.orders_of(of, read),
-            Origin::Field(of, _)
-                if of.is_opaque() && !is_hashed(of)
-                    || matches!(of.first_piece().kind(), Kind::Input(_)) =>
-            {
+            Origin::Field(of, _) if matches!(of.first_piece().kind(), Kind::Input(_)) => {
                 orders = self.orders_of(of, read)
             }
             Origin::Made { from, how: Making::Unread, by } if !by.is_empty() => {
@@ -337,10 +334,4 @@ impl<'w> Resolver<'w> {
         };
         if only_adds { start.join(added) } else { self.at(current.beside(after)) }
     }
-}
-
-/// A listing may come wrapped in a response, but a field of a set or map is never its items.
-fn is_hashed(collection: &Value) -> bool {
-    matches!(collection.kind(), Kind::Collection { order: Some(order), .. }
-        if matches!(order.disorder.cause, DisorderCause::Set | DisorderCause::HashMap))
 }

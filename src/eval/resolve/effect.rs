@@ -1,7 +1,8 @@
 //! Carries out what `rules/calls.toml` says that a library call does.
 
+use super::class::type_named;
 use super::collection::Walk;
-use super::time::coarsened;
+use super::time::{coarsened, precision_of_unit};
 use super::{Arguments, Entry, Resolver};
 use crate::eval::library::{Effect, last_segment};
 use crate::eval::summary::{Call, TermKind};
@@ -145,6 +146,10 @@ impl Resolver<'_> {
                     span,
                 ));
             }
+            Effect::TimeTruncate => {
+                let unit = arguments.positional.first()?.1;
+                precision_of_unit(self.world.program.text(unit.file).get(unit.range())?)
+            }
             Effect::Replace => return Self::truncate_time(subject, arguments, span),
             _ => return self.part_of_time(effect, subject, span),
         };
@@ -215,6 +220,28 @@ impl Resolver<'_> {
                 let more = self.force(&more);
                 all.join(self.iterated(more, site.place, span))
             }),
+            Effect::Reduce if !subject.is_opaque() => {
+                let seed = arguments
+                    .positional
+                    .get(1)
+                    .map_or_else(Value::nothing, |(seed, _)| self.force(seed));
+                if !seed.holds().text && !matches!(seed.kind(), Kind::Text(_)) {
+                    return None;
+                }
+                seed.join(self.joined(subject, walk))
+            }
+            Effect::Collect => {
+                let written = self
+                    .world
+                    .program
+                    .text(span.file)
+                    .get(site.read.end as usize..span.end as usize);
+                let named =
+                    written.and_then(|call| call.rsplit_once("::<")?.1.split(['<', '>']).next());
+                let declared = named
+                    .map(|path| type_named(&path.rsplit(':').next().unwrap_or(path).into(), span));
+                self.declare(subject.clone(), declared.as_deref())
+            }
             Effect::ConcatItems => subject.clone().join(self.list_of(arguments, 0)),
             Effect::Merge => {
                 let merged = arguments
@@ -344,6 +371,11 @@ impl Resolver<'_> {
                 self.printf(&subject, &values)
             }
             Effect::Replace => self.replace(subject, arguments, site.place, span),
+            Effect::Replacer => self.replacer(&subject, arguments),
+            Effect::ReplaceByTable => {
+                let text = argument(0).map_or_else(Value::nothing, |text| self.force(&text));
+                self.bind(&text, &subject, None)
+            }
             Effect::ReplaceLast => {
                 let mut reordered = Arguments::ready([subject], site.read);
                 reordered.positional.extend(arguments.positional.first().cloned());
@@ -469,6 +501,7 @@ impl Resolver<'_> {
                     _ => before.join(last),
                 }
             }
+            Effect::TimeClear => coarsened(before, Precision::Day, span),
             Effect::SortInPlace => self.sorted(&before, span),
             Effect::ShuffleInPlace => self.unordered(before, DisorderCause::Shuffle, span),
             Effect::Execute => {

@@ -5,7 +5,7 @@ use super::{Arguments, Resolver};
 use crate::eval::program::TypeRef;
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
-use crate::prompt::Span;
+use crate::prompt::{DisorderCause, Span};
 
 /// One search for a key.
 #[derive(Clone, Copy)]
@@ -51,6 +51,12 @@ impl Resolver<'_> {
                 return Kind::External(external_path(path) + "." + key, span).into();
             }
             Kind::Module { .. } => return self.module_member(of, key, span),
+            // A listing may come wrapped in a response.
+            Kind::Collection { order: Some(order), .. }
+                if order.disorder.cause == DisorderCause::RemoteListing && key != "length" =>
+            {
+                return of.clone();
+            }
             // One key of a file of prompts.
             Kind::Template { .. } => return of.clone(),
             Kind::External(path, _) if matches!(path.as_str(), "crate" | "super") => {
@@ -248,13 +254,7 @@ impl Resolver<'_> {
         picked
     }
 
-    pub(super) fn unpack(
-        &mut self,
-        of: &Value,
-        position: usize,
-        language: Language,
-        span: Span,
-    ) -> Value {
+    pub fn unpack(&mut self, of: &Value, position: usize, language: Language, span: Span) -> Value {
         // Go's calls and lookups give an error or a truth beside what is known of their result.
         let is_tuple =
             of.holds().items && !matches!(of.kind(), Kind::Collection { .. } | Kind::Repeat(_));

@@ -3,7 +3,7 @@
 use super::call::Target;
 use super::{Arguments, Binding, Frame, Resolver};
 use crate::eval::program::{FunctionRef, Usage};
-use crate::eval::summary::{Call, TermKind};
+use crate::eval::summary::{Call, TermId, TermKind};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Kind, Lazy, Place, Value};
 use crate::form::{Function, Language, ParameterKind};
@@ -102,6 +102,22 @@ impl Resolver<'_> {
             values.into_iter().flatten().filter(|value| !value.is_empty()).collect();
         let unknown = (is_partly_unknown && !values.is_empty())
             .then(|| Self::hole(&parameter.name, parameter.span));
+        // With no caller in sight, a default that is no mere literal is what the function is meant to use.
+        let summary = self.world.program.summary(function);
+        let is_telling = |&default: &TermId| {
+            matches!(
+                summary.term(default).kind,
+                TermKind::Closure(_) | TermKind::Call(_) | TermKind::Field { .. }
+            )
+        };
+        if calls.is_empty()
+            && let Some(default) = summary.parameter_defaults[index].filter(is_telling)
+        {
+            return Value::any([
+                Self::hole(&parameter.name, parameter.span),
+                self.at(place.beside(default)),
+            ]);
+        }
         Value::any(values.into_iter().chain(unknown))
     }
 

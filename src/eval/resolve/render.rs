@@ -104,7 +104,12 @@ impl Resolver<'_> {
         self.bind(&template, &context, syntax)
     }
 
-    fn bind(&mut self, template: &Value, context: &Value, syntax: Option<Syntax>) -> Value {
+    pub(super) fn bind(
+        &mut self,
+        template: &Value,
+        context: &Value,
+        syntax: Option<Syntax>,
+    ) -> Value {
         let mut fill = |piece: &Value| match piece.kind() {
             Kind::Template { file, context: earlier } => Some(
                 Kind::Template { file: *file, context: earlier.clone().join(context.clone()) }
@@ -170,7 +175,11 @@ impl Resolver<'_> {
                     Err(_) => self.written_field(named, &slot.name)?,
                 };
                 let is_position = slot.name.parse::<usize>().is_ok();
-let name = if is_position { value.name().cloned().unwrap_or_default() } else { slot.name.clone() };
+                let name = if is_position {
+                    value.name().cloned().unwrap_or_default()
+                } else {
+                    slot.name.clone()
+                };
                 Some(value.step(StepKind::Used, &name, span))
             })
         })
@@ -229,6 +238,16 @@ let name = if is_position { value.name().cloned().unwrap_or_default() } else { s
             let filled = Value::made("", vec![Lazy::Ready(used(span))], Making::Filled, span);
             if is_partly_unseen { subject.join(filled) } else { subject }
         })
+    }
+
+    pub(super) fn replacer(&mut self, first_pattern: &Value, rest: &Arguments) -> Value {
+        let all: Vec<_> =
+            [Lazy::Ready(first_pattern.clone())].into_iter().chain(rest.all()).collect();
+        let entries = all.chunks_exact(2).filter_map(|pair| {
+            let pattern = self.force(&pair[0]).constant()?;
+            Some((placeholder::in_pattern(&pattern)?.1.into(), pair[1].clone()))
+        });
+        Kind::Record(entries.collect()).into()
     }
 
     /// The mapping that a replacement is looked up in.

@@ -135,3 +135,21 @@ fn precision_of_layout(name: &str) -> Option<Precision> {
     name.strip_prefix("time.")
         .map(|layout| if layout == "DateOnly" { Precision::Day } else { Precision::Second })
 }
+
+/// A unit as it is written in code: `"day"`, `time.Hour` or `24 * time.Hour`.
+pub(super) fn precision_of_unit(written: &str) -> Precision {
+    let units = [
+        ("year", Precision::Year),
+        ("month", Precision::Month),
+        ("week", Precision::Day),
+        ("day", Precision::Day),
+        ("24", Precision::Day),
+        ("hour", Precision::Hour),
+        ("minute", Precision::Minute),
+    ];
+    let written = written.to_ascii_lowercase();
+    units
+        .into_iter()
+        .find(|(unit, _)| written.contains(unit))
+        .map_or(Precision::Second, |(_, precision)| precision)
+}

@@ -21,6 +21,7 @@ const STEMS: &[&str] = &[
     "tool",
     "Tool",
     "preamble",
+    "escription(",
     "backstory",
     "dynamic_prompt",
     "\"properties\"",
@@ -93,6 +94,11 @@ fn may_be_sink(sinks: &Sinks, before: &str, word: &str, after: &str) -> bool {
         || (before.ends_with(", ") || before.ends_with("{ "))
             && (after.starts_with(',') || after.starts_with(" }"));
     let has_stem = |stem: &str| word.contains(stem);
+    if word.eq_ignore_ascii_case("description") {
+        return before.starts_with("func (") && before.contains("Tool)")
+            || before.ends_with("fn ")
+            || before == "def ";
+    }
     if has_stem("ool") {
         let is_list_result = (before.ends_with("[]")
             || before.ends_with(['[', '<', '.', ':', '*', ' '])

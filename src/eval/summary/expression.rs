@@ -1,6 +1,7 @@
 //! Turns expressions into terms.
 
 use super::{Argument, Builder, Call, Passing, TermId, TermKind, YIELDED};
+use crate::eval::library::Effect;
 use crate::form::{self, Entry, Expr, ExprKind, Language, Name, Operator, Type};
 use crate::prompt::Span;
 
@@ -185,10 +186,11 @@ impl Builder<'_> {
         };
         let language = self.language();
         let mutates = self.code.is_some_and(|(_, library)| library.may_mutate(language, &name));
-        let passed: Vec<_> = arguments
-            .iter()
-            .map(|it| self.argument(it, mutates && self.is_variable(callee)))
-            .collect();
+        let is_own_method = mutates && receiver.is_some() && self.is_variable(callee);
+        let writes_to_argument = self.code.is_some_and(|(_, library)| {
+            library.may_have(language, &name, |it| it == Effect::Execute)
+        });
+        let passed: Vec<_> = arguments.iter().map(|it| self.argument(it, is_own_method)).collect();
         let values: Vec<_> = passed.iter().map(|argument| argument.value).collect();
         let call =
             self.push(TermKind::Call(Call { callee: callee_term, name, arguments: passed }), span);
@@ -198,7 +200,7 @@ impl Builder<'_> {
             self.change(place, TermKind::Changed { before, call, argument: None }, span);
         }
         for (index, argument) in arguments.iter().enumerate().filter(|_| is_statement || mutates) {
-            if !(mutates && receiver.is_some() && self.is_variable(callee)) {
+            if !is_own_method || writes_to_argument {
                 let changed =
                     TermKind::Changed { before: values[index], call, argument: Some(index) };
                 self.change(&argument.value, changed, span);
