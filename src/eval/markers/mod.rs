@@ -20,7 +20,7 @@ mod run;
 mod value;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{FunctionRef, Program};
 use crate::prompt::Prompt;
@@ -42,22 +42,35 @@ pub fn prompts(program: &Program) -> Vec<Prompt> {
     let outcomes: Vec<_> =
         reach.functions.par_iter().filter_map(|&it| run(program, &reach, it)).collect();
     // A caller knows more of a function's arguments, and sees what becomes of its markers.
-    let is_covered = |inner: &Outcome| {
-        outcomes.iter().any(|outer| {
-            outer.entered.contains(&inner.function) && !inner.entered.contains(&outer.function)
-        })
-    };
-    let outermost = outcomes.iter().filter(|outcome| !is_covered(outcome));
-    let mut seen = FxHashSet::default();
-    let is_new = |prompt: &&Prompt| {
-        let parts: Vec<_> = prompt
+    let entered: FxHashSet<_> = outcomes
+        .iter()
+        .flat_map(|outer| outer.entered.iter().map(|&inner| (outer.function, inner)))
+        .collect();
+    let covered: FxHashSet<_> = entered
+        .iter()
+        .filter(|&&(outer, inner)| !entered.contains(&(inner, outer)))
+        .map(|it| it.1)
+        .collect();
+    let outermost = outcomes.into_iter().filter(|outcome| !covered.contains(&outcome.function));
+    distinct(outermost.flat_map(|outcome| outcome.prompts))
+}
+
+/// Several callers often make the same request.
+fn distinct(prompts: impl Iterator<Item = Prompt>) -> Vec<Prompt> {
+    let mut seen = FxHashMap::<_, Vec<_>>::default();
+    let is_new = |prompt: &Prompt| {
+        let markers: Vec<_> = prompt
             .parts
             .iter()
             .map(|it| (it.span, it.breakpoint().map(|it| it.ttl.clone())))
             .collect();
-        seen.insert((parts, format!("{:?}", prompt.scopes)))
+        let scopes: Vec<_> = prompt.scopes.iter().map(|scope| scope.kind).collect();
+        let alike = seen.entry(markers).or_default();
+        let is_new = !alike.contains(&scopes);
+        alike.extend(is_new.then_some(scopes));
+        is_new
     };
-    outermost.flat_map(|outcome| &outcome.prompts).filter(is_new).cloned().collect()
+    prompts.filter(is_new).collect()
 }
 
 fn run(program: &Program, reach: &Reach, function: FunctionRef) -> Option<Outcome> {
