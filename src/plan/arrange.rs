@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lines::Stretch;
-use super::paragraphs::{narrowest, paragraphs, rank};
+use super::paragraphs::{Line, Paragraph, narrowest, paragraphs, rank};
 use crate::prompt::{Evidence, Prompt, Role, Span, Tier};
 use crate::provider::Model;
 
@@ -80,30 +80,37 @@ fn newest_turn(pieces: &[Piece]) -> usize {
 
 fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
     let shortest = model.provider.markers.as_ref().map(|_| model.provider.default_lifetime().ttl);
+    // What goes stale sooner than the shortest TTL belongs with what is never cached.
+    let line = |stretch| match Stretch::line(stretch) {
+        line if stretch.max_age.zip(shortest).is_some_and(|(age, ttl)| age < ttl) => {
+            Line { tier: Tier::Request, ..line }
+        }
+        line => line,
+    };
     let mut pieces = Vec::new();
     let mut start = 0;
     for run in stretches.chunk_by(|a, b| a.block == b.block && a.markers.is_empty()) {
         let block = &prompt.blocks[run[0].block];
-        let lines: Vec<_> = run.iter().map(Stretch::line).collect();
-        let ranges = match block.role {
-            Role::System | Role::User | Role::Unstated => {
-                paragraphs(&lines).into_iter().map(|it| (it.lines, it.tier)).collect()
-            }
-            _ => vec![(0..run.len(), narrowest(lines.iter().map(|line| line.tier)))],
+        let lines: Vec<_> = run.iter().map(line).collect();
+        let found = match block.role {
+            Role::System | Role::User | Role::Unstated => paragraphs(&lines),
+            _ => vec![Paragraph {
+                lines: 0..run.len(),
+                tier: narrowest(lines.iter().map(|it| it.tier)),
+            }],
         };
-        for (range, tier) in ranges {
-            let own = &run[range.clone()];
-            let max_age = own.iter().filter_map(|it| it.max_age).min();
-            let too_fresh = max_age.zip(shortest).is_some_and(|(age, shortest)| age < shortest);
-            pieces.push(Piece {
-                stretches: start + range.start..start + range.end,
-                tier,
-                place: if too_fresh { Tier::Request } else { tier },
+        pieces.extend(found.into_iter().map(|Paragraph { lines, tier: place }| {
+            let own = &run[lines.clone()];
+            let is_limited = own.iter().any(|it| it.max_age.is_some());
+            Piece {
+                stretches: start + lines.start..start + lines.end,
+                tier: if is_limited { narrowest(own.iter().map(|it| it.tier)) } else { place },
+                place,
                 tokens: own.iter().fold(0, |sum, it| sum.saturating_add(it.tokens())),
                 message: block.message,
                 role: block.role,
-            });
-        }
+            }
+        }));
         start += run.len();
     }
     pieces

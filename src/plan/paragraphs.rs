@@ -110,6 +110,10 @@ impl Cutter<'_> {
         let ends = cuts.chain([range.end]);
         let pieces = ends.scan(range.start, |start, end| Some(std::mem::replace(start, end)..end));
         let pieces: Vec<_> = pieces.collect();
+        let is_step = |piece: &Range<usize>| self.lines[piece.start].heads_a_step();
+        if depth > 0 && pieces.iter().filter(|piece| is_step(piece)).count() > 1 {
+            return None;
+        }
         let stands_alone = |piece: &Range<usize>| {
             let piece = &self.lines[piece.clone()];
             let is_instruction =
@@ -202,9 +206,26 @@ impl Line<'_> {
     }
 
     fn heading_level(&self) -> Option<usize> {
-        let text = self.text.trim_start();
+        let text = self.first_words();
         let title = text.trim_start_matches('#');
         (title.len() < text.len() && title.starts_with(' ')).then_some(text.len() - title.len())
+    }
+
+    /// Its first line of text. A branch or loop has a line with only a tag before that.
+    fn first_words(&self) -> &str {
+        let is_tag =
+            |line: &str| (line.starts_with("{%") || line.starts_with("{{")) && line.ends_with('}');
+        self.text
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty() && !is_tag(line))
+            .unwrap_or_default()
+    }
+
+    /// Such as `## 2. Check the order` or `## Step 2`.
+    fn heads_a_step(&self) -> bool {
+        let title = self.first_words().trim_start_matches(['#', ' ']).trim_start_matches("Step ");
+        self.heading_level().is_some() && title.starts_with(|c: char| c.is_ascii_digit())
     }
 
     /// The name of the XML tag that is all it holds, with the slash of a closing one.
@@ -245,6 +266,7 @@ impl Line<'_> {
 
     /// It says nothing by itself, and only heads or encloses other text.
     fn is_frame(&self) -> bool {
-        self.heading_level().is_some() || self.tag().is_some() || self.leads_in() || self.is_rule()
+        let is_heading = self.heading_level().is_some() && !self.text.trim().contains('\n');
+        is_heading || self.tag().is_some() || self.leads_in() || self.is_rule()
     }
 }

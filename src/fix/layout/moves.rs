@@ -6,7 +6,7 @@ use super::passage::Passage;
 use super::{Subject, hosts, varies};
 use crate::fix::edit::{Edit, Proposal};
 use crate::plan::paragraphs::rank;
-use crate::prompt::Span;
+use crate::prompt::{Span, Tier};
 
 pub(super) fn propose(subject: Subject, finding: Span) -> Proposal {
     let parts = &subject.prompt.parts;
@@ -47,7 +47,7 @@ fn reorder(passage: &Passage) -> Result<Option<Edit>, String> {
 }
 
 /// The line ends between the paragraphs in their new order. They are the old ones, so that no line
-/// is gained or lost: neighbours keep theirs, and the widest of the rest go where wide ones were.
+/// is gained or lost: neighbours keep theirs, and the widest of the rest go where they part the most.
 fn gaps<'a>(passage: &Passage<'a>, order: &[usize]) -> Vec<&'a str> {
     let pairs = passage.paragraphs.windows(2);
     let old: Vec<_> = pairs.map(|it| &passage.source[it[0].range.end..it[1].range.start]).collect();
@@ -58,7 +58,11 @@ fn gaps<'a>(passage: &Passage<'a>, order: &[usize]) -> Vec<&'a str> {
     freed.sort_by_key(|gap| gap.len());
     let width = |gap: usize| old.get(gap).map_or(0, |gap| gap.len());
     let mut open: Vec<_> = (0..new.len()).filter(|&slot| new[slot].is_none()).collect();
-    open.sort_by_key(|&slot| (width(order[slot + 1].wrapping_sub(1)), width(order[slot])));
+    let tier = |place: usize| passage.paragraphs[order[place]].tier;
+    open.sort_by_key(|&slot| {
+        let ends_static = tier(slot) == Tier::Static && tier(slot + 1) != Tier::Static;
+        (ends_static, width(order[slot + 1].wrapping_sub(1)), width(order[slot]))
+    });
     open.into_iter().zip(freed).for_each(|(slot, gap)| new[slot] = Some(gap));
     new.into_iter().flatten().collect()
 }

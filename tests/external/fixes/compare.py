@@ -96,7 +96,8 @@ def renderings(path, root, engine):
         "jinja": [
             lambda text, truth=truth, trim=trim: with_jinja(text, path, root, truth, trim)
             for truth in (True, False)
-            for trim in (True, False)
+            # With both kinds of trimming, lines run together before any fix.
+            for trim in ((False,) if "{%-" in text else (True, False))
         ],
         "handlebars": [
             lambda text, truth=truth: with_handlebars(text, path, truth) for truth in (True, False)
