@@ -244,7 +244,17 @@ impl Judge {
     fn input(&mut self, resolver: &mut Resolver, input: &Input) -> Judgement {
         let is_template = resolver.world.program.language(input.span.file) == Language::Template;
         match &input.origin {
-            Origin::Hole(_) | Origin::OutsideMapping | Origin::Formatter(_) => Judgement::unknown(),
+            // In a string too, a placeholder is named for the model's sake, and so says more than a variable.
+            Origin::Placeholder(name)
+                if !is_template
+                    && let Some(verdict) = resolver.world.guess(name, "", Context::Template) =>
+            {
+                Judgement { verdict, ..Judgement::unknown() }
+            }
+            Origin::Hole(_)
+            | Origin::Placeholder(_)
+            | Origin::OutsideMapping
+            | Origin::Formatter(_) => Judgement::unknown(),
             Origin::Fixed(call) => {
                 Judgement::new(Tier::Static, Evidence::Flow, format!("it comes from `{call}`"))
             }

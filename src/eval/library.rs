@@ -118,6 +118,10 @@ pub enum Effect {
     /// Fills `{name}` placeholders, or formats a time.
     Format,
     Printf,
+    /// Makes a template of a string or of messages, with `{name}` placeholders.
+    Template,
+    /// Fills such a template, if its receiver is one.
+    Fill,
     /// Fills a template of any syntax.
     Render,
     /// Renders its subject into its first argument.
@@ -130,6 +134,8 @@ pub enum Effect {
     /// Replaces in its last argument.
     ReplaceLast,
 
+    /// Makes a message of a role and its content.
+    Message,
     SystemMessage,
     UserMessage,
     AssistantMessage,
@@ -155,7 +161,10 @@ impl Effect {
 
     /// These are told by their name even where the project defines them itself.
     pub fn makes_a_message(self) -> bool {
-        matches!(self, Self::SystemMessage | Self::UserMessage | Self::AssistantMessage)
+        matches!(
+            self,
+            Self::Message | Self::SystemMessage | Self::UserMessage | Self::AssistantMessage
+        )
     }
 }
 

@@ -68,7 +68,7 @@ fn template_prompt(resolver: &mut Resolver, template: &Template, context: Value)
     let mut assembler = Assembler::new(resolver, &mut judge, prompt, template.role);
     match body.holds() {
         holds if holds.text => assembler.lay_out(&body, Slot::Content),
-        holds if holds.records => assembler.request(&body),
+        holds if holds.records => assembler.request(&body, false),
         holds if holds.items => assembler.lay_out(&body, Slot::Messages),
         _ => assembler.lay_out(&body, Slot::Content),
     }
@@ -110,7 +110,7 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
         || sink.kind == SinkKind::System && world.sinks().is_tail(&sink.symbol);
     let mut extent = if is_tail { Extent::Tail } else { Extent::Piece };
     let value = match (&summary.term(sink.term).kind, sink.kind) {
-        (TermKind::Call(call), SinkKind::Request | SinkKind::Tool)
+        (TermKind::Call(call), SinkKind::Request | SinkKind::Agent | SinkKind::Tool)
             if call.keywords().next().is_some() =>
         {
             let arguments = Arguments::of(place, call);
@@ -121,7 +121,9 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
             }
             resolver.record_of(&arguments, |_| false)
         }
-        _ if sink.term == summary.result && sink.kind != SinkKind::Request => {
+        _ if sink.term == summary.result
+            && !matches!(sink.kind, SinkKind::Request | SinkKind::Agent) =>
+        {
             let result = resolver.result(place.frame).unwrap_or_else(Value::nothing);
             let language = world.program.language(sink.function.file);
             let has_error = language == Language::Go
@@ -133,7 +135,9 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
     let prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     let mut assembler = Assembler::new(resolver, judge, prompt, Role::System);
     match sink.kind {
-        SinkKind::Request => assembler.request(&value),
+        SinkKind::Request | SinkKind::Agent => {
+            assembler.request(&value, sink.kind == SinkKind::Agent)
+        }
         SinkKind::Messages | SinkKind::Message => {
             assembler.lay_out(&Value::item(value), Slot::Messages)
         }

@@ -52,6 +52,10 @@ impl Trail {
         self.0.as_ref().map_or(0, |link| link.length)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn then(&self, step: Step) -> Self {
         let length = self.length() + 1;
         Self(Some(Rc::new(Link { earlier: self.clone(), last: Last::Step(step), length })))

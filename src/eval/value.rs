@@ -93,8 +93,10 @@ pub struct Input {
 }
 
 pub enum Origin {
-    /// A parameter or placeholder that nothing fills.
+    /// A parameter that nothing fills.
     Hole(Name),
+    /// A template's variable that nothing is bound to.
+    Placeholder(Name),
     Field(Value, Name),
     ItemOf(Value),
     Clock(Name, Precision),

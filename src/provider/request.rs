@@ -97,6 +97,18 @@ pub fn marker<N: Node>(holder: &N) -> Option<Marker<N>> {
     })
 }
 
+/// The Vercel AI SDK's marker on a message, part or tool.
+pub fn framework_marker<N: Node>(holder: &N) -> Option<Marker<N>> {
+    const KEY: &str = "providerOptions";
+    let node = holder.get(KEY)?.first_of(&[
+        "anthropic.cacheControl",
+        "bedrock.cachePoint",
+        "amazonBedrock.cachePoint",
+        "openai.promptCacheBreakpoint",
+    ])?;
+    Some(Marker { ttl: ttl(&node), node, key: KEY, spelling: Spelling::Framework })
+}
+
 pub fn is_marker_key(key: &str) -> bool {
     MARKERS.iter().any(|&(marker, _)| marker == key)
 }

@@ -13,6 +13,7 @@ use crate::tier::{Context, Purpose};
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
 const MAX_TRAIL: usize = 16;
+const MAX_HOLDERS: usize = 24;
 const MAX_HOLDER_NAMES: usize = 16;
 
 impl Assembler<'_, '_> {
@@ -161,7 +162,7 @@ impl Assembler<'_, '_> {
         }
         if judgement.verdict.clock.is_some()
             && judgement.verdict.evidence < Evidence::Flow
-            && let Kind::Input(Input { origin: Origin::Hole(name), span }) = value.kind()
+            && let Kind::Input(Input { origin: Origin::Placeholder(name), span }) = value.kind()
             && self.is_in_template(*span)
             && let Some(clock) = self.clock_bound_to(name)
         {
@@ -232,7 +233,9 @@ impl Assembler<'_, '_> {
         order: Option<&Order>,
     ) {
         let mut steps = Vec::new();
-        for holder in &self.holders {
+        let holders: Vec<_> =
+            self.holders.iter().rev().filter(|it| !it.is_empty()).take(MAX_HOLDERS).collect();
+        for holder in holders.into_iter().rev() {
             holder.collect(&mut steps);
         }
         let held = steps.len();
@@ -292,6 +295,7 @@ fn birth_of(value: &Value) -> Option<(&str, Span)> {
         Kind::History(name, span) | Kind::External(name, span) => Some((name, *span)),
         Kind::Input(Input { origin, span }) => match origin {
             Origin::Hole(name)
+            | Origin::Placeholder(name)
             | Origin::Clock(name, _)
             | Origin::Random(name)
             | Origin::Fixed(name)

@@ -58,7 +58,7 @@ impl<'w> Assembler<'_, 'w> {
         self.read(value, |shape| shape.first_of(paths).map(|found| found.value))
     }
 
-    pub fn request(&mut self, body: &Value) {
+    pub fn request(&mut self, body: &Value, is_agent: bool) {
         self.prompt.dialect = self.read(body, |shape| request::dialect(shape));
         let model = self.first_of(body, request::MODEL).and_then(|model| model.constant());
         self.prompt.model = self.prompt.model.take().or(model);
@@ -66,14 +66,13 @@ impl<'w> Assembler<'_, 'w> {
         if let Some(tools) = self.first_of(body, request::TOOLS) {
             self.section(Role::Tools, &tools, Slot::Tools);
         }
-        for system in self.system_fields(body) {
+        for system in self.system_fields(body, is_agent) {
             self.system(&system);
         }
         self.framework_clock(body);
-        let turns = self.first_of(body, request::MESSAGES).or_else(|| {
-            self.first_of(body, &["prompt"])
-                .filter(|_| self.prompt.origin == crate::prompt::Origin::Code)
-        });
+        let turns = self
+            .first_of(body, request::MESSAGES)
+            .or_else(|| self.first_of(body, &["prompt"]).filter(|_| self.is_code() && !is_agent));
         if let Some(turns) = turns {
             let is_text = turns.holds().text && !turns.holds().items
                 || turns.is_opaque() && self.first_of(body, &["messages"]).is_none();
@@ -99,13 +98,14 @@ impl<'w> Assembler<'_, 'w> {
     }
 
     /// Frameworks and wrappers have more names for the system prompt than providers do.
-    fn system_fields(&mut self, body: &Value) -> Vec<Value> {
+    fn system_fields(&mut self, body: &Value, is_agent: bool) -> Vec<Value> {
         let mut keys = Vec::new();
         if self.is_code() {
             let sinks = self.resolver.world.sinks();
             let is_system = |key: &str| {
                 sinks.is_system_prompt(key) && !sinks.is_tail(key)
                     || sinks.vocabulary.system_keys.has(key)
+                    || is_agent && sinks.vocabulary.agent_keys.has(key)
             };
             body.pieces().for_each(|piece| {
                 if let Kind::Record(entries) = piece.kind() {
@@ -114,6 +114,10 @@ impl<'w> Assembler<'_, 'w> {
                     );
                 }
             });
+        }
+        // An agent that has no other system prompt takes it as `prompt`.
+        if is_agent && keys.is_empty() {
+            keys.push("prompt".into());
         }
         // ADK sends `instruction` as a user turn when there is a static one.
         if keys.iter().any(|key| key == "static_instruction") {
@@ -386,9 +390,11 @@ impl<'w> Assembler<'_, 'w> {
 
     /// How often a loop in code marks is counted apart, where its bounds are known.
     fn marker(&mut self, holder: &Value, placement: Placement) {
-        let Some((spelling, ttl, key)) = self
-            .read(holder, |shape| request::marker(shape).map(|it| (it.spelling, it.ttl, it.key)))
-        else {
+        let Some((spelling, ttl, key)) = self.read(holder, |shape| {
+            request::marker(shape)
+                .or_else(|| request::framework_marker(shape))
+                .map(|it| (it.spelling, it.ttl, it.key))
+        }) else {
             return;
         };
         let scopes = std::iter::successors(self.scope, |&scope| self.prompt.scopes[scope].parent);

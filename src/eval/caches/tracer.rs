@@ -240,7 +240,7 @@ impl<'w> Tracer<'w> {
     }
 
     fn place(&mut self, spot: Spot) -> Place {
-        self.resolver.take_overflow();
+        self.resolver.budget.renew();
         Place { frame: self.resolver.open_frame(self.reference(spot.visit)), term: spot.term }
     }
 

@@ -164,6 +164,9 @@ impl Resolver<'_> {
             let callee = self.at(place.beside(call.callee));
             return self.callable(callee, language);
         };
+        if let Some(inherited) = self.inherited(&frame, of, &call.name) {
+            return inherited;
+        }
         let receiver = self.at(place.beside(of));
         if matches!(receiver.kind(), Kind::Module { .. } | Kind::External(..) | Kind::Class(_)) {
             let callee = self.at(place.beside(call.callee));
@@ -173,6 +176,23 @@ impl Resolver<'_> {
             }
         }
         self.method_target(receiver, &call.name, language, callee.span)
+    }
+
+    /// `super().name` or `super.name`.
+    fn inherited(&mut self, frame: &Frame, of: TermId, name: &str) -> Option<Target> {
+        let term = frame.summary.term(of);
+        let (TermKind::Free(written) | TermKind::Call(Call { name: written, .. })) = &term.kind
+        else {
+            return None;
+        };
+        let function =
+            frame.function.filter(|_| written == "super" && frame.language != Language::Rust)?;
+        let program = &self.world.program;
+        let class = program.type_in(function.file, program.function(function).owner.as_ref()?)?;
+        let method =
+            self.ancestry(class).into_iter().skip(1).find_map(|parent| self.method(parent, name));
+        let receiver = self.receiver(frame, term.span);
+        Some(Self::candidates(method.into_iter().collect(), Some(receiver)))
     }
 
     fn callable(&mut self, callee: Value, language: Language) -> Target {
@@ -249,8 +269,20 @@ impl Resolver<'_> {
             };
             return Target::Functions(functions.into_iter().map(bind).collect());
         }
-        if let Some(effect) = program.library().method(language, name) {
-            return Target::Library(effect, Some(receiver));
+        match program.library().method(language, name) {
+            // An outside package's `String(x)` is a function, and its `join` is not that of a list.
+            Some(Effect::Keep) if matches!(receiver.kind(), Kind::Module { .. }) => {
+                return Target::Library(Effect::Keep, None);
+            }
+            Some(Effect::Join | Effect::JoinOnto)
+                if matches!(receiver.kind(), Kind::External(..)) => {}
+            Some(effect) if !matches!(receiver.kind(), Kind::Module { .. }) => {
+                return Target::Library(effect, Some(receiver));
+            }
+            _ => {}
+        }
+        if let (Kind::Class(class), "default" | "new") = (receiver.kind(), name) {
+            return Target::Class(*class);
         }
         if matches!(receiver.kind(), Kind::Module { .. } | Kind::External(..)) {
             return Target::Unread(Some(receiver));

@@ -72,6 +72,19 @@ impl Resolver<'_> {
         )
     }
 
+    /// A value whose type is another name for a hash map or set, with that order.
+    pub(super) fn unaliased(&mut self, value: &Value) -> Option<Value> {
+        let class =
+            self.class_of(value).filter(|_| !matches!(value.kind(), Kind::Collection { .. }))?;
+        let definition = self.world.program.definition(class);
+        let [target] = &definition.bases[..] else { return None };
+        let is_unordered =
+            matches!(self.type_effect(target), Some(TypeEffect::Set | TypeEffect::HashMap));
+        (is_unordered && definition.fields.is_empty())
+            .then(|| self.declare(value.clone(), Some(target)))
+            .filter(|declared| matches!(declared.kind(), Kind::Collection { .. }))
+    }
+
     pub fn class_of(&mut self, value: &Value) -> Option<TypeRef> {
         match value.kind() {
             Kind::Class(class) => Some(*class),
@@ -156,8 +169,10 @@ impl Resolver<'_> {
     ) -> Value {
         let definition = self.world.program.definition(class);
         // Calling a Go type or a Rust tuple struct only wraps the argument.
-        if matches!(self.world.program.language(class.file), Language::Go | Language::Rust) {
-            return arguments.all().next().map_or_else(Value::nothing, |inner| self.force(&inner));
+        if matches!(self.world.program.language(class.file), Language::Go | Language::Rust)
+            && let Some(inner) = arguments.all().next()
+        {
+            return self.force(&inner);
         }
         let named = definition.fields.iter().zip(&arguments.positional);
         let constructor = self.constructor(class);

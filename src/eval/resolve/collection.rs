@@ -205,6 +205,9 @@ impl<'w> Resolver<'w> {
         if let Some(name) = over.name().filter(|name| self.is_list_of_turns(name, walk.read)) {
             return self.repeat(&Kind::History(name.clone(), walk.read).into(), walk, visit);
         }
+        if let Some(aliased) = self.unaliased(over) {
+            return self.map_entries(&aliased, walk, visit);
+        }
         let within = |piece: &Value| piece.clone().within(over);
         let is_unrolled = over.holds().items
             && !over.holds().records

@@ -332,7 +332,11 @@ impl Resolver<'_> {
         match effect {
             Effect::Keep if site.name == "default" || site.name == "d" => argument(0)
                 .map_or_else(|| subject.clone(), |fallback| self.or(subject.clone(), &fallback)),
-            Effect::Keep | Effect::ShuffleInPlace | Effect::Join | Effect::Map => subject,
+            Effect::Keep | Effect::ShuffleInPlace | Effect::Map => subject,
+            Effect::Template => self.bind(&subject, &Value::nothing(), Some(Syntax::Format)),
+            Effect::Fill if subject.holds().items => {
+                self.render(subject, arguments, Some(Syntax::Format), span)
+            }
             Effect::JsonSorted => self.json(subject, true, site),
             Effect::Json => {
                 let sorts =
@@ -382,6 +386,13 @@ impl Resolver<'_> {
                 let text = argument(1).map_or_else(Value::nothing, |text| self.force(&text));
                 self.replace(text, &reordered, site.place, span)
             }
+            Effect::Message => {
+                let content = Kind::Record(vec![
+                    ("role".into(), Lazy::Ready(subject)),
+                    ("content".into(), Lazy::Ready(self.list_of(arguments, 0))),
+                ]);
+                content.into()
+            }
             Effect::SystemMessage => self.message("system", subject, site),
             Effect::UserMessage => self.message("user", subject, site),
             Effect::AssistantMessage => self.message("assistant", subject, site),
@@ -402,10 +413,12 @@ impl Resolver<'_> {
             _ => {
                 let is_sorted_map = |piece: &Value| matches!(piece.kind(), Kind::Collection { order: Some(it), .. } if it.disorder.cause == DisorderCause::HashMap);
                 let printed = self.entry_values(&subject);
-                return if sorts_keys && is_sorted_map(&subject) {
-                    self.sorted(&printed, site.span)
-                } else {
-                    printed
+                return match subject.kind() {
+                    _ if sorts_keys && is_sorted_map(&subject) => self.sorted(&printed, site.span),
+                    Kind::Collection { .. } => {
+                        self.joined(&printed, Walk { read: site.read, span: site.span })
+                    }
+                    _ => printed,
                 };
             }
         };

@@ -3,6 +3,7 @@
 use super::name::external_path;
 use super::{Arguments, Resolver};
 use crate::eval::program::TypeRef;
+use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
 use crate::prompt::{DisorderCause, Span};
@@ -90,10 +91,20 @@ impl Resolver<'_> {
             };
             return found.unwrap_or_else(missing);
         };
+        let is_kept = |step: &Step| {
+            step.kind == StepKind::Read
+                || step.kind == StepKind::Assigned && step.span.file != span.file
+        };
+        let is_new = of.holds().records && !of.trail.steps().any(is_kept);
         // An object's field may be filled later by its methods, where this summary does not see.
         let value = match found {
             Some(value) if !value.is_empty() => value,
-            Some(_) if matches!(of.first_piece().kind(), Kind::Input(_)) => Value::nothing(),
+            Some(_) if matches!(of.first_piece().kind(), Kind::Input(_)) || is_new => {
+                Value::nothing()
+            }
+            None if is_new => self
+                .field_default(class, key)
+                .unwrap_or_else(|| Value::input(Origin::Field(of.clone(), key.into()), span)),
             _ => self.field_of_class(of, class, key, span),
         };
         self.declare_field(value, class, key)

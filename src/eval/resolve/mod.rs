@@ -222,9 +222,7 @@ impl<'w> Resolver<'w> {
                 self.slice(of, from.as_ref().map(lazy), to.as_ref().map(lazy), span)
             }
             TermKind::Call(call) => self.call(place, call, span),
-            TermKind::Concat(pieces) => pieces
-                .iter()
-                .fold(Value::nothing(), |joined, &piece| joined.join(self.at(place.beside(piece)))),
+            TermKind::Concat(pieces) => self.concat(place, pieces),
             TermKind::Binary(operator, left, right) => {
                 self.binary(*operator, place.beside(*left), place.beside(*right), span)
             }
@@ -280,6 +278,17 @@ impl<'w> Resolver<'w> {
             TermKind::Breakpoint(breakpoint) => Kind::Breakpoint(breakpoint.clone(), span).into(),
             TermKind::History(name) => Kind::History(name.clone(), span).into(),
         }
+    }
+
+    /// Long texts are joined by halves, so that no walk of them is deep.
+    fn concat(&mut self, place: Place, pieces: &[TermId]) -> Value {
+        if pieces.len() > 32 {
+            let (first, second) = pieces.split_at(pieces.len() / 2);
+            return self.concat(place, first).join(self.concat(place, second));
+        }
+        pieces
+            .iter()
+            .fold(Value::nothing(), |joined, &piece| joined.join(self.at(place.beside(piece))))
     }
 
     fn choose(&mut self, guard: Option<Guard>, then: Place, otherwise: Place) -> Value {

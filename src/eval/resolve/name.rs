@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::{Binding, Frame, Resolver};
+use crate::eval::library::Effect;
 use crate::eval::program::{FunctionRef, Mention, Usage};
 use crate::eval::trail::StepKind;
-use crate::eval::value::{Kind, Place, Value};
+use crate::eval::value::{Kind, Origin, Place, Value};
 use crate::form::{FunctionId, Import, Language};
-use crate::prompt::{FileId, Span};
+use crate::prompt::{FileId, Precision, Span};
 
 impl Resolver<'_> {
     pub(super) fn free_name(&mut self, frame: &Frame, name: &str, span: Span) -> Value {
@@ -31,12 +32,24 @@ impl Resolver<'_> {
             .unwrap_or_else(|| Kind::External(name.into(), span).into())
     }
 
-    fn placeholder(&mut self, context: &Value, name: &str, span: Span) -> Value {
+    pub(super) fn placeholder(&mut self, context: &Value, name: &str, span: Span) -> Value {
         let bound = self
             .written_field(context, name)
             .filter(|value| !matches!(value.kind(), Kind::Nothing));
-        bound
-            .map_or_else(|| Self::hole(name, span), |value| value.step(StepKind::Bound, name, span))
+        let Some(bound) = bound else {
+            return Value::input(Origin::Placeholder(name.into()), span);
+        };
+        // LangChain calls a function that is bound to a placeholder each time that it fills it.
+        let is_clock = matches!(bound.kind(), Kind::External(path, _) if self.world.program.library().function(Language::Python, path) == Some(Effect::Clock));
+        let value = if is_clock {
+            Value::input(
+                Origin::Clock(bound.name().cloned().unwrap_or_default(), Precision::Second),
+                span,
+            )
+        } else {
+            bound
+        };
+        value.step(StepKind::Bound, name, span)
     }
 
     pub(super) fn global(&mut self, file: FileId, name: &str, span: Span) -> Option<Value> {

@@ -77,7 +77,7 @@ impl Resolver<'_> {
         let mut context = Value::nothing();
         for (argument, _) in &arguments.positional {
             let argument = self.force(argument);
-            if argument.holds().records || argument.holds().items {
+            if argument.holds().records || argument.holds().items && !template.holds().items {
                 context = context.join(argument);
             }
         }
@@ -116,6 +116,19 @@ impl Resolver<'_> {
                     .into(),
             ),
             Kind::Text(text) => self.fill_string(text, context, syntax),
+            Kind::Input(Input { origin: Origin::Placeholder(name), span }) => {
+                let bound = self.placeholder(context, name, *span);
+                let is_bound = !matches!(
+                    bound.kind(),
+                    Kind::Input(Input { origin: Origin::Placeholder(_), .. })
+                );
+                is_bound.then(|| bound.step(StepKind::Used, name, *span))
+            }
+            // A chat template is a list of pairs or messages.
+            Kind::Item { key: None, value } if syntax == Some(Syntax::Format) && self.spend() => {
+                let item = self.force(value);
+                Some(Value::item(self.bind(&item, context, syntax)))
+            }
             _ => None,
         };
         template.map_pieces(&mut fill).unwrap_or_else(|| template.clone())

@@ -2,7 +2,7 @@
 
 use super::{Arguments, Resolver};
 use crate::eval::library::Effect;
-use crate::eval::value::{Input, Kind, Lazy, Origin, Value};
+use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Value};
 use crate::prompt::{Precision, Span};
 use crate::tier::precision_of_format;
 
@@ -31,7 +31,8 @@ impl Resolver<'_> {
             Effect::TimeHour => Precision::Hour,
             Effect::TimeDay => Precision::Day,
             Effect::TimeMonth => Precision::Month,
-            Effect::TimeYear | Effect::TimeZone => Precision::Year,
+            Effect::TimeYear => Precision::Year,
+            Effect::TimeZone => return Some(Value::made("", Vec::new(), Making::Measured, span)),
             _ => return None,
         };
         Some(coarsened(time.clone(), precision, span))

@@ -1,5 +1,7 @@
 //! Finds where prompts start in source code, by name and by shape. No path to an SDK is needed.
 
+mod calls;
+mod messages;
 mod names;
 mod scan;
 
@@ -8,12 +10,11 @@ pub use scan::functions_with_sinks;
 
 use names::Naming;
 
-use super::library::{Effect, last_segment};
+use super::library::last_segment;
 use super::program::{FunctionRef, Program};
-use super::summary::{Call, Passing, Summary, TermId, TermKind};
+use super::summary::{Call, Summary, TermId, TermKind};
 use crate::form::{Expr, ExprKind, Function, Name, Operator, Type};
-use crate::prompt::{Role, Span};
-use crate::provider::request;
+use crate::prompt::Span;
 
 #[derive(Clone, Debug)]
 pub struct Sink {
@@ -29,6 +30,8 @@ pub struct Sink {
 pub enum SinkKind {
     /// A call's keywords, or a record, shaped like a request.
     Request,
+    /// The options of an agent, more of which end up in its system prompt.
+    Agent,
     /// A message, or a list of them.
     Messages,
     /// A system message whose place among the turns does not show.
@@ -47,6 +50,8 @@ struct Search<'a> {
     summary: &'a Summary,
     is_near_models: bool,
     found: Vec<Sink>,
+    /// Chat templates that are filled further on, and judged there.
+    inner_templates: Vec<TermId>,
 }
 
 impl Sinks {
@@ -57,10 +62,18 @@ impl Sinks {
         is_near_models: bool,
     ) -> Vec<Sink> {
         let summary = program.summary(function);
-        let mut search =
-            Search { sinks: self, program, function, summary, is_near_models, found: Vec::new() };
+        let mut search = Search {
+            sinks: self,
+            program,
+            function,
+            summary,
+            is_near_models,
+            found: Vec::new(),
+            inner_templates: Vec::new(),
+        };
         search.signature(program.function(function));
         search.variables();
+        search.edited_messages();
         for (id, term) in summary.terms() {
             match &term.kind {
                 TermKind::Call(call) => search.call(id, call),
@@ -83,6 +96,7 @@ impl Sinks {
                 _ => {}
             }
         }
+        search.found.retain(|sink| !search.inner_templates.contains(&sink.term));
         search.found
     }
 
@@ -202,171 +216,6 @@ impl Search<'_> {
             if !matches!(summary.unnamed(term).kind, TermKind::Closure(_)) {
                 self.add(SinkKind::System, term, name);
             }
-        }
-    }
-
-    fn call(&mut self, id: TermId, call: &Call) {
-        let keywords: Vec<_> = call.keywords().collect();
-        self.entries(id, &call.name, &keywords);
-        let vocabulary = &self.sinks.vocabulary;
-        let language = self.program.language(self.function.file);
-        let has = |wanted: &[Effect]| {
-            self.program.library().may_have(language, &call.name, |it| wanted.contains(&it))
-        };
-        let receiver = match &self.summary.term(call.callee).kind {
-            TermKind::Field { path: Some(path), .. } => path.rsplit('.').nth(1),
-            _ => None,
-        };
-        if let Some(template) = receiver
-            .filter(|name| has(&[Effect::Format, Effect::Render]) && self.names_system(name))
-        {
-            return self.add(SinkKind::System, id, template);
-        }
-        if has(&[Effect::ConcatItems])
-            && call
-                .arguments
-                .iter()
-                .any(|it| self.is_system_message(it.value) || self.is_system_list(it.value))
-        {
-            return self.add(SinkKind::Messages, id, "");
-        }
-        let Some(first) = call.arguments.first().filter(|first| first.passing == Passing::Position)
-        else {
-            return;
-        };
-        let takes = ["set", "with", "With", "Set", "append", "Append", "update"]
-            .iter()
-            .any(|verb| call.name.starts_with(verb))
-            || self.sinks.is_declared_system(&call.name)
-            || call.name == "system_prompt"
-            || call.name == "systemPrompt";
-        if takes && self.names_system(&call.name) || self.is_near_models && call.name == "preamble"
-        {
-            self.add(SinkKind::System, first.value, &call.name);
-        } else if self.is_near_models && vocabulary.tools.has(&call.name) {
-            self.add(SinkKind::Tools, first.value, &call.name);
-        } else if self.is_near_models && vocabulary.tool_makers.has(&call.name) {
-            call.positional()
-                .take(2)
-                .for_each(|argument| self.add(SinkKind::Tool, argument.value, &call.name));
-        }
-    }
-
-    /// The keywords of a call, or the keys of a record.
-    fn entries(&mut self, id: TermId, owner: &str, entries: &[(&Name, TermId)]) {
-        let vocabulary = &self.sinks.vocabulary;
-        if self.is_system_message(id) {
-            let is_returned =
-                std::ptr::eq(self.summary.unnamed(self.summary.result), self.summary.term(id));
-            return self.add(
-                if is_returned { SinkKind::Messages } else { SinkKind::Message },
-                id,
-                "",
-            );
-        }
-        let has = |test: &dyn Fn(&str) -> bool| entries.iter().any(|(key, _)| test(key));
-        let has_companion = has(&|key| vocabulary.companions.has(key)) || owner.ends_with("Agent");
-        let has_system_key = has(&|key| vocabulary.system_keys.has(key));
-        let has_system = has_system_key && has_companion && self.is_near_models
-            || has(&|key| self.names_system(key));
-        let has_turns = has(&|key| request::MESSAGES.iter().any(|it| key.eq_ignore_ascii_case(it)))
-            && has(&|key| request::MODEL.iter().any(|it| key.eq_ignore_ascii_case(it)));
-        let has_option = has(&|key| {
-            vocabulary.clock_options.contains_key(key)
-                || key == "promptCacheKey"
-                || request::CACHE_KEYS.contains(&key)
-        });
-        if has_system || has_option || has_turns && self.is_near_models {
-            return self.add(SinkKind::Request, id, "");
-        }
-        if !self.is_near_models {
-            return;
-        }
-        for &(key, value) in entries {
-            // `output.system` has no companion when it is stored on its own.
-            if key == "system" && entries.len() == 1 && owner.is_empty() {
-                self.add(SinkKind::System, value, key);
-            } else if vocabulary.tools.has(key)
-                && (has(&|other| other != key && vocabulary.companions.has(other))
-                    || owner.ends_with("Agent")
-                    || entries.len() == 1 && owner.is_empty() && !self.is_own_field(id))
-            {
-                self.add(SinkKind::Tools, value, key);
-            }
-        }
-        let is_tool = has(&|key| key.eq_ignore_ascii_case("description"))
-            && (vocabulary.tool_types.ends(owner)
-                || has(&|key| {
-                    ["parameters", "input_schema", "inputSchema", "InputSchema", "Parameters"]
-                        .contains(&key)
-                }));
-        let is_schema =
-            has(&|key| key == "type") && has(&|key| key == "properties" || key == "enum");
-        if is_tool || is_schema {
-            self.add(if is_tool { SinkKind::Tool } else { SinkKind::Schema }, id, "");
-        }
-    }
-
-    /// An object keeps tools for many ends, and hands on the list that it sends elsewhere.
-    fn is_own_field(&self, store: TermId) -> bool {
-        let written =
-            self.program.text(self.function.file).get(self.summary.term(store).span.range());
-        let receiver = self.program.function(self.function).receiver.as_deref();
-        receiver.is_some() && written.and_then(|place| place.split('.').next()) == receiver
-    }
-
-    fn is_system_list(&self, list: TermId) -> bool {
-        let is_system_item = |&piece: &TermId| matches!(self.summary.term(piece).kind, TermKind::Item { value, .. } if self.is_system_message(value));
-        matches!(&self.summary.unnamed(list).kind, TermKind::Concat(pieces) if pieces.iter().any(is_system_item))
-    }
-
-    fn adds_system_message(&self, call: TermId) -> bool {
-        let TermKind::Call(call) = &self.summary.term(call).kind else { return false };
-        self.program.library().may_mutate(self.program.language(self.function.file), &call.name)
-            && call.arguments.last().is_some_and(|last| self.is_system_message(last.value))
-    }
-
-    fn is_system_message(&self, term: TermId) -> bool {
-        let is_system_role = |(key, role): (&Name, TermId)| {
-            key.eq_ignore_ascii_case("role")
-                && match &self.summary.unnamed(role).kind {
-                    TermKind::Text(name) => {
-                        request::role_named(name.as_str()) == Some(Role::System)
-                    }
-                    TermKind::Field { name, .. } | TermKind::Free(name) => {
-                        super::assemble::role_of_constant(name) == Some(Role::System)
-                    }
-                    TermKind::Call(call) => match self.summary.term(call.callee).kind {
-                        TermKind::Field { of, .. } => self.summary.literal(of) == Some("system"),
-                        _ => {
-                            call.arguments.first().and_then(|it| self.summary.literal(it.value))
-                                == Some("system")
-                        }
-                    },
-                    _ => false,
-                }
-        };
-        match &self.summary.unnamed(term).kind {
-            TermKind::Record { entries, .. } => {
-                entries.iter().map(|(key, value)| (key, *value)).any(is_system_role)
-            }
-            TermKind::Call(call) => {
-                let path = match &self.summary.term(call.callee).kind {
-                    TermKind::Field { path: Some(path), .. } => path,
-                    _ => &call.name,
-                };
-                let language = self.program.language(self.function.file);
-                self.is_near_models
-                    && self.program.library().overriding(language, path)
-                        == Some(Effect::SystemMessage)
-                    || call.keywords().any(is_system_role)
-            }
-            // LangChain writes a message as a pair.
-            TermKind::Concat(pair) => {
-                matches!(pair[..], [role, _] if matches!(self.summary.term(role).kind,
-                TermKind::Item { value, .. } if self.is_near_models && self.summary.literal(value) == Some("system")))
-            }
-            _ => false,
         }
     }
 }

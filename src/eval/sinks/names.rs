@@ -29,6 +29,10 @@ pub struct Vocabulary {
     system_near_models: Phrases,
     pub system_keys: Phrases,
     pub companions: Phrases,
+    pub agents: Phrases,
+    pub agent_keys: Phrases,
+    taking_verbs: Vec<String>,
+    system_methods: Phrases,
     pub system_decorators: Phrases,
     endings: Vec<String>,
     links: Vec<String>,
@@ -134,7 +138,18 @@ impl Sinks {
         (own.into_iter().all(is_ending) && !is_vetoed).then_some(naming)
     }
 
-    pub fn is_declared_system(&self, name: &str) -> bool {
+    /// Whether a call with this name is given a system prompt, and does not make one.
+    pub fn takes_system_prompt(&self, call: &str, is_near_models: bool) -> bool {
+        let has_verb =
+            || split(call).first().is_some_and(|verb| lists(&self.vocabulary.taking_verbs, verb));
+        self.is_declared_system(call)
+            || is_near_models && self.vocabulary.system_methods.has(call)
+            || self
+                .naming(call)
+                .is_some_and(|naming| (naming == Naming::Sure || is_near_models) && has_verb())
+    }
+
+    fn is_declared_system(&self, name: &str) -> bool {
         self.declared_system.iter().any(|declared| declared == name)
     }
 

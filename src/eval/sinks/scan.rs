@@ -1,5 +1,6 @@
 //! Picks the functions that may hold a sink from a file's text, so that most files are never parsed.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -50,10 +51,7 @@ pub fn functions_with_sinks(
     let text = program.text(file);
     let mut offsets: Vec<_> = (SEARCH.find_iter(text))
         .map(|found| word_around(text, found.start() + 1))
-        .filter(|word| {
-            let (before, after) = surroundings(text, word.clone());
-            may_be_sink(sinks, before, &text[word.clone()], after)
-        })
+        .filter(|word| Spot::at(text, word.clone()).may_be_sink(sinks))
         .map(|word| word.start as u32)
         .collect();
     for name in &sinks.declared {
@@ -75,63 +73,95 @@ pub fn functions_with_sinks(
     (program.functions_at(file, offsets), is_near_models)
 }
 
-fn may_be_sink(sinks: &Sinks, before: &str, word: &str, after: &str) -> bool {
-    let is_import = ["import ", "from ", "use ", "pub use ", "//", "# ", "* "]
-        .iter()
-        .any(|start| before.starts_with(start));
-    if is_import {
-        return false;
+/// A word with the text around it on its line, and the text that follows.
+struct Spot<'a> {
+    before: &'a str,
+    word: &'a str,
+    after: &'a str,
+    ahead: &'a str,
+}
+
+impl<'a> Spot<'a> {
+    fn at(text: &'a str, word: Range<usize>) -> Self {
+        const LOOK_AHEAD: usize = 400;
+        let (before, after) = surroundings(text, word.clone());
+        let ahead = &text[word.end..text.floor_char_boundary(word.end + LOOK_AHEAD)];
+        Self { before, word: &text[word], after, ahead }
     }
-    let vocabulary = &sinks.vocabulary;
-    let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
-    let next = after.trim_start_matches(['"', '\'', ']']).trim_start();
-    let is_set =
-        next.starts_with([':', '=', '(']) && !next.starts_with("==") && !next.starts_with("::")
-            || next.starts_with("+=");
-    let is_shorthand = before.len() <= 1 + before.trim_end_matches([' ', '{', ',']).len()
-        && after.starts_with(',')
-        && before.is_empty()
-        || (before.ends_with(", ") || before.ends_with("{ "))
-            && (after.starts_with(',') || after.starts_with(" }"));
-    let has_stem = |stem: &str| word.contains(stem);
-    if word.eq_ignore_ascii_case("description") {
-        return before.starts_with("func (") && before.contains("Tool)")
-            || before.ends_with("fn ")
-            || before == "def ";
+
+    fn is_quoted(&self) -> bool {
+        self.before.ends_with(['"', '\'']) && self.after.starts_with(['"', '\''])
     }
-    if has_stem("ool") {
-        let is_list_result = (before.ends_with("[]")
-            || before.ends_with(['[', '<', '.', ':', '*', ' '])
-            || after.starts_with("[]"))
-            && (before.contains("->") || before.contains("):") || before.starts_with("func "))
-            && (before.contains(['[', '<']) || after.starts_with("[]"));
-        return (is_set || is_shorthand) && vocabulary.tools.has(word)
-            || (after.starts_with('(') || before.starts_with('@'))
-                && vocabulary.tool_makers.has(word)
-            || (is_list_result || after.trim_start().starts_with(['(', '{']))
-                && word.starts_with(char::is_uppercase)
-                && vocabulary.tool_types.ends(word);
+
+    /// It is assigned, called or given as a key, if only as in `{ model, system }`.
+    fn is_given(&self) -> bool {
+        let next = self.after.trim_start_matches(['"', '\'', ']']).trim_start();
+        let is_set =
+            next.starts_with([':', '=', '(']) && !next.starts_with("==") && !next.starts_with("::");
+        let follows_a_key =
+            self.before.is_empty() || self.before.ends_with(", ") || self.before.ends_with("{ ");
+        is_set
+            || next.starts_with("+=")
+            || follows_a_key && (self.after.starts_with(',') || self.after.starts_with(" }"))
     }
-    if word.eq_ignore_ascii_case("system") || word == "developer" {
-        let is_compared =
-            before.trim_end_matches(['"', '\'', ' ']).ends_with("==") || before.contains("!=");
-        return !is_compared
-            && (is_quoted || is_set || is_shorthand || before.ends_with(['.', ':']));
+
+    fn may_be_sink(&self, sinks: &Sinks) -> bool {
+        const NOT_CODE: &[&str] = &["import ", "from ", "use ", "pub use ", "//", "# ", "* "];
+        let (word, vocabulary) = (self.word, &sinks.vocabulary);
+        match word {
+            _ if NOT_CODE.iter().any(|start| self.before.starts_with(start)) => false,
+            "description" => self.before.ends_with("fn ") || self.before == "def ",
+            "Description" => self.before.starts_with("func (") && self.before.contains("Tool)"),
+            "properties" | "enum" => self.is_quoted() && self.is_given(),
+            "system" | "System" | "SYSTEM" | "developer" => self.may_be_system_role(),
+            "dynamic_prompt"
+            | "prompt_cache_key"
+            | "promptCacheKey"
+            | "cache_salt"
+            | "function_declarations" => true,
+            _ if word.contains("ool") => self.may_be_tools(sinks),
+            _ if word.ends_with("System") || word.ends_with("_system") => {
+                (self.before.contains("ole") || word.contains("ole") || word.contains("Message"))
+                    && self.may_be_system_role()
+                    || self.after.starts_with('(')
+            }
+            _ => {
+                sinks.is_system_prompt(word)
+                    || word.contains("SystemMessage")
+                    || (self.is_given() || self.before.starts_with('@'))
+                        && vocabulary.system_keys.has(word)
+                    || vocabulary.clock_options.contains_key(word)
+            }
+        }
     }
-    if word.ends_with("System") && before.contains("ole") {
-        return true;
+
+    fn may_be_system_role(&self) -> bool {
+        if self.before.contains("==") || self.before.contains("!=") {
+            return ["+=", "ontent = ", "ontent\"] = "]
+                .iter()
+                .any(|edit| self.ahead.contains(edit));
+        }
+        self.is_quoted()
+            || self.is_given()
+            || self.before.ends_with(['.', ':', ' ']) && self.word.starts_with(char::is_uppercase)
     }
-    sinks.is_system_prompt(word)
-        || has_stem("SystemMessage")
-        || vocabulary.system_keys.has(word) && (is_set || is_shorthand || before.starts_with('@'))
-        || ["properties", "enum"].contains(&word) && is_quoted && is_set
-        || [
-            "dynamic_prompt",
-            "prompt_cache_key",
-            "promptCacheKey",
-            "cache_salt",
-            "function_declarations",
-        ]
-        .contains(&word)
-        || vocabulary.clock_options.contains_key(word)
+
+    fn may_be_tools(&self, sinks: &Sinks) -> bool {
+        let (before, vocabulary) = (self.before, &sinks.vocabulary);
+        if self.is_given() && vocabulary.tools.has(self.word)
+            || (self.after.starts_with('(') || before.starts_with('@'))
+                && vocabulary.tool_makers.has(self.word)
+        {
+            return true;
+        }
+        let is_in_result =
+            before.contains("->") || before.contains("):") || before.starts_with("func ");
+        let is_listed = before.contains(['[', '<']) || self.after.starts_with("[]");
+        let is_made = self.after.starts_with(['(', '{'])
+            || self.after.starts_with(" {") && !is_in_result
+            || self.after.starts_with(".from_");
+        (is_in_result && is_listed || is_made)
+            && self.word.starts_with(char::is_uppercase)
+            && vocabulary.tool_types.ends(self.word)
+    }
 }

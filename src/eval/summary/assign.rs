@@ -28,6 +28,9 @@ impl Builder<'_> {
             ExprKind::Field(_, name) => {
                 let named =
                     self.push(TermKind::Named { name: name.clone(), value, declared }, span);
+                if name.eq_ignore_ascii_case("content") {
+                    self.guarded_contents.extend(self.guard.map(|guard| (guard, named)));
+                }
                 self.store(target, named);
             }
             ExprKind::Index(..) => self.store(target, value),

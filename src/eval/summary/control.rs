@@ -256,6 +256,45 @@ impl Builder<'_> {
         self.exits.truncate(exits);
     }
 
+    /// A local helper that adds to this function's variables is read in place of its call.
+    pub(super) fn run_local_function(&mut self, callee: TermId, arguments: &[TermId]) {
+        const MAX_INLINED_SIZE: usize = 600;
+        let (Some((module, _)), TermKind::Named { value, .. }) =
+            (self.code, &self.terms[callee.0 as usize].kind)
+        else {
+            return;
+        };
+        let TermKind::Closure(id) = self.terms[value.0 as usize].kind else { return };
+        let function = &module.functions[id.0 as usize];
+        let is_a_helper = function.span.range().len() < MAX_INLINED_SIZE
+            && self.inlined.len() < 2
+            && !self.inlined.contains(&id);
+        if !is_a_helper || !function.body.iter().any(|statement| self.changes_a_variable(statement))
+        {
+            return;
+        }
+        let exits = self.exits.len();
+        self.inlined.push(id);
+        let run = self.arm(None, function.span, |it| {
+            function
+                .parameters
+                .iter()
+                .zip(arguments)
+                .for_each(|(parameter, &value)| it.variables.set(&parameter.name, value));
+            it.statements(&function.body);
+            TermId::NOTHING
+        });
+        self.inlined.pop();
+        self.exits.truncate(exits);
+        for (name, value) in run.changes {
+            if self.variables.get(&name).is_some()
+                && !function.parameters.iter().any(|parameter| parameter.name == name)
+            {
+                self.variables.set(&name, value);
+            }
+        }
+    }
+
     fn changes_a_variable(&self, expr: &Expr) -> bool {
         let is_known =
             |place| root_name(place).is_some_and(|name| self.variables.get(name).is_some());

@@ -168,6 +168,14 @@ impl Builder<'_> {
         span: Span,
         is_statement: bool,
     ) -> TermId {
+        // `Agent[Context](..)` calls `Agent`.
+        if let ExprKind::Index(generic, _) = &callee.kind
+            && generic.last_name().is_some_and(|name| {
+                name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+            })
+        {
+            return self.call(generic, arguments, span, is_statement);
+        }
         let name = callee.last_name().cloned().unwrap_or_default();
         if self.language() == Language::Go
             && name == "yield"
@@ -195,6 +203,9 @@ impl Builder<'_> {
         let call =
             self.push(TermKind::Call(Call { callee: callee_term, name, arguments: passed }), span);
 
+        if is_statement {
+            self.run_local_function(callee_term, &values);
+        }
         self.run_callbacks(callee, arguments, receiver.map(|(_, term)| term), span);
         if let Some((place, before)) = receiver.filter(|_| is_statement || mutates) {
             self.change(place, TermKind::Changed { before, call, argument: None }, span);

@@ -31,6 +31,8 @@ pub struct Summary {
     pub variables: FxHashMap<Name, TermId>,
     /// Values that variables had on paths that returned early.
     pub abandoned: Vec<(Name, TermId)>,
+    /// What is stored as some `content`, with the condition under which it is.
+    pub guarded_contents: Vec<(TermId, TermId)>,
     /// In top-level code: the default of each field, by the index of its type and its own.
     pub field_defaults: FxHashMap<(usize, usize), TermId>,
 }
@@ -46,6 +48,9 @@ struct Builder<'a> {
     /// The receiver and parameters, whose changes the caller sees.
     outputs: Vec<Name>,
     exits: Vec<Exit>,
+    guarded_contents: Vec<(TermId, TermId)>,
+    /// The local functions being read in place of their calls.
+    inlined: Vec<FunctionId>,
     /// What must hold for the current statement to run.
     guard: Option<TermId>,
     /// The current path has returned or raised.
@@ -163,6 +168,8 @@ impl<'a> Builder<'a> {
             abandoned: Vec::new(),
             outputs: Vec::new(),
             exits: Vec::new(),
+            guarded_contents: Vec::new(),
+            inlined: Vec::new(),
             guard: None,
             ended: false,
         }
@@ -198,6 +205,7 @@ impl<'a> Builder<'a> {
             decorators: Vec::new(),
             variables,
             abandoned: self.abandoned,
+            guarded_contents: self.guarded_contents,
             field_defaults: FxHashMap::default(),
         }
     }

@@ -32,7 +32,10 @@ fn fault(subject: &Subject, marker: Marker) -> Option<Fault> {
     if model.matched == Match::Unknown || is_converted && !is_own {
         return None;
     }
-    let checks_position = is_own && !is_converted && subject.prompt.extent != Extent::Markers;
+    // Code may rework a piece before it sends it.
+    let is_as_sent =
+        subject.prompt.origin != Origin::Code || subject.prompt.extent == Extent::Whole;
+    let checks_position = is_own && !is_converted && is_as_sent;
     foreign_spelling(subject, spelling)
         .or_else(|| unsupported_ttl(subject, marker))
         .or_else(|| checks_position.then(|| wrong_position(subject, marker))?)

@@ -2,7 +2,7 @@
 
 use crate::finding::{Finding, Severity};
 use crate::lint::subject::{Subject, Words};
-use crate::prompt::{Extent, Label, Part, Repeats, ScopeKind, Span, Spelling};
+use crate::prompt::{Extent, Label, Origin, Part, Repeats, ScopeKind, Span, Spelling};
 use crate::provider::{Automatic, Fact, Match, Overflow};
 
 /// Every provider with markers has this many.
@@ -23,7 +23,11 @@ struct Site {
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let provider = subject.model.provider;
     let markers = provider.markers.as_ref();
+    // Where code marks a piece, its conditions are not weighed: the count of its markers does that.
+    let is_piece_of_code = subject.prompt.origin == Origin::Code
+        && !matches!(subject.prompt.extent, Extent::Whole | Extent::Markers);
     if subject.boundary.marks.is_empty()
+        || is_piece_of_code
         || markers.is_none() && subject.model.matched != Match::Unknown
     {
         return Vec::new();
