@@ -9,6 +9,7 @@ use super::{Outcome, shared};
 use crate::eval;
 use crate::project::{ConfigFile, Project, Request, root_above};
 use crate::replay::{self, Options, Source, Summary};
+use crate::report::clean;
 use crate::report::replay::{html, json, percent, text};
 
 #[derive(clap::Args)]
@@ -57,8 +58,13 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
         progress: progress_bar(&sources)?,
     };
     let mut summary = replay::replay(&sources, &options)?;
-    tie_to_sources(&mut summary, arguments.config.as_deref())?;
     drop(options);
+    if let Err(error) = tie_to_sources(&mut summary, arguments.config.as_deref()) {
+        shared::remark(&format!(
+            "Causes are not tied to sources: {}\n",
+            clean(&format!("{error:#}"))
+        ));
+    }
     shared::print(&match arguments.format {
         Format::Text => text(&summary, shared::wants_colour()),
         Format::Json => json(&summary)?,

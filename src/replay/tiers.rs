@@ -18,6 +18,8 @@ const FARTHEST_PLACE: u8 = 4;
 const BALLOT: [Tier; 3] = [Tier::Tenant, Tier::User, Tier::Request];
 /// How many texts of one place are read for a label.
 const TEXTS_READ: u32 = 16;
+/// A longer line that speaks of a user is prose, not a labelled value.
+const LONGEST_LABELLED: usize = 120;
 
 pub struct Tiers<'a> {
     index: &'a Index,
@@ -145,7 +147,10 @@ impl<'a> Tiers<'a> {
         let label = place.0.filter(|_| place.1 == 0).and_then(|id| self.index.texts.get(id));
         let line = format!("{}{text}", label.filter(|it| !it.ends_with('\n')).unwrap_or_default());
         let labelled = crate::tier::literals(&line).first().map(|literal| literal.verdict.tier);
-        let is_cued = recurs && request.user.is_none() && leaks::words(&line).any(leaks::is_cue);
+        // In a log that names no users, only a value that comes again can be a user's.
+        let may_be_own = recurs != request.user.is_some() && line.len() <= LONGEST_LABELLED;
+        let is_cue = |word: &str| leaks::is_cue(word) && !word.eq_ignore_ascii_case("id");
+        let is_cued = may_be_own && leaks::words(&line).any(is_cue);
         labelled.or(is_cued.then_some(Tier::User))
     }
 }

@@ -50,13 +50,13 @@ fn assert_fixed(report: &Value, rule: &str) {
 /// Four conversations of eight turns. `send` makes a request's messages from the whole exchange.
 fn conversations(send: impl Fn(&[Value]) -> Vec<Value>) -> Vec<Value> {
     let mut log = Vec::new();
-    for user in 0..4 {
+    for (user, name) in NAMES.into_iter().enumerate().take(4) {
         let mut exchange = Vec::new();
         for number in 0..8 {
             exchange.push(turn("user", vec![text(question(user * 8 + number))]));
             let request = claude(vec![marked(handbook("returns", 150), "5m")], send(&exchange));
-            log.push(with(at((user + number * 30) as f64, request), json!({"user": NAMES[user]})));
-            exchange.push(turn("assistant", handbook(&format!("{} {number}", NAMES[user]), 40)));
+            log.push(with(at((user + number * 30) as f64, request), json!({"user": name})));
+            exchange.push(turn("assistant", handbook(&format!("{name} {number}"), 40)));
         }
     }
     log
@@ -150,6 +150,14 @@ fn a_label_tells_a_principal_when_the_log_cannot() {
         with(at(number as f64, request), json!({"user": format!("member{number}")}))
     };
     assert_fixed(&replay((0..40).map(once_each)), "principal-in-prefix");
+    let labelled = |label: &str| {
+        replay((0..8).map(|number| {
+            let request = request(format!("{label} {}.\n", NAMES[number]), number);
+            with(at(number as f64, request), json!({"user": number}))
+        }))
+    };
+    assert_only(&labelled("You are helping"), "principal-in-prefix");
+    assert_only(&labelled("The trace id is"), "volatile-in-prefix");
 }
 
 #[test]
