@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::family::{Blocks, Family, nearly_all};
 use super::index::{Index, Principal, Request, Shape};
 use super::leaks;
-use crate::prompt::Tier;
+use crate::prompt::{Role, Tier};
 
 /// So many requests in a row with the same text make it the text of one deploy.
 const DEPLOY_REQUESTS: u32 = 20;
@@ -27,8 +27,8 @@ pub struct Tiers<'a> {
     places: FxHashMap<Place, Tier>,
 }
 
-/// The static piece before it, and how many pieces lie between.
-type Place = (Option<u32>, u8);
+/// The static piece before it, how many pieces lie between, and the role of their block.
+type Place = (Option<u32>, u8, Role);
 
 #[derive(Clone, Copy, Default)]
 struct Presence {
@@ -87,14 +87,15 @@ impl<'a> Tiers<'a> {
     }
 
     fn placed(&self, block: u32) -> impl Iterator<Item = (u32, Place, Option<Tier>)> + '_ {
-        let mut next: Place = (None, 0);
+        let role = self.index.block(block).role;
+        let mut next: Place = (None, 0, role);
         self.index.pieces_of(block).map(move |id| {
             let is_repeated = self.index.piece(id).uses > 1;
             let known = is_repeated.then(|| self.known.get(&id).copied()).flatten();
             let place = next;
             next = match known {
-                Some(Tier::Static) => (Some(id), 0),
-                _ => (place.0, FARTHEST_PLACE.min(place.1 + 1)),
+                Some(Tier::Static) => (Some(id), 0, role),
+                _ => (place.0, FARTHEST_PLACE.min(place.1 + 1), role),
             };
             (id, place, known)
         })
