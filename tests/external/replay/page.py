@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+EXAMPLE = Path("fixtures/replay")
 MARKUP = "<img src=x onerror=alert(1)>"
 PATTERNS = """() => [...document.querySelectorAll('#prompts .key i:not(.pin)')]
     .map(swatch => getComputedStyle(swatch).backgroundImage)"""
@@ -18,7 +19,7 @@ DASHES = """() => [...document.querySelectorAll('#time .key path')]
 
 def log():
     """The example log with usage, and a second prompt whose model name is markup and which leaks."""
-    for line in Path("fixtures/replay/support.jsonl").read_text().splitlines():
+    for line in (EXAMPLE / "support.jsonl").read_text().splitlines():
         record = json.loads(line)
         record["usage"] = {"input_tokens": 15, "cache_creation_input_tokens": 690}
         yield json.dumps(record)
@@ -34,7 +35,7 @@ def log():
 def report(*arguments):
     command = [os.environ["PREFIXLINT"], "replay", "-", "--show-values", *arguments]
     run = subprocess.run(
-        command, check=False, input="\n".join(log()), capture_output=True, text=True
+        command, check=False, cwd=EXAMPLE, input="\n".join(log()), capture_output=True, text=True
     )
     assert run.returncode == 1, run.stderr
     return run.stdout
