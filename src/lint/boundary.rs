@@ -12,6 +12,10 @@ pub struct Boundary {
     pub end: usize,
     /// The visible breakpoints, in wire order.
     pub marks: Vec<Mark>,
+    /// The part of the last breakpoint that serves one conversation.
+    pub conversation_mark: Option<usize>,
+    /// The same, among those that stand inside a lone turn with more of it to follow.
+    pub document_mark: Option<usize>,
     /// For each part up to `end`. A turn in one arm of a branch can precede the system text of another.
     above: Vec<bool>,
 }
@@ -49,16 +53,15 @@ impl Boundary {
         let end = above.iter().rposition(|&is_above| is_above).map_or(0, |last| last + 1);
         above.truncate(end);
         let basis = if end == 0 && basis == Basis::EndOfSystem { Basis::Absent } else { basis };
-        Self { basis, end, marks, above }
+        let mut own = marks.iter().filter(|mark| mark.conversation).map(|mark| mark.part);
+        let conversation_mark = own.clone().next_back();
+        let turn_end = last_content(prompt).filter(|_| !prompt.has_reply());
+        let document_mark = own.rfind(|&mark| turn_end.is_some_and(|end| mark < end));
+        Self { basis, end, marks, conversation_mark, document_mark, above }
     }
 
     pub fn is_above(&self, part: usize) -> bool {
         self.above.get(part) == Some(&true)
-    }
-
-    /// The last breakpoint that serves one conversation.
-    pub fn conversation_mark(&self) -> Option<usize> {
-        self.marks.iter().rfind(|mark| mark.conversation).map(|mark| mark.part)
     }
 
     /// Its place, and why it is there.
@@ -96,14 +99,17 @@ fn is_blank(part: &Part) -> bool {
     part.text().is_some_and(|text| text.as_str().trim().is_empty())
 }
 
+fn last_content(prompt: &Prompt) -> Option<usize> {
+    prompt.parts.iter().rposition(|part| part.breakpoint().is_none() && !is_blank(part))
+}
+
 fn is_turn(role: Role) -> bool {
     !matches!(role, Role::Tools | Role::System | Role::Unstated)
 }
 
 /// A breakpoint among fixed turns, such as few-shot examples, is shared like one above them.
 fn marks(prompt: &Prompt) -> Vec<Mark> {
-    let last_content =
-        prompt.parts.iter().rposition(|part| part.breakpoint().is_none() && !is_blank(part));
+    let last_content = last_content(prompt);
     let mut in_conversation = false;
     let mut marks = Vec::new();
     for (index, part) in prompt.parts.iter().enumerate() {

@@ -10,7 +10,7 @@ use crate::prompt::{
     Breakpoint, Evidence, Extent, Label, Origin, Part, Prompt, Role, Span, Tier, Ttl, Usage, Value,
 };
 use crate::provider::{Fact, Fallback, Model};
-use crate::tier::LITERAL_PREFIX;
+use crate::tier::{self, LITERAL_PREFIX, Purpose};
 
 /// Fixed text shorter than this is not worth a cache, even with the tools that code may add.
 pub(super) const SMALL_PROMPT_TOKENS: u32 = 200;
@@ -79,7 +79,7 @@ impl<'a> Subject<'a> {
 
     /// The values that stand in some cached prefix.
     pub fn cached_uses(&self) -> impl Iterator<Item = (Use<'a>, Zone)> {
-        self.uses().filter_map(|found| Some((found, self.zone(found.index)?)))
+        self.uses().filter_map(|found| Some((found, self.zone(found)?)))
     }
 
     pub fn markers(&self) -> impl Iterator<Item = Marker<'a>> {
@@ -94,8 +94,14 @@ impl<'a> Subject<'a> {
         self.prompt.role(&self.prompt.parts[index])
     }
 
-    fn zone(&self, index: usize) -> Option<Zone> {
-        if self.boundary.is_above(index) {
+    pub fn zone(&self, Use { index, value, .. }: Use) -> Option<Zone> {
+        // A marked document is meant to serve several questions, which a time or an id beside it prevents.
+        let spoils_document = || {
+            self.history.is_none()
+                && self.boundary.document_mark.is_some_and(|mark| index < mark)
+                && (value.clock.is_some() || tier::purpose(value) == Some(Purpose::Bookkeeping))
+        };
+        if self.boundary.is_above(index) || spoils_document() {
             return Some(Zone::Shared);
         }
         let precedes_turns = match self.history {
@@ -107,7 +113,7 @@ impl<'a> Subject<'a> {
 
     /// Whether a breakpoint that can be seen covers a part of this zone.
     pub fn is_marked(&self, zone: Zone) -> bool {
-        self.boundary.conversation_mark().is_some()
+        self.boundary.conversation_mark.is_some()
             || zone == Zone::Shared && self.boundary.basis == Basis::Marked
     }
 

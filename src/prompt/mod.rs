@@ -272,6 +272,11 @@ impl Prompt {
         texts.any(|text| OPENINGS.iter().any(|opening| text.as_str().contains(opening)))
     }
 
+    /// Whether it holds a turn of the model's, from the history or as an example.
+    pub fn has_reply(&self) -> bool {
+        self.blocks.iter().any(|block| block.role == Role::Assistant)
+    }
+
     /// The branches and loops around a part, innermost first.
     pub fn scopes_of(&self, part: &Part) -> impl Iterator<Item = &Scope> {
         let scope = |index: Option<usize>| index.map(|index| &self.scopes[index]);

@@ -9,6 +9,8 @@ use crate::prompt::{
 
 /// In a file of several prompts, a comment this many words after one still belongs to it.
 const NEARBY_WORDS: usize = 2;
+/// Each is placed by a pass over the prompt, and a request has only four slots.
+const MOST_COMMENTS: usize = 1000;
 
 pub(super) fn insert(project: &Project, prompt: &mut Prompt) {
     if prompt.extent == Extent::Markers {
@@ -19,12 +21,13 @@ pub(super) fn insert(project: &Project, prompt: &mut Prompt) {
     files.sort_unstable();
     files.dedup();
     for file in files {
-        for directive in project.files.directives(file) {
-            if let DirectiveKind::Breakpoint { ttl } = &directive.kind {
-                let source = project.files.text_or_empty(file);
-                if let Some(index) = comment_position(prompt, directive.span, source) {
-                    put(prompt, index, directive.span, ttl.clone());
-                }
+        let comments = project.files.directives(file).iter().filter_map(|it| match &it.kind {
+            DirectiveKind::Breakpoint { ttl } => Some((it.span, ttl)),
+            _ => None,
+        });
+        for (span, ttl) in comments.take(MOST_COMMENTS) {
+            if let Some(index) = comment_position(prompt, span, project.files.text_or_empty(file)) {
+                put(prompt, index, span, ttl.clone());
             }
         }
     }

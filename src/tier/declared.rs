@@ -1,56 +1,85 @@
 //! Tiers that comments and the config declare.
 
+use rustc_hash::FxHashMap;
+
 use super::Verdict;
+use super::config::Facts;
 use crate::project::Config;
 use crate::project::directives::{Directive, DirectiveKind};
 use crate::prompt::Evidence;
 
-pub(super) fn in_comments(name: &str, directives: &[Directive]) -> Option<Verdict> {
-    let declarations = directives.iter().flat_map(|directive| match &directive.kind {
-        DirectiveKind::Tier(declarations) => declarations.as_slice(),
-        _ => &[],
-    });
-    let (_, found) = closest(name, declarations.map(|it| (it.name.as_str(), it)))?;
-    Some(Verdict {
-        tokens: found.tokens,
-        max_age: found.max_age,
-        ..Verdict::new(found.tier, Evidence::Declared, "a comment declares it".to_owned())
-    })
+/// Verdicts by folded name.
+#[derive(Default)]
+pub(super) struct Declarations {
+    plain: FxHashMap<String, Verdict>,
+    /// Those with a `*`.
+    patterns: Vec<(String, Verdict)>,
 }
 
-pub(super) fn in_config(name: &str, config: &Config) -> Option<Verdict> {
-    let variables = config.variables.iter().map(|(pattern, it)| (pattern.as_str(), it));
-    let (pattern, variable) = closest(name, variables)?;
-    let facts = variable.facts();
-    Some(Verdict {
-        tokens: facts.tokens,
-        max_age: facts.max_age.map(|age| age.0),
-        secret: facts.secret,
-        ..Verdict::new(facts.tier, Evidence::Declared, format!("the config declares `{pattern}`"))
-    })
-}
+impl Declarations {
+    pub fn of_comments(directives: &[Directive]) -> Self {
+        let mut declarations = Self::default();
+        for directive in directives {
+            let DirectiveKind::Tier(declared) = &directive.kind else { continue };
+            for one in declared {
+                let reason = "a comment declares it".to_owned();
+                let verdict = Verdict::new(one.tier, Evidence::Declared, reason);
+                declarations.add(
+                    &one.name,
+                    Verdict { tokens: one.tokens, max_age: one.max_age, ..verdict },
+                );
+            }
+        }
+        declarations
+    }
 
-/// Of the patterns that cover `name`, the one that spells out the most.
-fn closest<'a, T>(
-    name: &str,
-    patterns: impl Iterator<Item = (&'a str, T)>,
-) -> Option<(&'a str, T)> {
-    patterns
-        .filter(|(pattern, _)| covers(&folded(pattern), &folded(name)))
-        .max_by_key(|(pattern, _)| (pattern.replace('*', "").len(), !pattern.contains('*')))
+    pub fn of_config(config: &Config) -> Self {
+        let mut declarations = Self::default();
+        for (name, variable) in &config.variables {
+            let Facts { tier, max_age, tokens, secret } = variable.facts();
+            let verdict =
+                Verdict::new(tier, Evidence::Declared, format!("the config declares `{name}`"));
+            declarations.add(
+                name,
+                Verdict { tokens, max_age: max_age.map(|age| age.0), secret, ..verdict },
+            );
+        }
+        declarations
+    }
+
+    /// `account.*` also holds for the account as a whole.
+    fn add(&mut self, name: &str, verdict: Verdict) {
+        let name = folded(name.strip_suffix(".*").unwrap_or(name));
+        if name.contains('*') {
+            self.patterns.push((name, verdict));
+        } else {
+            self.plain.insert(name, verdict);
+        }
+    }
+
+    /// Of the declarations for `name` or an object that holds it, the one that spells out the most.
+    pub fn find(&self, name: &str) -> Option<Verdict> {
+        if self.plain.is_empty() && self.patterns.is_empty() {
+            return None;
+        }
+        let name = folded(name);
+        let objects = name.match_indices(['.', '[']).map(|(end, _)| &name[..end]);
+        let candidates = objects.chain([name.as_str()]).flat_map(|name| {
+            let patterns = self.patterns.iter().filter(|(pattern, _)| matches(pattern, name));
+            patterns
+                .map(|(pattern, verdict)| (pattern, verdict))
+                .chain(self.plain.get_key_value(name))
+        });
+        let closest =
+            candidates.max_by_key(|(pattern, _)| pattern.len() - pattern.matches('*').count());
+        closest.map(|(_, verdict)| verdict.clone())
+    }
 }
 
 fn folded(name: &str) -> String {
     let name = name.trim_start_matches(['.', '$']);
     let name = ["self.", "this."].iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
     name.replace(['_', '-'], "").to_lowercase()
-}
-
-/// A declaration of an object holds for its fields, and `account.*` for the account as a whole.
-fn covers(pattern: &str, name: &str) -> bool {
-    let pattern = pattern.strip_suffix(".*").unwrap_or(pattern);
-    let owners = name.match_indices(['.', '[']).map(|(end, _)| &name[..end]);
-    owners.chain([name]).any(|candidate| matches(pattern, candidate))
 }
 
 fn matches(pattern: &str, text: &str) -> bool {

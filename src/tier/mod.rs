@@ -11,12 +11,16 @@ mod vocabulary;
 pub mod words;
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+
+use rustc_hash::FxHashMap;
 
 pub use literal::{Literal, literals};
 pub use time_format::precision_of_format;
 pub use vocabulary::Purpose;
 
+use self::declared::Declarations;
 use self::label::Lead;
 use crate::project::Project;
 use crate::prompt::{
@@ -73,17 +77,24 @@ pub enum Context {
 /// Shared by all threads.
 pub struct Classifier<'p> {
     pub project: &'p Project,
+    in_config: Declarations,
+    /// Only for the few files that have such comments.
+    in_comments: Mutex<FxHashMap<FileId, Arc<Declarations>>>,
 }
 
 impl<'p> Classifier<'p> {
     pub fn new(project: &'p Project) -> Self {
-        Self { project }
+        Self {
+            project,
+            in_config: Declarations::of_config(&project.config),
+            in_comments: Mutex::default(),
+        }
     }
 
     /// What a comment in `file`, or the config, declares for a dotted name.
     pub fn declared(&self, name: &str, file: FileId) -> Option<Verdict> {
-        let mut verdict = declared::in_comments(name, self.project.files.directives(file))
-            .or_else(|| declared::in_config(name, &self.project.config))?;
+        let in_comments = self.comments_of(file).and_then(|declared| declared.find(name));
+        let mut verdict = in_comments.or_else(|| self.in_config.find(name))?;
         // A declaration gives the tier. The name may still say that it is a clock or a secret.
         if let Some(hint) = guess(name, "", Context::Template) {
             verdict.clock = hint.clock.filter(|_| verdict.tier == Tier::Request);
@@ -103,6 +114,17 @@ impl<'p> Classifier<'p> {
     pub fn annotate(&self, prompt: &mut Prompt) {
         breakpoints::insert(self.project, prompt);
         mark_literals(prompt);
+    }
+
+    fn comments_of(&self, file: FileId) -> Option<Arc<Declarations>> {
+        let directives = Some(self.project.files.directives(file)).filter(|it| !it.is_empty())?;
+        let mut known = self.in_comments.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(
+            known
+                .entry(file)
+                .or_insert_with(|| Declarations::of_comments(directives).into())
+                .clone(),
+        )
     }
 }
 
@@ -142,14 +164,19 @@ pub fn tier_of_clock(precision: Precision) -> Tier {
 }
 
 fn mark_literals(prompt: &mut Prompt) {
+    let is_lone_turn = prompt.origin == Origin::Request && !prompt.has_reply();
     let mut scanner = (0, literal::Scanner::default());
     for part in std::mem::take(&mut prompt.parts) {
         if scanner.0 != part.block {
             scanner = (part.block, literal::Scanner::default());
         }
-        // A string in a program is never a saved request, and fixed turns are few-shot examples.
+        // A string in a program is never a saved request, and answered turns may be few-shot examples.
         let read_labels = prompt.origin != Origin::Code
-            && matches!(prompt.role(&part), Role::System | Role::Unstated);
+            && match prompt.role(&part) {
+                Role::System | Role::Unstated => true,
+                Role::User => is_lone_turn,
+                _ => false,
+            };
         let found = part.text().map(|text| (text, scanner.1.find(text.as_str(), read_labels)));
         match found {
             Some((text, found)) if !found.is_empty() => {

@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim};
-use crate::prompt::{Extent, Tier, Usage};
+use crate::prompt::{Evidence, Extent, Tier, Usage};
 
 /// Less shareable text than this after a value is not worth moving.
 const WORTH_SHARING: u32 = 50;
@@ -24,27 +24,29 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
 fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
     let uses: Vec<_> =
         subject.uses_above().filter(|it| it.value.tier == tier && !it.value.secret).collect();
-    let Some(first) = uses.first() else { return Vec::new() };
+    if uses.is_empty() {
+        return Vec::new();
+    }
     let is_too_small = subject.is_too_small();
     let after = subject.wider_above(tier);
-    let has_own_block = subject.boundary.marks.first().is_some_and(|mark| mark.part < first.index);
-    let before = subject.sizes.wider_among(tier, |index| index < first.index);
-    // Behind a shared breakpoint, a block has room for the sentences that go with its values.
-    let worth_sharing = if has_own_block { SMALL_PROMPT_TOKENS } else { WORTH_SHARING };
+    let mut is_split = false;
     let findings = uses.iter().filter_map(|&found| {
-        let loss = match after[found.index] {
-            tokens if tokens >= worth_sharing => Loss::After(tokens),
-            _ if has_own_block => return None,
-            _ if could_stand_alone(subject, tier, before) => Loss::Before(before),
-            _ => Loss::Little,
+        // Text above this value is no longer shared once an earlier one has split it.
+        let loss = match loss(subject, found, &after)? {
+            Loss::Before(_) if is_split => Loss::Little,
+            loss => loss,
         };
+        is_split |= matches!(loss, Loss::After(_)) && found.value.evidence > Evidence::WeakName && found.value.usage != Usage::Condition;
+        let is_marked = subject.boundary.basis == Basis::Marked;
         let severity = subject.severity(Zone::Shared, found.value.evidence);
         let severity = match (&loss, found.value.usage) {
             (Loss::Little, _) => Severity::Note,
             _ if is_too_small => Severity::Note,
             // A condition makes a few entries, not one for each person.
-            (_, Usage::Condition) if subject.boundary.basis != Basis::Marked => Severity::Note,
+            (_, Usage::Condition) if !is_marked => Severity::Note,
             (_, Usage::Condition) => severity.min(Severity::Warning),
+            // A breakpoint on the conversation may cover such values, so it proves nothing.
+            _ if !is_marked => severity.min(Severity::Warning),
             _ => severity,
         };
         let tokens_lost = match loss {
@@ -56,12 +58,28 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
     findings.collect()
 }
 
-/// Whether the wider text under a visible breakpoint could have had one of its own.
-fn could_stand_alone(subject: &Subject, tier: Tier, tokens: u32) -> bool {
+/// None for a value in a block of its own, behind a shared breakpoint.
+fn loss(subject: &Subject, found: Use, after: &[u32]) -> Option<Loss> {
+    let marks = &subject.boundary.marks;
+    let previous = marks[..marks.partition_point(|mark| mark.part < found.index)].last();
+    let following = after[found.index];
+    // The last entry is for the prompt as a whole.
+    let before =
+        after[previous.map_or(after.len() - 1, |mark| mark.part)].saturating_sub(following);
+    // Behind a breakpoint, a block has room for the sentences that go with its values.
+    let worth_sharing = if previous.is_some() { SMALL_PROMPT_TOKENS } else { WORTH_SHARING };
     // Tools that code adds count towards the minimum. A tenant's entry is shared enough to wait for proof.
-    let may_grow = subject.prompt.extent != Extent::Whole && tier == Tier::User;
-    let minimum = if may_grow { SMALL_PROMPT_TOKENS } else { subject.model.min_tokens };
-    subject.boundary.basis == Basis::Marked && tokens >= minimum
+    let may_grow = previous.is_none()
+        && subject.prompt.extent != Extent::Whole
+        && found.value.tier == Tier::User;
+    let cacheable = if may_grow { SMALL_PROMPT_TOKENS } else { subject.model.min_tokens };
+    if following >= worth_sharing {
+        Some(Loss::After(following))
+    } else if subject.boundary.basis == Basis::Marked && before >= cacheable {
+        Some(Loss::Before(before))
+    } else {
+        previous.is_none().then_some(Loss::Little)
+    }
 }
 
 fn words(found: Use, loss: &Loss) -> Words {
@@ -81,7 +99,7 @@ fn words(found: Use, loss: &Loss) -> Words {
         ),
         Loss::Before(tokens) => Words::new(
             format!(
-                "{differs} by {who} under the first breakpoint, so {} of shared text before it are cached once for each {copies}",
+                "{differs} by {who}, so {} of shared text under the same breakpoint are cached once for each {copies}",
                 about(tokens)
             ),
             "put a breakpoint on the shared text, and this value in a block after it",

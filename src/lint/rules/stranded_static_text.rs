@@ -2,12 +2,13 @@
 
 use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
-use crate::lint::subject::{Subject, Use, Words, about, named};
+use crate::lint::subject::{Subject, Use, Words, Zone, about, named};
 use crate::prompt::{Evidence, Extent, Origin, Precision, Tier, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let is_below = |index| !subject.boundary.is_above(index);
-    let uses: Vec<_> = subject.uses().filter(|it| is_below(it.index) && is_narrow(it)).collect();
+    let strands = |found: &Use| is_narrow(found) && subject.zone(*found) != Some(Zone::Shared);
+    let uses: Vec<_> = subject.uses().filter(strands).collect();
     if uses.is_empty() {
         return Vec::new();
     }

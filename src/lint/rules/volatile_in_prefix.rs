@@ -73,7 +73,7 @@ fn words(subject: &Subject, found: Use, zone: Zone, following: u32) -> Words {
 
 /// A conversation's breakpoint pays off only if the next request sends the same bytes again.
 fn in_newest_turn(subject: &Subject) -> Vec<Finding> {
-    let Some(mark) = subject.boundary.conversation_mark() else { return Vec::new() };
+    let Some(mark) = subject.boundary.conversation_mark else { return Vec::new() };
     let start = subject.history.unwrap_or(subject.boundary.end);
     let is_volatile =
         |found: &Use| is_volatile(found.value) && found.value.usage != Usage::Condition;
