@@ -36,7 +36,9 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
             Loss::Before(_) if is_split => Loss::Little,
             loss => loss,
         };
-        is_split |= matches!(loss, Loss::After(_)) && found.value.evidence > Evidence::WeakName && found.value.usage != Usage::Condition;
+        is_split |= matches!(loss, Loss::After(_))
+            && found.value.evidence > Evidence::WeakName
+            && found.value.usage != Usage::Condition;
         let is_marked = subject.boundary.basis == Basis::Marked;
         let severity = subject.severity(Zone::Shared, found.value.evidence);
         let severity = match (&loss, found.value.usage) {
