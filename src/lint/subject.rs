@@ -170,7 +170,9 @@ impl<'a> Subject<'a> {
 
     /// An error if the provider is known to reject the request, and else a warning.
     pub fn rejection(&self, fact: Fact) -> Severity {
-        if self.model.confirms(fact) { Severity::Error } else { Severity::Warning }
+        // Markers gathered from code may stand on paths that no request takes.
+        let is_proven = self.model.confirms(fact) && self.prompt.extent != Extent::Markers;
+        if is_proven { Severity::Error } else { Severity::Warning }
     }
 
     /// A finding that is about no value. The caller of the rule fills in its name.
