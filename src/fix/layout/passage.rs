@@ -284,14 +284,9 @@ fn assign(
         for row in &mut rows[between] {
             let gap = row.range.start.max(from as usize)..row.range.end.min(to as usize + 1);
             let groups = level.groups_in(&gap);
-            let names_it = |group: &Group| {
-                group.may_include()
-                    || !group.code.is_empty()
-                        && from < group.range.start as u32
-                        && group.range.end <= to as usize
-                        && group.bodies.is_empty()
-                        && !matches!(group.keyword(), "set" | "import" | "from")
-            };
+            let is_between =
+                |it: &Group| from < it.range.start as u32 && it.range.end <= to as usize;
+            let names_it = |it: &Group| it.may_include() || is_between(it) && it.may_print();
             if groups.iter().any(names_it) {
                 row.parts.extend(run.iter().map(|it| it.0));
             }

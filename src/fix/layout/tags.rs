@@ -58,6 +58,12 @@ impl<'a> Group<'a> {
             || !self.is_definition() && self.inner().any(Self::may_include)
     }
 
+    /// Whether it is a single tag that may print a variable, which can hold text set elsewhere.
+    pub fn may_print(&self) -> bool {
+        let is_silent = self.code.is_empty() || matches!(self.keyword(), "set" | "import" | "from");
+        self.bodies.is_empty() && !is_silent
+    }
+
     /// The names that it and the tags inside it give a value to.
     pub fn assigned(&self, names: &mut Vec<&'a str>) {
         let targets = match self.keyword() {

@@ -4,7 +4,6 @@ Usage: compare.py PREFIXLINT FOLDER
 """
 
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,8 +20,21 @@ PLACEMENT = {
     "principal-in-prefix",
     "stranded-static-text",
 }
+# What a template raises when it has another syntax, or needs real data.
+NEEDS_MORE = (
+    jinja2.TemplateError,
+    subprocess.SubprocessError,
+    yaml.YAMLError,
+    TypeError,
+    ValueError,
+)
 CODE = {".py", ".js", ".mjs", ".ts", ".tsx", ".go", ".rs"}
-DATA = {".json": json.loads, ".yaml": yaml.safe_load, ".yml": yaml.safe_load, ".toml": tomllib.loads}
+DATA = {
+    ".json": json.loads,
+    ".yaml": yaml.safe_load,
+    ".yml": yaml.safe_load,
+    ".toml": tomllib.loads,
+}
 
 
 def stand_in(truth):
@@ -120,7 +132,7 @@ def compare(name, old, new):
     for engine in ("handlebars" if is_handlebars else "jinja", "source"):
         try:
             before = renderings(old / name, old, engine)
-        except Exception:  # Another syntax, or a template that needs real data.
+        except NEEDS_MORE:
             continue
         after = renderings(new / name, new, engine)
         return engine, sorted({line for a, b in zip(before, after) for line in (a - b) + (b - a)})
@@ -129,7 +141,11 @@ def compare(name, old, new):
 
 def check(binary, folder, *options):
     run = subprocess.run(
-        [binary, "check", "--format", "json", *options], cwd=folder, capture_output=True, text=True
+        [binary, "check", "--format", "json", *options],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert run.returncode in (0, 1), run.stderr
     return json.loads(run.stdout)
@@ -157,7 +173,9 @@ def main(binary, folder, scratch):
     check(binary, new, "--fix", "--unsafe-fixes")
 
     faults = [f"new finding: {key}" for key in loud(after) - loud(before)]
-    faults += [f"a second run changed {it}" for it, text in contents(new).items() if text != fixed[it]]
+    faults += [
+        f"a second run changed {it}" for it, text in contents(new).items() if text != fixed[it]
+    ]
     skipped = {it["path"] for it in after["skipped"]} - {it["path"] for it in before["skipped"]}
     faults += [f"{path} no longer parses" for path in skipped]
     changed = [name for name in sorted(fixed) if fixed[name] != original[name]]
@@ -168,7 +186,9 @@ def main(binary, folder, scratch):
         engines[engine] += 1
         faults += [f"{name}: {engine} gives other lines: {lines[:4]}"] if lines else []
 
-    found, left = (sum(n for key, n in loud(it).items() if key[0] in PLACEMENT) for it in (before, after))
+    found, left = (
+        sum(n for key, n in loud(it).items() if key[0] in PLACEMENT) for it in (before, after)
+    )
     print(f"{found - left} of {found} placement findings fixed; {len(changed)} files changed")
     print("compared with", ", ".join(f"{name}: {count}" for name, count in engines.most_common()))
     sys.exit("\n".join(faults) or None)
