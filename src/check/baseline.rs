@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::Checked;
 use crate::finding::{Finding, Severity};
-use crate::project::{self, Project, decode};
+use crate::project::{self, Project, Replacement, decode};
 use crate::secret;
 
 const VERSION: u32 = 1;
@@ -72,7 +73,7 @@ impl Baseline {
         });
         entries.append(&mut old);
         entries.sort_unstable();
-        std::fs::write(path, render(&entries)?)
+        store(path, &render(&entries)?)
             .with_context(|| format!("cannot write the baseline {}", path.display()))?;
         Ok(entries.len())
     }
@@ -140,4 +141,12 @@ fn render(entries: &[Entry]) -> serde_json::Result<String> {
     let line = |entry| serde_json::to_string(entry).map(|json| format!("\n    {json}"));
     let lines = entries.iter().map(line).collect::<Result<Vec<_>, _>>()?.join(",");
     Ok(format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{lines}\n  ]\n}}\n"))
+}
+
+/// A write that fails leaves the old baseline, or none.
+fn store(path: &Path, text: &str) -> io::Result<()> {
+    if path.exists() {
+        return Replacement::prepare(path, text.as_bytes())?.commit();
+    }
+    fs::write(path, text).inspect_err(|_| _ = fs::remove_file(path))
 }

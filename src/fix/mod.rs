@@ -4,6 +4,7 @@
 //! result parses, has the same lines in each role, clears its finding and adds none.
 
 mod edit;
+mod interrupt;
 mod job;
 mod layout;
 mod order;

@@ -8,6 +8,7 @@ mod discover;
 mod files;
 mod globs;
 mod kinds;
+mod replace;
 pub mod spelling;
 mod walk;
 
@@ -19,6 +20,7 @@ pub use config_file::{ConfigFile, root_above};
 pub use discover::Request;
 pub use files::{Files, Position};
 pub use globs::Globs;
+pub use replace::Replacement;
 
 use crate::prompt::FileId;
 

@@ -8,6 +8,7 @@ mod discovery;
 mod fix_order;
 mod fixes;
 mod fixtures;
+mod mishaps;
 mod optimiser;
 mod plan;
 mod probe;
