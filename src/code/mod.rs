@@ -15,12 +15,16 @@ pub use machine::is_machine_written;
 
 use crate::form::{Language, Module, Problem};
 use crate::prompt::{FileId, Span};
-use builder::Builder;
+use builder::{Builder, nested_too_deeply};
 
 /// The parsers recurse, and so does dropping their trees. No input nests deeper than it is long, so
 /// a stack in proportion to the text cannot overflow. It is address space, untouched by usual code.
 const STACK_PER_BYTE: usize = 8 << 10;
 const STACK_LIMITS: (usize, usize) = (256 << 10, 512 << 20);
+
+/// Far more open brackets than strings and comments ever leave unmatched, and far fewer than the
+/// stack has room for.
+const MAX_OPEN_BRACKETS: usize = 10_000;
 
 /// The language of a source file, by its name.
 pub fn language_of(path: &str) -> Option<Language> {
@@ -39,6 +43,9 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
         let message = "not a source file of a known language".to_owned();
         return Err(Problem { span: Span::new(file, 0..0), message });
     };
+    if let Some(at) = excess_bracket(text) {
+        return Err(nested_too_deeply(Span::new(file, at..at + 1)));
+    }
     let stack = text.len().saturating_mul(STACK_PER_BYTE).clamp(STACK_LIMITS.0, STACK_LIMITS.1);
     stacker::maybe_grow(stack, stack, || {
         let builder = Builder::new(file, language, text);
@@ -48,6 +55,19 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
             Language::Rust => rust::lower(builder),
             _ => typescript::lower(builder, &extension(path)),
         }
+    })
+}
+
+/// The parsers have no guard on depth of their own, and take kilobytes for each level.
+fn excess_bracket(source: &str) -> Option<usize> {
+    if source.len() <= MAX_OPEN_BRACKETS {
+        return None;
+    }
+    let mut open = 0_usize;
+    source.bytes().position(|byte| {
+        open += usize::from(matches!(byte, b'(' | b'[' | b'{'));
+        open = open.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
+        open > MAX_OPEN_BRACKETS
     })
 }
 

@@ -11,13 +11,9 @@ use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
-use super::builder::{Builder, Walk, nested_too_deeply};
+use super::builder::{Builder, Walk};
 use crate::form::{Expr, Module, Problem};
 use crate::prompt::Span;
-
-/// Far more open brackets than strings and comments ever leave unmatched, and far fewer than the
-/// stack has room for.
-const MAX_OPEN_BRACKETS: usize = 10_000;
 
 struct TypeScript<'a> {
     builder: Builder<'a>,
@@ -28,9 +24,6 @@ struct TypeScript<'a> {
 }
 
 pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
-    if let Some(at) = excess_bracket(builder.source) {
-        return Err(nested_too_deeply(builder.span(at..at + 1)));
-    }
     let allocator = Allocator::default();
     let source_type = match extension {
         "ts" | "mts" | "cts" => SourceType::ts(),
@@ -62,19 +55,6 @@ pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
     let mut body = script.statements(&parsed.program.body);
     body.append(&mut script.renamed_exports);
     script.builder.finish(body)
-}
-
-/// The parser has no guard on depth of its own.
-fn excess_bracket(source: &str) -> Option<usize> {
-    if source.len() <= MAX_OPEN_BRACKETS {
-        return None;
-    }
-    let mut open = 0_usize;
-    source.bytes().position(|byte| {
-        open += usize::from(matches!(byte, b'(' | b'[' | b'{'));
-        open = open.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
-        open > MAX_OPEN_BRACKETS
-    })
 }
 
 impl<'a> Walk<'a> for TypeScript<'a> {

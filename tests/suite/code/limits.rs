@@ -38,6 +38,13 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
+fn brackets_are_counted_before_a_parser_spends_memory_on_them() {
+    for problem in problems(&"(".repeat(1_000_000)) {
+        assert!(problem.unwrap().starts_with("nested more than"));
+    }
+}
+
+#[test]
 fn long_chains_are_not_deep() {
     assert_eq!(problems(&["a"; 5000].join(" + ")), [None, None, None, None]);
     lower(FileId(0), "a.py", &("if a: b\n".to_owned() + &"elif a: b\n".repeat(2000))).unwrap();
