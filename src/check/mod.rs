@@ -63,7 +63,7 @@ pub fn missed_a_named_file(project: &Project, analysis: &Analysis) -> bool {
         crate::code::language_of(project.files.path(file)).is_some()
             && analysis.prompts.iter().any(|prompt| prompt.span.file == file)
     };
-    analysis.skipped.iter().any(|skipped| project.is_named(skipped.file) && !was_read(skipped.file))
+    analysis.failures().any(|skipped| project.is_named(skipped.file) && !was_read(skipped.file))
 }
 
 fn select(project: &Project, analysis: &mut Analysis) {
@@ -73,10 +73,21 @@ fn select(project: &Project, analysis: &mut Analysis) {
     project.named().for_each(|file| _ = project.files.text(file));
     let listed: BTreeSet<_> = analysis.skipped.iter().map(|skipped| skipped.file).collect();
     let unlisted = project.files.failures().filter(|(file, _)| !listed.contains(file));
-    let skip =
-        |(file, reason): (FileId, &str)| Skipped { file, span: None, reason: reason.to_owned() };
+    let skip = |(file, reason): (FileId, &str)| Skipped {
+        file,
+        span: None,
+        reason: reason.to_owned(),
+        is_gap: false,
+    };
     analysis.skipped.extend(unlisted.map(skip));
-    analysis.skipped.retain(|skipped| project.is_selected(skipped.file));
+    let has_gaps = analysis.skipped.iter().any(|skipped| skipped.is_gap);
+    let used: FxHashSet<_> =
+        analysis.prompts.iter().filter(|_| has_gaps).flat_map(files_of).collect();
+    analysis.skipped.retain(|skipped| {
+        project.is_selected(skipped.file)
+            || skipped.span.is_some_and(|span| project.is_selected(span.file))
+            || skipped.is_gap && used.contains(&skipped.file)
+    });
     analysis.skipped.sort_unstable();
 }
 

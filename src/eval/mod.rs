@@ -42,12 +42,20 @@ pub struct Analysis {
     pub skipped: Vec<Skipped>,
 }
 
+impl Analysis {
+    pub fn failures(&self) -> impl Iterator<Item = &Skipped> {
+        self.skipped.iter().filter(|skipped| !skipped.is_gap)
+    }
+}
+
 /// A file that could not be read, or not to the end.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Skipped {
     pub file: FileId,
     pub span: Option<Span>,
     pub reason: String,
+    /// Only something that the file refers to or may hold was passed over, which fails no run.
+    pub is_gap: bool,
 }
 
 /// What all threads share.
@@ -119,6 +127,7 @@ pub fn analyse(project: &Project) -> Analysis {
         file: problem.span.file,
         span: Some(problem.span),
         reason: problem.message.clone(),
+        is_gap: false,
     }));
     analysis.skipped.sort();
     analysis.skipped.dedup();

@@ -28,7 +28,7 @@ pub struct Found {
 
 impl Found {
     fn skip(&mut self, span: Span, reason: String) {
-        self.skipped.push(Skipped { file: span.file, span: Some(span), reason });
+        self.skipped.push(Skipped { file: span.file, span: Some(span), reason, is_gap: false });
     }
 
     fn note_overflow(&mut self, resolver: &mut Resolver, span: Span) {
@@ -41,7 +41,15 @@ impl Found {
 pub fn in_template_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     let mut found = Found::default();
     let document = world.templates.reader.discover(file);
-    document.problems.into_iter().for_each(|problem| found.skip(problem.span, problem.message));
+    // A fault in a partial keeps the file that includes it from being read.
+    let failures = document.problems.into_iter().map(|problem| (file, problem, false));
+    let gaps = document.gaps.into_iter().map(|gap| (gap.span.file, gap, true));
+    found.skipped.extend(failures.chain(gaps).map(|(file, problem, is_gap)| Skipped {
+        file,
+        span: Some(problem.span).filter(|span| span.end > 0 || span.file != file),
+        reason: problem.message,
+        is_gap,
+    }));
     if document.templates.is_empty() {
         return found;
     }

@@ -80,8 +80,8 @@ impl State {
             files: finding.labels().map(|label| label.span.file).collect(),
             reason: format!("it would give {}, since {}", finding.rule, finding.message),
         });
-        let skipped: BTreeSet<_> = before.analysis.skipped.iter().map(|it| it.file).collect();
-        let broken = self.analysis.skipped.iter().filter(|it| !skipped.contains(&it.file));
+        let skipped: BTreeSet<_> = before.analysis.failures().map(|it| it.file).collect();
+        let broken = self.analysis.failures().filter(|it| !skipped.contains(&it.file));
         let broken = broken.map(|it| Harm {
             files: [it.file].into(),
             reason: format!("the result would not parse: {}", it.reason),

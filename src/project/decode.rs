@@ -58,6 +58,10 @@ pub(super) fn read(path: &Path) -> Result<(Arc<str>, Encoding), String> {
         let line = text.lines().position(|line| line.contains(['\0', '\u{fffd}'])).unwrap_or(0) + 1;
         return Err(format!("line {line} is not {} text; save the file as UTF-8", found.name()));
     }
+    // Compilers and template engines disagree on whether these are lines at all.
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        return Err("its lines end in CR alone; save the file with LF or CRLF".to_owned());
+    }
     let encoding = match found {
         _ if found == UTF_16LE => Encoding::Utf16Le,
         _ if found == UTF_16BE => Encoding::Utf16Be,

@@ -28,6 +28,8 @@ use link::{Library, Linker};
 pub struct Document {
     pub templates: Vec<Template>,
     pub problems: Vec<Problem>,
+    /// What was passed over though nothing is wrong with the file.
+    pub gaps: Vec<Problem>,
 }
 
 /// Reads the templates of one project. Threads share it, so that a partial is parsed once.
@@ -49,10 +51,11 @@ impl<'p> Reader<'p> {
         if let Some(document) = container::joined::read(self, file) {
             return document;
         }
-        match (
-            self.overrides(file).is_prompt,
-            Candidate::of(path).map(|it| it.among(path, &self.project.files)),
-        ) {
+        let candidate = match self.project.is_named(file) {
+            true => Candidate::named(path),
+            false => Candidate::of(path).map(|it| it.among(path, &self.project.files)),
+        };
+        match (self.overrides(file).is_prompt, candidate) {
             (Some(true), _) => self.read(file),
             (None, Some(candidate)) if candidate.is_worth_opening() => self.open(file, candidate),
             _ => Document::default(),
@@ -84,11 +87,15 @@ impl<'p> Reader<'p> {
             Container::Dotprompt if text.contains("---") => true,
             _ => detect::is_prompt_text(candidate, files.path(file), text),
         };
+        let about_file =
+            |message: &str| vec![Problem { span: Span::new(file, 0..0), message: message.into() }];
         match files.text_if(file, is_wanted) {
-            Ok(Some(text)) => Source::new(self, file, text, candidate).read(),
+            Ok(Some(text)) => match detect::size_refusal(candidate, text) {
+                Some(reason) => Document { gaps: about_file(&reason), ..Document::default() },
+                None => Source::new(self, file, text, candidate).read(),
+            },
             Err(reason) if candidate.sign >= Sign::Strong => {
-                let problem = Problem { span: Span::new(file, 0..0), message: reason.to_owned() };
-                Document { templates: Vec::new(), problems: vec![problem] }
+                Document { problems: about_file(reason), ..Document::default() }
             }
             _ => Document::default(),
         }

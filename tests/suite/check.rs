@@ -47,6 +47,61 @@ fn notes_are_counted_unless_asked_for_or_a_file_is_named() {
 }
 
 #[test]
+fn a_named_file_is_a_prompt_wherever_it_lies() {
+    let text =
+        "Today it is {{ current_time }}, so greet people to suit.\nKeep the answers short.\n";
+    let workflow = format!("jobs:\n  greet:\n    prompt: {text:?}\n");
+    let chart = "name: {{ .Values.name }}\n{{- end }}: [\n";
+    let others = [("README.md", text), (".github/workflows/a.yml", &workflow), ("a.yaml", chart)];
+    let sandbox = Sandbox::new(&[[("texts/greeting.md", text)].as_slice(), &others].concat());
+    assert_eq!(found(&sandbox, &["texts/greeting.md"]), [format!("texts/greeting.md:1 {RULE}")]);
+    assert_eq!(found(&sandbox, &["--changed", "texts/greeting.md"]), [""; 0]);
+    for (path, _) in others {
+        let run = sandbox.run(&["check", path]);
+        assert!(run.code == 0 && run.stdout.starts_with("No prompt was seen"), "{run:?}");
+    }
+}
+
+#[test]
+fn an_include_that_is_not_found_is_listed_and_fails_no_run() {
+    let template = "You are a guide.\n{% include 'gone.j2' %}{% include 'may.j2' ignore missing %}";
+    let run = Sandbox::new(&[("prompts/system.j2", template)]).run(&["check", "prompts/system.j2"]);
+    let expected = "Skipped part of prompts/system.j2: line 2, column 12: `gone.j2` is not in the \
+                    project, so the prompt is judged without it\nChecked 1 prompt: no problems.\n";
+    assert!(run.code == 0 && run.stdout.starts_with(expected), "{run:?}");
+}
+
+#[test]
+fn a_broken_partial_is_named_for_the_file_that_includes_it() {
+    let files = [("prompts/system.j2", "{% include 'bits/a.j2' %}"), ("bits/a.j2", "\n{% if a %}")];
+    let sandbox = Sandbox::new(&files);
+    for (arguments, code) in
+        [(["--notes", "prompts/system.j2"], 2), (["--changed", "bits/a.j2"], 0)]
+    {
+        let run = sandbox.run(&[&["check"], arguments.as_slice()].concat());
+        let is_said = run.stdout.starts_with("Skipped prompts/system.j2: bits/a.j2:2:1: ");
+        assert!(run.code == code && is_said, "{run:?}");
+    }
+}
+
+#[test]
+fn lines_that_end_in_cr_alone_are_not_taken_for_one() {
+    let run = Sandbox::new(&[("prompts/a.j2", &CLOCK.replace('\n', "\r"))]).run(&["check"]);
+    assert!(run.stdout.starts_with("Skipped prompts/a.j2: its lines end in CR alone"), "{run:?}");
+}
+
+#[test]
+fn a_large_data_file_is_listed_unless_it_is_named() {
+    let padding = format!("padding: {}\n", "x".repeat(1 << 20));
+    let prompts = format!("system_prompt: {CLOCK:?}\n{padding}");
+    let sandbox = Sandbox::new(&[("app.yaml", &prompts), ("table.yaml", &padding)]);
+    let skipped = &sandbox.run(&["check", "--format", "json"]).json()["skipped"];
+    assert_eq!((&skipped[0]["path"], skipped.get(1)), (&"app.yaml".into(), None));
+    assert!(skipped[0]["reason"].as_str().unwrap().starts_with("over 1 MiB"));
+    assert_eq!(found(&sandbox, &["app.yaml"]), [format!("app.yaml:1 {RULE}")]);
+}
+
+#[test]
 fn a_named_file_without_a_prompt_is_pointed_out() {
     let sandbox = Sandbox::new(&[("sums.py", "total = 1 + 2")]);
     assert!(

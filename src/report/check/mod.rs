@@ -12,7 +12,7 @@ use serde::Serialize;
 pub use github::github;
 pub use json::json;
 pub use sarif::sarif;
-pub use summary::summary;
+pub use summary::{skip_line, summary};
 pub use text::{concise, text};
 
 use super::clean;
@@ -89,9 +89,10 @@ impl std::fmt::Display for Place {
 /// Why a file was skipped, with the position if there is one.
 pub fn skip_reason(files: &Files, skipped: &Skipped) -> String {
     let reason = clean(&skipped.reason);
-    let Some(span) = skipped.span.filter(|span| files.text(span.file).is_ok()) else {
+    let Some(span) = skipped.span else { return reason };
+    if span.file == skipped.file && files.text(span.file).is_err() {
         return reason;
-    };
+    }
     let place = Place::new(files, span);
     if span.file == skipped.file {
         format!("line {}, column {}: {reason}", place.line, place.column)

@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Report, skip_reason};
 use crate::check::{self, Checked};
+use crate::eval::Skipped;
 use crate::finding::Severity;
+use crate::project::Files;
 use crate::prompt::Part;
 use crate::provider::{Fallback, Model};
 use crate::report::{clean, counted};
@@ -24,15 +26,22 @@ pub fn summary(report: &Report) -> String {
 }
 
 fn skipped(report: &Report) -> Vec<String> {
-    let mut lines: Vec<_> = (report.skipped().take(MAX_SKIPPED))
-        .map(|(files, one)| {
-            format!("Skipped {}: {}", clean(&files.shown(one.file)), skip_reason(files, one))
-        })
-        .collect();
+    let mut lines: Vec<_> =
+        (report.skipped().take(MAX_SKIPPED)).map(|(files, one)| skip_line(files, one)).collect();
     if let Some(more @ 1..) = report.skipped().count().checked_sub(MAX_SKIPPED) {
         lines.push(format!("Skipped {more} more, listed by `--format json`."));
     }
     lines
+}
+
+pub fn skip_line(files: &Files, skipped: &Skipped) -> String {
+    let part = if is_part(skipped) { "part of " } else { "" };
+    format!("Skipped {part}{}: {}", clean(&files.shown(skipped.file)), skip_reason(files, skipped))
+}
+
+/// The rest of the file was judged.
+fn is_part(skipped: &Skipped) -> bool {
+    skipped.is_gap && skipped.span.is_some()
 }
 
 /// A clean result would mislead someone who named a file that was never judged.
@@ -64,7 +73,8 @@ fn totals(report: &Report) -> String {
         0 if report.findings().next().is_none() => "Found no prompts.".to_owned(),
         _ => format!("Checked {}: {found}.", counted(prompts, "prompt")),
     }];
-    let mut skipped: Vec<_> = report.skipped().map(|(files, one)| files.shown(one.file)).collect();
+    let unread = report.skipped().filter(|(_, one)| !is_part(one));
+    let mut skipped: Vec<_> = unread.map(|(files, one)| files.shown(one.file)).collect();
     skipped.dedup();
     let hidden = report.findings().count() - report.shown().count();
     let accepted = report.checked.iter().map(|one| one.accepted).sum();

@@ -11,6 +11,7 @@ use crate::plan::{Arrangement, Audience, Plan};
 use crate::project::Project;
 use crate::prompt::{Extent, Spelling, Tier};
 use crate::provider::format_ttl;
+use crate::report::check::skip_line;
 use crate::report::{clean, counted};
 
 const LINE_WIDTH: usize = 80;
@@ -31,9 +32,7 @@ pub fn text(all: &[Plans], colour: bool) -> String {
     let assumptions = sentences::assumptions(all).into_iter().filter(|_| !sections.is_empty());
     closing.extend(assumptions.map(|line| paint.dim(&wrap("  - ", 4, &line))));
     for one in all {
-        closing.extend(one.skipped.iter().map(|it| {
-            clean(&format!("Skipped {}: {}", one.project.files.shown(it.file), it.reason))
-        }));
+        closing.extend(one.skipped.iter().map(|it| skip_line(&one.project.files, it)));
     }
     sections.push(closing.join("\n"));
     sections.join("\n\n") + "\n"

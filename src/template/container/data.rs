@@ -1,7 +1,7 @@
 //! YAML, JSON and TOML files, told apart by their keys.
 
 use super::{Source, crewai, dify, langchain, maps, n8n, semantic_kernel};
-use crate::template::detect::{Sign, is_sentence, may_hold_prompts, words};
+use crate::template::detect::{Sign, is_chart, is_sentence, may_hold_prompts, words};
 use crate::template::syntax::cursor::Parsed;
 use crate::template::tree::{self, Format, Node};
 
@@ -34,5 +34,7 @@ pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
 fn looks_like_prompts(source: &Source) -> bool {
     let has_keys = || may_hold_prompts(Sign::None, source.raw) || source.raw.contains("\"role\"");
     source.candidate.sign == Sign::Certain
-        || source.is_signed() && (has_keys() || !source.path().ends_with(".json"))
+        || source.is_signed()
+            && !is_chart(source.raw)
+            && (has_keys() || !source.path().ends_with(".json"))
 }

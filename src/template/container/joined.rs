@@ -37,6 +37,7 @@ fn join(reader: &Reader, request: &Request, span: Span, document: &mut Document)
         };
         let part = reader.read(file);
         document.problems.extend(part.problems);
+        document.gaps.extend(part.gaps);
         includes.extend((file != span.file).then_some(file));
         for part in part.templates {
             // A file whose name gives no role continues the message before it.

@@ -71,7 +71,8 @@ impl Walk<'_, '_> {
         if messages::is_request(node) || messages::is_list(node) {
             messages::read(self.source, node, &place, self.statements);
         } else if !node.entries().is_empty() {
-            self.map(node, &Place { model: model_at(node, MODEL).or(place.model), ..place });
+            let model = model_at(node, MODEL).or_else(|| first_provider(node)).or(place.model);
+            self.map(node, &Place { model, ..place });
         } else if place.role == Role::System && is_lines(node) {
             self.add(node.items(), node.span, &place, Extent::Piece);
         } else if node.items().len() <= MAX_LIST {
@@ -206,6 +207,23 @@ impl Walk<'_, '_> {
         });
         self.source.add(prompt);
     }
+}
+
+/// The model in promptfoo's `providers`, which are ids such as `openai:chat:gpt-4o` or maps with one.
+fn first_provider(node: &Node) -> Option<String> {
+    let providers = node.get("providers").filter(|_| node.has("prompts"))?;
+    let mut ids = providers.items().iter().chain([providers]).filter_map(|provider| {
+        let keyed = || provider.fields().next().map(|(id, _)| id);
+        provider.as_str().or_else(|| provider.str_at("id")).or_else(keyed)
+    });
+    // The others are scripts, addresses and variables.
+    let is_model = |id: &&str| {
+        id.contains(':')
+            && !id.contains(['{', '$'])
+            && !id.contains("://")
+            && !["exec:", "python:", "golang:", "ruby:"].iter().any(|it| id.starts_with(it))
+    };
+    ids.find(is_model).map(str::to_owned)
 }
 
 /// A request that is kept with its response is a record of the past, which nobody edits.

@@ -113,8 +113,10 @@ impl<'a> Source<'a> {
     /// Adds a prompt, or the problem that kept it from being read. The file's other prompts stand.
     fn add(&mut self, template: Parsed<Template>) {
         let includes = std::mem::take(&mut self.linker.includes);
+        let gaps = std::mem::take(&mut self.linker.gaps);
         match template {
             Ok(template) => {
+                self.document.gaps.extend(gaps);
                 let role = self.overrides.role.unwrap_or(template.role);
                 self.document.templates.push(Template { includes, role, ..template });
             }

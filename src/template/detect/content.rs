@@ -78,6 +78,7 @@ pub fn may_hold_prompts(sign: Sign, text: &str) -> bool {
         "messages",
         "contents",
     ];
+    let text = start_of(text, MAX_UNSIGNED_DATA);
     let is_key = |part: &str, at: usize| {
         let rest = start_of(&text[at + part.len()..], 40);
         let rest = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
@@ -91,11 +92,27 @@ pub fn may_hold_prompts(sign: Sign, text: &str) -> bool {
         memchr::memmem::find_iter(text.as_bytes(), part).any(|at| accepts(part, at))
     };
     sign >= Sign::Strong
-        || text.len() <= MAX_UNSIGNED_DATA
-            && (KEY_PARTS.iter().any(|part| finds(part, &is_key))
-                || finds("role", &is_role)
-                || finds("You are a", &|_, _| true))
-            && !text.contains(".Values.")
+        || (KEY_PARTS.iter().any(|part| finds(part, &is_key))
+            || finds("role", &is_role)
+            || finds("You are a", &|_, _| true))
+            && !is_chart(text)
+}
+
+/// Why a data file with the keys of prompts is not parsed.
+pub fn size_refusal(candidate: Candidate, text: &str) -> Option<String> {
+    let is_unsigned_data =
+        matches!(candidate.container, Container::Data(_)) && candidate.sign < Sign::Strong;
+    (is_unsigned_data && text.len() > MAX_UNSIGNED_DATA).then(|| {
+        let limit = MAX_UNSIGNED_DATA >> 20;
+        format!(
+            "over {limit} MiB, it is taken for a data set; name it, or list it under `templates`"
+        )
+    })
+}
+
+/// A Helm template is YAML only once it is rendered.
+pub fn is_chart(text: &str) -> bool {
+    text.contains(".Values.")
 }
 
 pub fn addresses_model(text: &str) -> bool {

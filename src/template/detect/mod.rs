@@ -6,7 +6,8 @@ mod path;
 mod words;
 
 pub(super) use content::{
-    addresses_model, is_prompt_text, is_prose, is_sentence, may_hold_prompts,
+    addresses_model, is_chart, is_prompt_text, is_prose, is_sentence, may_hold_prompts,
+    size_refusal,
 };
 pub(super) use naming::{Naming, split_words};
 pub(super) use path::{Candidate, Container, Sign};

@@ -60,6 +60,24 @@ impl Candidate {
         Some(Self { container, sign })
     }
 
+    /// For a file that a person named, which says more than its folder does. A README stays one, and a
+    /// file that is of no known kind, or lies among manuals, still needs a clear sign in its text.
+    pub fn named(path: &str) -> Option<Self> {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if !name.contains('.') {
+            let is_other = sign("", name, true) == Sign::Against;
+            return (!is_other)
+                .then_some(Self { container: Container::Document, sign: Sign::Hint });
+        }
+        let found = Self::of(path)?;
+        let sign = match found.sign {
+            Sign::Against if Self::of(name)?.sign == Sign::Against => Sign::Against,
+            Sign::Against => Sign::Hint,
+            sign => sign.max(Sign::Strong),
+        };
+        Some(Self { sign, ..found })
+    }
+
     /// Takes in what the files beside it say: Promptflow's templates stand next to their flow, and
     /// a `user.md` next to a `system.md` is its other half.
     pub fn among(self, path: &str, files: &Files) -> Self {

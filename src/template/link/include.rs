@@ -87,6 +87,9 @@ impl Linker<'_> {
         self.blocks = blocks;
         self.contexts.truncate(contexts);
         self.bound.truncate(bound);
+        if matches!(included, Ok(None)) && !inclusion.is_optional {
+            self.note_gap(&target);
+        }
         included
     }
 
@@ -171,6 +174,12 @@ impl Linker<'_> {
         }
     }
 
+    pub(super) fn note_gap(&mut self, target: &Expr) {
+        let Some(name) = target.as_text() else { return };
+        let message = format!("`{name}` is not in the project, so the prompt is judged without it");
+        self.gaps.push(Problem { span: target.span, message });
+    }
+
     /// Recursion under a condition or loop ends at run time, so one round of it is enough.
     fn enter(
         &mut self,
@@ -206,7 +215,10 @@ impl Linker<'_> {
         self.size.includes += 1;
         let partial =
             target.as_text().and_then(|name| self.library.resolve(target.span.file, name));
-        let Some(partial) = partial else { return Ok(()) };
+        let Some(partial) = partial else {
+            self.note_gap(target);
+            return Ok(());
+        };
         let parsed = self.library.parse(&partial, self.syntax);
         let mut imported = Definitions::default();
         collect_definitions(parsed.as_ref().as_ref().map_err(Problem::clone)?, &mut imported);

@@ -30,6 +30,8 @@ pub(super) struct Linker<'a> {
     syntax: Syntax,
     /// The files that were put in place.
     pub includes: Vec<FileId>,
+    /// The includes that lead to no file.
+    pub gaps: Vec<Problem>,
     /// Macros that every template of the file can call.
     pub shared: Arc<Definitions>,
     /// The template's macros and inline partials, by the name that calls them.
@@ -64,6 +66,7 @@ impl<'a> Linker<'a> {
             library,
             syntax: Syntax::Plain,
             includes: Vec::new(),
+            gaps: Vec::new(),
             shared: Arc::default(),
             definitions: Definitions::default(),
             blocks: FxHashMap::default(),
@@ -80,7 +83,8 @@ impl<'a> Linker<'a> {
     pub fn link(&mut self, nodes: &[Node], syntax: Syntax, span: Span) -> Parsed {
         // One template's macros, and what a failed one left behind, must not reach the next.
         let (includes, shared) = (std::mem::take(&mut self.includes), Arc::clone(&self.shared));
-        *self = Self { syntax, includes, shared, size: self.size, ..Self::new(self.library) };
+        let (gaps, size) = (std::mem::take(&mut self.gaps), self.size);
+        *self = Self { syntax, includes, gaps, shared, size, ..Self::new(self.library) };
         self.template(nodes, span)
     }
 
@@ -88,7 +92,7 @@ impl<'a> Linker<'a> {
     pub fn link_file(&mut self, name: &str, syntax: Syntax, span: Span) -> Parsed<Option<Expr>> {
         self.syntax = syntax;
         let target = make::implied(name, span);
-        self.include(&Inclusion { target, context: None, bindings: Vec::new() }, span)
+        self.include(&Inclusion::of(target), span)
     }
 
     fn sequence(&mut self, nodes: &[Node], span: Span) -> Parsed {
@@ -111,7 +115,9 @@ impl<'a> Linker<'a> {
             Kind::Include(inclusion) => items.extend(self.include(inclusion, node.span)?),
             Kind::Block(block) => items.push(self.block(block, node.span)?),
             Kind::Import { target, prefix, renamed } => self.import(target, prefix, renamed)?,
-            Kind::Extends(_) | Kind::Define(_) => {}
+            // A parent that is found takes the place of this tag.
+            Kind::Extends(target) => self.note_gap(target),
+            Kind::Define(_) => {}
         }
         self.depth -= 1;
         Ok(())
@@ -188,7 +194,7 @@ impl<'a> Linker<'a> {
         } else if self.size.parts > MAX_PARTS {
             format!("with its includes and macros, the file has more than {MAX_PARTS} parts")
         } else if self.size.bytes > MAX_BYTES {
-            format!("with its includes and macros, the file is over {} MB", MAX_BYTES >> 20)
+            format!("with its includes and macros, the file is over {} MiB", MAX_BYTES >> 20)
         } else if self.size.includes > MAX_INCLUDES {
             format!("the file includes others more than {MAX_INCLUDES} times")
         } else {

@@ -47,7 +47,7 @@ fn action(tag: Tag, builder: &mut Builder) -> Parsed<()> {
             let target = operand(cursor)?;
             let defined = target.as_text().unwrap_or_default().into();
             let context = if cursor.is_done() { None } else { Some(operand(cursor)?) };
-            builder.include(Inclusion { target, context, bindings: Vec::new() }, span);
+            builder.include(Inclusion { context, ..Inclusion::of(target) }, span);
             if name == "block" {
                 builder.open(name, Head::Define(defined, Vec::new()), span)?;
             }

@@ -67,7 +67,7 @@ impl Parser {
         }
         if cursor.eat("#>") {
             let name = cursor.peek_while(is_path_character);
-            builder.include(self.partial(cursor)?, span);
+            builder.include(Inclusion { is_optional: true, ..self.partial(cursor)? }, span);
             self.locals.push(Vec::new());
             return builder.open(name, Head::Group, span);
         }
@@ -146,7 +146,8 @@ impl Parser {
     fn partial(&self, cursor: &mut Cursor) -> Parsed<Inclusion> {
         let is_computed = cursor.rest().starts_with(['(', '"', '\'']);
         let target = if is_computed { self.value(cursor)? } else { cursor.bare_text() };
-        let mut inclusion = Inclusion { target, context: None, bindings: Vec::new() };
+        let is_optional = target.as_text() == Some("@partial-block");
+        let mut inclusion = Inclusion { is_optional, ..Inclusion::of(target) };
         for argument in self.arguments(cursor)? {
             match argument.keyword {
                 Some(name) => inclusion.bindings.push((name, argument.value)),

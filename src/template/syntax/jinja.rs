@@ -118,7 +118,8 @@ fn simple_statement(
     match name {
         "include" => {
             let target = JINJA.expression(cursor)?;
-            builder.include(Inclusion { target, context: None, bindings: Vec::new() }, span);
+            let is_optional = cursor.eat_word("ignore");
+            builder.include(Inclusion { is_optional, ..Inclusion::of(target) }, span);
         }
         "extends" => builder.push(Kind::Extends(JINJA.expression(cursor)?), span),
         "import" | "from" => builder.push(import(cursor)?, span),

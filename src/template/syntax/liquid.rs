@@ -118,5 +118,5 @@ fn inclusion(cursor: &mut Cursor) -> Parsed<Inclusion> {
         bindings.push((name.into(), LIQUID.operand(cursor)?));
         cursor.eat(",");
     }
-    Ok(Inclusion { target, context: None, bindings })
+    Ok(Inclusion { bindings, ..Inclusion::of(target) })
 }

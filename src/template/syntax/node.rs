@@ -76,6 +76,14 @@ pub struct Inclusion {
     /// The current item inside it, when that changes.
     pub context: Option<Expr>,
     pub bindings: Vec<(Name, Expr)>,
+    /// The template says what to do when there is no such file.
+    pub is_optional: bool,
+}
+
+impl Inclusion {
+    pub fn of(target: Expr) -> Self {
+        Self { target, context: None, bindings: Vec::new(), is_optional: false }
+    }
 }
 
 #[derive(Debug)]

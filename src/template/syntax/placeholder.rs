@@ -156,9 +156,7 @@ pub fn bare(text: &Text) -> Vec<Node> {
         if ahead.eat_word("include")
             && let Some(target) = ahead.literal().ok().flatten()
         {
-            return Some(Kind::Include(
-                Inclusion { target, context: None, bindings: Vec::new() }.into(),
-            ));
+            return Some(Kind::Include(Inclusion::of(target).into()));
         }
         let (mut ahead, start) = (cursor.clone(), cursor.at());
         let name = ahead.take_while(|c| is_word_character(c) || c == '-' || c == '.');

@@ -126,10 +126,7 @@ impl Parser<'_> {
                 ("let", "value") => self.builder.emit(self.script(range)),
                 ("include", "src") => {
                     let target = make::text(self.text.slice(range));
-                    self.builder.include(
-                        Inclusion { target, context: None, bindings: Vec::new() },
-                        element.span,
-                    );
+                    self.builder.include(Inclusion::of(target), element.span);
                 }
                 ("conversation", "messages") => {
                     let name = self.script(range).path().unwrap_or_else(|| "messages".into());

@@ -104,7 +104,7 @@ impl Builder<'_> {
         check_depth(depth, span)?;
         self.copied_bytes += size_of::<Node>() + node.as_str().map_or(0, str::len);
         if self.copied_bytes > MAX_ALIAS_BYTES {
-            let message = format!("YAML aliases expand to more than {} MB", MAX_ALIAS_BYTES >> 20);
+            let message = format!("YAML aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20);
             return Err(Problem { span, message });
         }
         let entries = node.entries().iter().flat_map(|(key, value)| [key, value]);

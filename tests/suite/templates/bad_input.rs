@@ -59,7 +59,7 @@ fn chain(length: usize, copies: usize, last: &str) -> String {
 #[test]
 fn includes_that_multiply_or_go_deep_are_refused() {
     assert!(chain(12, 10, &"{{ a }}".repeat(100)).ends_with("more than 500000 parts"));
-    assert!(chain(4, 10, &"word ".repeat(20_000)).ends_with("is over 32 MB"));
+    assert!(chain(4, 10, &"word ".repeat(20_000)).ends_with("is over 32 MiB"));
     assert!(chain(12, 10, "A").ends_with("includes others more than 10000 times"));
     assert!(chain(40, 1, "end").ends_with("includes are nested more than 32 deep"));
 }
@@ -68,7 +68,7 @@ fn includes_that_multiply_or_go_deep_are_refused() {
 fn aliases_that_multiply_are_refused() {
     let level = |it: usize| format!("k{it}: &k{it} [{}]\n", format!("*k{}, ", it - 1).repeat(9));
     let yaml = format!("k0: &k0 word\n{}", (1..12).map(level).collect::<String>());
-    assert!(problem(&[("prompts.yaml", &yaml)]).ends_with("aliases expand to more than 16 MB"));
+    assert!(problem(&[("prompts.yaml", &yaml)]).ends_with("aliases expand to more than 16 MiB"));
 }
 
 #[test]

@@ -302,3 +302,21 @@ fn the_config_joins_files_into_one_request() {
         "a.md:1:1: `requests` in the config lists `user.md`, which is not in the project"
     );
 }
+
+#[test]
+fn promptfoo_names_its_model_under_providers() {
+    let id = "anthropic:messages:claude-sonnet-4-6";
+    let spellings = [
+        id.to_owned(),
+        format!("['file://own.py', echo, '{id}', 'openai:gpt-4o']"),
+        format!("[{{label: A, id: '{id}'}}]"),
+        format!("[{{'{id}': {{config: {{}}}}}}]"),
+    ];
+    for providers in spellings {
+        let config =
+            format!("prompts:\n- Turn this into French, {{{{text}}}}\nproviders: {providers}");
+        let (project, document) = super::discover(&[("promptfooconfig.yaml", &config)]);
+        let model = document.templates[0].model.as_deref().unwrap();
+        assert_eq!(project.config.models.resolve(model, None).id, "claude-sonnet-4-6");
+    }
+}

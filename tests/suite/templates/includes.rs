@@ -91,3 +91,12 @@ fn recursion_under_a_condition_is_followed_once() {
         "«include n=root»«for c in n»«include n=c»«end»«end»«end»"
     );
 }
+
+#[test]
+fn a_name_that_is_not_found_is_a_gap_unless_the_template_allows_for_it() {
+    let gaps = |path, text| discover(&[(path, text)]).1.gaps.len();
+    assert_eq!(gaps("prompts/a.j2", "{% extends 'b.j2' %}{% import 'c.j2' as c %}{{ a }}"), 2);
+    assert_eq!(gaps("prompts/a.j2", "{% include 'b.j2' ignore missing with context %}{{ a }}"), 0);
+    assert_eq!(gaps("prompts/a.hbs", "{{> b}}{{#> c}}Else{{/c}}{{> @partial-block}}"), 1);
+    assert_eq!(gaps("prompts/a.tmpl", "{{template \"b\" .}}{{.A}}"), 1);
+}
