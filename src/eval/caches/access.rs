@@ -54,6 +54,9 @@ impl Tracer<'_> {
         let summary = self.summary(visit);
         for (id, term) in summary.terms() {
             let spot = visit.at(id);
+            if !self.spend(1) {
+                return;
+            }
             match &term.kind {
                 TermKind::Index(container, key)
                 | TermKind::Binary(Operator::In, key, container)
@@ -171,6 +174,12 @@ impl Tracer<'_> {
             {
                 return;
             }
+        }
+        // `get_cache_key` and `get_cache_path` read no entry.
+        if known.digests.ends(&call.name) && call.name != "contains_key"
+            || known.ordinary.ends(&call.name)
+        {
+            return;
         }
         let arguments: Vec<_> = call.arguments.iter().map(|argument| argument.value).collect();
         let mut access = self.access(spot, subject.map(|it| it.term), arguments);

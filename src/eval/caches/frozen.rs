@@ -7,6 +7,9 @@ use super::tracer::Tracer;
 use crate::prompt::Evidence;
 use crate::prompt::cache::{Changing, Content, Frozen, KeyPart};
 
+/// Through more functions than this, a read may well serve something other than the text.
+const MAX_DISTANCE: usize = 3;
+
 impl Tracer<'_> {
     pub fn frozen(&self, site: &Site, reads: &Reads, content: Content) -> Vec<Frozen> {
         let inputs = self.inputs(reads).into_iter().filter(|read| !site.key.holds(read));
@@ -50,8 +53,13 @@ impl Tracer<'_> {
         let is_short_lived = matches!(site.owner, Owner::Run(_))
             || site.key.has(KeyPart::Session)
             || site.owner == Owner::Instance
-                && site.key.held.iter().all(|it| it.root == Root::Receiver);
-        let is_weak = is_short_lived || site.key.is_given || content == Content::Embedding;
+                && !site.key.has(KeyPart::Tenant)
+                && !site.key.has(KeyPart::User)
+                && (content != Content::Answer
+                    || site.key.held.iter().all(|it| it.root == Root::Receiver));
+        let is_distant = self.chain(read.spot).count() > MAX_DISTANCE;
+        let is_weak =
+            is_short_lived || is_distant || site.key.is_given || content == Content::Embedding;
         let tiers = &self.world.program.project.config.tiers;
         let tier = if kind == Changing::Permissions {
             KeyPart::Permissions.tier()

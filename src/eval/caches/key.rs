@@ -32,11 +32,13 @@ pub struct Held {
     part: Option<KeyPart>,
     /// It is the id of the object that holds it.
     is_id: bool,
+    /// Only a setting that is taken from it is in the key.
+    is_setting: bool,
 }
 
 impl Held {
     pub fn whole(root: Root, part: Option<KeyPart>) -> Self {
-        Self { root, path: Vec::new(), part, is_id: false }
+        Self { root, path: Vec::new(), part, is_id: false, is_setting: false }
     }
 
     fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
@@ -45,6 +47,7 @@ impl Held {
             [ONE_ITEM, "length"].contains(&field.as_str()) || field.parse::<u8>().is_ok()
         };
         self.root == read.root
+            && !(self.is_setting && part.is_some_and(KeyPart::is_principal))
             && (path.starts_with(&self.path[..self.path.len() - usize::from(self.is_id)])
                 || self.path.strip_prefix(&path[..]).is_some_and(|rest| {
                     part != Some(KeyPart::History) || !rest.first().is_some_and(is_one_turn)
@@ -146,6 +149,7 @@ impl Tracer<'_> {
             let is_id = !read.way.path.is_empty()
                 && (["id", "pk", "uuid", "_id"].contains(&last.to_ascii_lowercase().as_str())
                     || known.identifiers.is(last) && part.is_some());
+            let (part, is_setting) = (read.way.stands_for.or(part), read.way.stands_for.is_some());
             key.has_id |= is_identifier && part.is_none();
             key.is_given |= matches!(read.root, Root::Parameter(..))
                 && part.is_none()
@@ -156,6 +160,7 @@ impl Tracer<'_> {
                 path: read.way.path.clone(),
                 part,
                 is_id,
+                is_setting,
             });
         }
         let is_version = |(name, _): &(Name, Spot)| known.part(name) == Some(KeyPart::Version);
@@ -248,9 +253,19 @@ impl Tracer<'_> {
             return None;
         }
         let varies = self.variation(site, read, part)?;
+        let is_root_keyed = key.held.iter().any(|held| held.root == read.root);
+        let is_field = !way.path.is_empty();
+        let is_distant =
+            way.used.is_some_and(|used| !self.function(site.visit).span.contains(used));
+        let is_renamed =
+            named.is_some() && names.iter().all(|name| self.known.part(name).is_none());
         let is_sure = match part {
             _ if key.is_given => false,
             _ if part.is_principal() => true,
+            // A name met deep in code that is only partly read says little about the input.
+            _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
+            _ if way.is_guessed && is_renamed && (is_distant || part == KeyPart::History) => false,
+            KeyPart::History if is_distant && is_field && is_root_keyed => false,
             KeyPart::Text => {
                 !way.is_guessed
                     && !key.has_id
@@ -258,7 +273,7 @@ impl Tracer<'_> {
                     && !key.held.is_empty()
             }
             KeyPart::History | KeyPart::SystemPrompt => !key.has_id,
-            KeyPart::Session => way.printed.is_some(),
+            KeyPart::Session => way.printed.is_some() && !way.is_guessed,
             _ => true,
         };
         let evidence = match is_sure {

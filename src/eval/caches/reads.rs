@@ -5,12 +5,10 @@ use rustc_hash::FxHashSet;
 use super::tracer::{Spot, Tracer, Visit, operands};
 use crate::eval::library::Effect;
 use crate::eval::summary::{Call, TermId, TermKind};
-use crate::form::{Name, Operator};
+use crate::form::{Name, Operator, ParameterKind};
 use crate::prompt::Span;
 use crate::prompt::cache::{Changing, Content, KeyPart};
 
-/// Work is counted in steps, not time, so that results repeat.
-const MAX_STEPS: usize = 8000;
 const MAX_NESTING: usize = 600;
 const MAX_FIELDS: usize = 5;
 /// In a path: one item, picked by its position.
@@ -39,6 +37,8 @@ pub struct Way {
     pub path: Vec<Name>,
     /// The nearest name for it that says what it is.
     pub alias: Option<(Name, KeyPart)>,
+    /// In a key: the setting that is taken from it, such as a user's locale.
+    pub stands_for: Option<KeyPart>,
     /// Its nearest use.
     pub used: Option<Span>,
     /// Where it is put into text.
@@ -75,7 +75,7 @@ pub struct Walk<'t, 'w> {
     pub(super) tracer: &'t mut Tracer<'w>,
     pub(super) side: Side,
     pub(super) reads: Reads,
-    seen: FxHashSet<(Spot, Vec<Name>, bool, bool)>,
+    seen: FxHashSet<(Spot, Vec<Name>, [bool; 3])>,
     nesting: usize,
 }
 
@@ -111,9 +111,13 @@ impl<'w> Tracer<'w> {
 
 impl Walk<'_, '_> {
     pub(super) fn term(&mut self, spot: Spot, way: Way) {
-        if self.seen.len() >= MAX_STEPS || self.nesting >= MAX_NESTING {
+        if !self.tracer.spend(1) || self.nesting >= MAX_NESTING {
             self.reads.is_cut_short = true;
-        } else if self.seen.insert((spot, way.path.clone(), way.is_sent, way.printed.is_some())) {
+        } else if self.seen.insert((
+            spot,
+            way.path.clone(),
+            [way.is_sent, way.printed.is_some(), way.stands_for.is_some()],
+        )) {
             self.reads.passed.extend((!way.is_sent).then_some(spot));
             self.nesting += 1;
             self.step(spot, way);
@@ -127,7 +131,8 @@ impl Walk<'_, '_> {
             TermKind::Parameter(index) => self.parameter(spot, *index, way),
             TermKind::Receiver => match self.tracer.receiver(spot.visit) {
                 Some(receiver) => self.term(receiver, way),
-                None => self.found(Root::Receiver, spot, way),
+                None if self.tracer.is_open(spot.visit) => self.found(Root::Receiver, spot, way),
+                None => {}
             },
             TermKind::Free(name) => self.free_name(spot, name, way),
             TermKind::Field { of, name, .. } => {
@@ -188,6 +193,11 @@ impl Walk<'_, '_> {
             && let Some(part) = self.tracer.known.part(name)
         {
             way.alias = Some((name.into(), part));
+            if self.side == Side::Key
+                && matches!(part, KeyPart::Locale | KeyPart::Model | KeyPart::Experiment)
+            {
+                way.stands_for = Some(part);
+            }
         }
     }
 
@@ -195,7 +205,11 @@ impl Walk<'_, '_> {
         if self.tracer.is_open(spot.visit) {
             return self.found(Root::Parameter(spot.visit, index), spot, way);
         }
-        self.name(&self.tracer.function(spot.visit).parameters[index].name, &mut way);
+        let parameter = &self.tracer.function(spot.visit).parameters[index];
+        if parameter.kind == ParameterKind::Keywords && self.side == Side::Key {
+            way = way.whole();
+        }
+        self.name(&parameter.name, &mut way);
         for argument in self.tracer.arguments(spot.visit, index) {
             self.term(argument, way.clone());
         }

@@ -10,6 +10,9 @@ use crate::form::{FunctionId, Language, Name};
 use crate::prompt::Span;
 use crate::prompt::cache::{Cache, Content, Lifetime};
 
+/// A function that reads or writes maps in more places than this is no one cache.
+const MAX_ACCESSES: usize = 100;
+
 pub struct Site {
     /// The function that is memoised, or that holds the lookup, the work and the store.
     pub visit: Visit,
@@ -32,10 +35,19 @@ impl<'w> Tracer<'w> {
             return Vec::new();
         }
         let Accesses { mut lookups, stores } = self.accesses(visit);
+        if lookups.len().min(stores.len()) > MAX_ACCESSES {
+            return Vec::new();
+        }
         lookups.retain(|lookup| stores.iter().any(|store| self.share_a_cache(lookup, store)));
         let mut sites = Vec::new();
-        while let Some(first) = lookups.first().cloned() {
-            let is_same = |it: &Access| it.name == first.name && self.share_a_key(it, &first);
+        while let Some(first) = lookups.first().cloned()
+            && self.spend(stores.len())
+        {
+            let is_same = |it: &Access| {
+                it.spot == first.spot
+                    || it.name == first.name
+                        && (it.container.is_none() || self.share_a_key(it, &first))
+            };
             let own: Vec<_>;
             (own, lookups) = lookups.into_iter().partition(is_same);
             let stores = stores.iter().filter(|store| self.share_a_cache(&first, store));
@@ -195,6 +207,9 @@ impl<'w> Tracer<'w> {
 
     pub fn describe(&mut self, site: &Site) -> Option<Cache> {
         let reads = self.work(site);
+        if !self.spend(reads.inputs.len()) {
+            return None;
+        }
         let (content, work) = self.content(site, &reads)?;
         let function = self.function(site.visit);
         let is_unbounded = site.lifetime == Lifetime::Forever;

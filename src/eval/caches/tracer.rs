@@ -12,6 +12,10 @@ use crate::form::{Function, FunctionId, Language, Name, ParameterKind};
 use crate::prompt::Span;
 
 const MAX_CALL_DEPTH: usize = 7;
+/// For all the caches of one function. Work is counted in steps, not time, so that results repeat.
+const MAX_STEPS: usize = 20_000;
+/// Finding what a call runs costs about this many.
+const STEPS_PER_CALL: usize = 20;
 /// Names that stand for one another in a longer chain than this form a cycle.
 const MAX_ALIASES: usize = 32;
 
@@ -38,6 +42,7 @@ pub struct Tracer<'w> {
     pub known: &'w Vocabulary,
     resolver: Resolver<'w>,
     visits: Vec<Entered>,
+    steps_left: usize,
     by_origin: FxHashMap<(FunctionRef, Option<Spot>), Visit>,
 }
 
@@ -56,7 +61,20 @@ impl Visit {
 impl<'w> Tracer<'w> {
     pub fn new(world: &'w World<'w>, known: &'w Vocabulary) -> Self {
         let resolver = Resolver::new(world);
-        Self { world, known, resolver, visits: Vec::new(), by_origin: FxHashMap::default() }
+        Self {
+            world,
+            known,
+            resolver,
+            visits: Vec::new(),
+            steps_left: MAX_STEPS,
+            by_origin: FxHashMap::default(),
+        }
+    }
+
+    /// Counts steps, and says whether any are left.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.steps_left > 0
     }
 
     pub fn open(&mut self, function: FunctionRef) -> Visit {
@@ -257,6 +275,9 @@ impl<'w> Tracer<'w> {
     /// The project's functions that a call may run.
     pub fn enter(&mut self, spot: Spot) -> Vec<Visit> {
         let Some(call) = self.call(spot) else { return Vec::new() };
+        if !self.spend(STEPS_PER_CALL) {
+            return Vec::new();
+        }
         let callee = self.origin(spot.beside(call.callee));
         if matches!(self.kind(callee), TermKind::Closure(_)) {
             return self.enter_closure(callee, spot).into_iter().collect();
