@@ -223,6 +223,9 @@ impl Tracer<'_> {
                 || self.held_tenant(site.visit).filter(|_| is_shared && content == Content::Answer);
             found.extend(in_scope.or_else(held));
         }
+        if content == Content::Answer {
+            found.extend(self.forgotten_system_prompt(site));
+        }
         found.sort_by_key(|it| {
             (
                 std::cmp::Reverse(it.evidence.min(Evidence::Name)),
@@ -264,7 +267,12 @@ impl Tracer<'_> {
             _ if part.is_principal() => true,
             // A name met deep in code that is only partly read says little about the input.
             _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
-            _ if way.is_guessed && is_renamed && (is_distant || part == KeyPart::History) => false,
+            _ if way.is_guessed
+                && is_renamed
+                && (is_distant || is_field || part == KeyPart::History) =>
+            {
+                false
+            }
             KeyPart::History if is_distant && is_field && is_root_keyed => false,
             KeyPart::Text => {
                 !way.is_guessed
@@ -305,6 +313,38 @@ impl Tracer<'_> {
                 (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)
             }
         }
+    }
+
+    /// A key that picks the model and more from an object's settings, but not the system prompt that
+    /// is declared beside them. Subclasses send it, out of sight.
+    fn forgotten_system_prompt(&self, site: &Site) -> Option<Unkeyed> {
+        let key = &site.key;
+        if key.is_given || key.has(KeyPart::SystemPrompt) || key.has(KeyPart::History) {
+            return None;
+        }
+        let model = key.held.iter().find(|it| {
+            it.root == Root::Receiver
+                && it.path.len() == 2
+                && self.known.part(&it.path[1]) == Some(KeyPart::Model)
+        })?;
+        let holder = &model.path[0];
+        let picked: Vec<_> = key
+            .held
+            .iter()
+            .filter(|it| it.root == Root::Receiver && it.path.first() == Some(holder))
+            .map(|it| it.path.get(1))
+            .collect::<Option<_>>()?;
+        let types = &self.world.program.module(site.span.file)?.types;
+        let settings = types.iter().find(|class| {
+            picked.iter().all(|&name| class.fields.iter().any(|field| field.name == name))
+        })?;
+        let field =
+            settings.fields.iter().find(|it| self.world.sinks().is_prompt_proper(&it.name))?;
+        let name = format!("{holder}.{}", field.name);
+        picked
+            .iter()
+            .any(|&other| *other != model.path[1])
+            .then(|| in_scope(&name, KeyPart::SystemPrompt, field.span))
     }
 
     /// The tenant or user that a term names.

@@ -140,6 +140,9 @@ impl Walk<'_, '_> {
                 self.term(spot.beside(*of), Way { used, ..way }.through(name.clone()));
             }
             TermKind::Index(of, key) => self.index(spot.beside(*of), spot.beside(*key), way),
+            TermKind::Unpacked(of, position) => {
+                self.term(spot.beside(*of), way.through(position.to_string()))
+            }
             TermKind::Call(call) => self.call(spot, call, way),
             TermKind::Concat(pieces) => self.pieces(spot, pieces, way),
             TermKind::Record { entries, .. } => self.record(spot, entries, &way),

@@ -335,6 +335,7 @@ pub fn operands(kind: &TermKind) -> Vec<TermId> {
         | Current { over: inner }
         | CurrentKey { current: inner }
         | Concurrent(inner)
+        | Unpacked(inner, _)
         | Named { value: inner, .. }
         | Used { value: inner, .. } => vec![*inner],
         Index(first, second)

@@ -25,7 +25,7 @@ pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
         _ => format!("requests that differ in it get the same {content}"),
     };
     let parts: Vec<_> = missing.iter().map(|it| it.described()).collect();
-    let source = if worst.is_read { "the cached work reads" } else { "the cache's owner serves" };
+    let source = if worst.is_read { "the cached work reads" } else { "the cache's owner holds" };
     let names: Vec<_> = missing.iter().map(|it| format!("`{}`", it.name)).collect();
     let words = Words::new(
         format!("the cache key lacks {}, which {source}, so {effect}", parts.join(" and ")),
