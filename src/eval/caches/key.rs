@@ -319,7 +319,10 @@ impl Tracer<'_> {
     /// is declared beside them. Subclasses send it, out of sight.
     fn forgotten_system_prompt(&self, site: &Site) -> Option<Unkeyed> {
         let key = &site.key;
-        if key.is_given || key.has(KeyPart::SystemPrompt) || key.has(KeyPart::History) {
+        // A list of messages may bring its own system prompt.
+        let mut parameters = self.function(site.visit).parameters.iter();
+        let has_messages = parameters.any(|it| self.known.part(&it.name) == Some(KeyPart::History));
+        if key.is_given || key.has(KeyPart::SystemPrompt) || has_messages {
             return None;
         }
         let model = key.held.iter().find(|it| {
