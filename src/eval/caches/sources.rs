@@ -92,6 +92,9 @@ impl Walk<'_, '_> {
             _ if !call.arguments.is_empty() => return false,
             _ => known.part(&call.name).map(|_| call.name.clone()),
         };
+        for default in call.arguments.iter().skip(1) {
+            self.term(spot.beside(default.value), way.clone());
+        }
         let way = way.clone();
         self.term(subject, field.into_iter().fold(way, Way::through));
         true
