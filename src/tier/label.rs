@@ -25,6 +25,9 @@ impl Lead {
         let own_line = near[trimmed.len()..].contains('\n');
         let line = trimmed.rsplit('\n').next().unwrap_or_default().trim_start();
         let tag = line.strip_suffix('>').and_then(|open| open.rsplit_once('<'));
+        // A line that ends in `@<username>` or `List<User>` shows a format, and opens no element.
+        let is_glued = |c: char| c.is_ascii_alphanumeric() || "@/#$_-".contains(c);
+        let tag = tag.filter(|(before, _)| !(own_line && before.ends_with(is_glued)));
         let clause = match tag {
             Some((_, tag)) if tag.starts_with('/') => "",
             Some((_, tag)) => tag,

@@ -87,6 +87,8 @@ fn labels_class_a_name_that_says_nothing() {
         ("The current time (UTC) is ", "x", Some(Tier::Request)),
         ("当前时间：", "x", Some(Tier::Request)),
         ("</question>\n", "x", None),
+        ("Answer this: <question>\n", "x", Some(Tier::Request)),
+        ("Write names as @<username>\n", "x", None),
         ("Answer the question ", "x", None),
         ("Opening time: ", "x", None),
         ("This is what you are building right now:\n", "x", None),
