@@ -14,6 +14,8 @@ use crate::tier::{self, LITERAL_PREFIX, Purpose};
 
 /// Fixed text shorter than this is not worth a cache, even with the tools that code may add.
 pub(super) const SMALL_PROMPT_TOKENS: u32 = 200;
+/// The usual minimum of a cache, which a prompt that is sent once should reach by itself.
+const ONE_SHOT_TOKENS: u32 = 1024;
 
 pub(super) struct Subject<'a> {
     pub prompt: &'a Prompt,
@@ -132,7 +134,7 @@ impl<'a> Subject<'a> {
 
     /// Whether no request made from this prompt is likely to be cached at all.
     pub fn is_too_small(&self) -> bool {
-        let limit = match (self.prompt.extent, self.prompt.origin) {
+        self.is_smaller_than(match (self.prompt.extent, self.prompt.origin) {
             (Extent::Whole, _) => self.model.min_tokens,
             // Text built in code is seldom whole, and a conversation nearly always follows it.
             (_, Origin::Code)
@@ -141,7 +143,17 @@ impl<'a> Subject<'a> {
                 0
             }
             _ => SMALL_PROMPT_TOKENS,
-        };
+        })
+    }
+
+    /// Whether a template shows all of its messages, with no history and little to share among them.
+    pub fn is_small_one_shot(&self) -> bool {
+        self.prompt.extent == Extent::Messages
+            && self.prompt.origin == Origin::Template
+            && self.is_smaller_than(ONE_SHOT_TOKENS)
+    }
+
+    fn is_smaller_than(&self, limit: u32) -> bool {
         let is_large = |found: Use| {
             let Value { tier, usage, may_be_large, tokens, .. } = *found.value;
             tier == Tier::Static

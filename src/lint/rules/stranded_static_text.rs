@@ -2,7 +2,7 @@
 
 use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
-use crate::lint::subject::{Subject, Use, Words, Zone, about, named};
+use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, named};
 use crate::prompt::{Evidence, Extent, Origin, Precision, Tier, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
@@ -20,7 +20,8 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         Extent::Piece => subject.boundary.basis != Basis::Absent,
         _ => true,
     };
-    let minimum = subject.model.min_tokens;
+    // Some providers cache a few sentences, but so little does not repay a change of the prompt.
+    let minimum = subject.model.min_tokens.max(SMALL_PROMPT_TOKENS);
     let severity = |found: &Use| {
         let is_sure = place_is_known
             && found.value.evidence > Evidence::WeakName

@@ -23,7 +23,7 @@ fn in_prefix(subject: &Subject) -> Vec<Finding> {
     if uses.is_empty() {
         return Vec::new();
     }
-    let is_too_small = subject.is_too_small();
+    let is_too_small = subject.is_too_small() || subject.is_small_one_shot();
     let after = subject.wider_above(Tier::Request);
     let finding = |(found, zone): (Use, Zone)| {
         let following = after[found.index];
