@@ -2,23 +2,30 @@
 
 use std::io::Write;
 
+use anyhow::Context;
+
 use super::Outcome;
 use crate::lint::{RULES, Rule, manual};
 use crate::project::spelling;
+use crate::replay;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The rule's name, such as timestamp-in-prefix
+    /// The name of a rule or of a cause in replay, such as timestamp-in-prefix
     rule: Option<String>,
 }
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let text = match arguments.rule {
         None => manual::listing(),
-        Some(name) => match Rule::named(&name.trim().to_ascii_lowercase().replace('_', "-")) {
-            Some(rule) => manual::explanation(rule),
-            None => anyhow::bail!(spelling::unknown("rule", &name, RULES.iter().map(|it| it.name))),
-        },
+        Some(written) => {
+            let name = written.trim().to_ascii_lowercase().replace('_', "-");
+            let known = RULES.iter().map(|it| it.name).chain(replay::manual::names());
+            Rule::named(&name)
+                .map(manual::explanation)
+                .or_else(|| replay::manual::explanation(&name))
+                .with_context(|| spelling::unknown("rule", &written, known))?
+        }
     };
     anstream::stdout().write_all(text.as_bytes())?;
     Ok(Outcome::Clean)

@@ -15,6 +15,7 @@ mod hash;
 mod index;
 mod leaks;
 mod log;
+pub mod manual;
 mod origin;
 mod playback;
 mod prefix;

@@ -181,7 +181,7 @@ impl Summariser<'_> {
             let (own, other) = (self.index.name(own), self.index.name(first.named));
             let named = leaks.iter().map(|leak| leak.named).collect::<BTreeSet<_>>().len();
             Some(Finding {
-                rule: "foreign-principal",
+                rule: super::manual::FOREIGN_PRINCIPAL,
                 severity: Severity::Error,
                 message: format!(
                     "The prefix of {} names another {} ({} in all).",

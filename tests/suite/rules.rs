@@ -66,6 +66,11 @@ fn explain_lists_prints_and_corrects() {
         "{text}"
     );
 
+    for cause in ["expired-entry", "rewritten-history", "look-back-exceeded", "foreign-principal"] {
+        let run = sandbox.run(&["explain", cause]);
+        assert!(run.stdout.starts_with(cause) && run.stdout.contains("replay"), "{run:?}");
+    }
+
     let misspelt = sandbox.run(&["explain", "timestamp-in-prefx"]);
     assert_eq!(misspelt.code, 2);
     assert!(misspelt.stderr.contains("`timestamp-in-prefix`"), "{misspelt:?}");
