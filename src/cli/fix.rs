@@ -55,7 +55,7 @@ impl Fixing {
         }
         lines.extend(fixed.to_send.iter().map(|&span| {
             format!(
-                "{}: have your code send a breakpoint here; the comment only tells prefixlint.",
+                "{}: have your code send a breakpoint here; declaring it only tells prefixlint.",
                 place(span)
             )
         }));

@@ -115,7 +115,7 @@ impl<'a> Job<'a> {
             let file = edits[0].span.file;
             let text = project.files.text_or_empty(file);
             self.saved.entry(file).or_insert_with(|| text.into());
-            project.files.overlay(file, edit::apply(text, edits));
+            project.overlay(file, &edit::apply(text, edits));
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> Job<'a> {
 
     pub fn undo(&mut self, project: &mut Project) {
         for (file, text) in std::mem::take(&mut self.saved) {
-            project.files.overlay(file, text);
+            project.overlay(file, &text);
         }
     }
 }

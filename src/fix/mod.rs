@@ -90,7 +90,7 @@ struct Fixer<'a> {
     model: Option<&'a str>,
     wanted: BTreeSet<Key>,
     declined: BTreeMap<Key, String>,
-    /// The files in which text has changed places.
+    /// The files in which text has changed places, or for which the config has a new breakpoint.
     moved: BTreeSet<FileId>,
     originals: BTreeMap<FileId, Arc<str>>,
 }
@@ -184,6 +184,9 @@ impl Fixer<'_> {
     fn record(&mut self, jobs: Vec<Job>) {
         self.moved.extend(moved_files(&jobs));
         for job in jobs {
+            if self.project.config_file.is_some_and(|config| job.saved.contains_key(&config)) {
+                self.moved.extend(job.files());
+            }
             if let Status::Declined(reason) = job.status {
                 self.declined.insert(job.key, reason);
             }

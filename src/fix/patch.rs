@@ -36,7 +36,8 @@ pub fn of(files: &Files, file: FileId, original: &str) -> Result<String, &'stati
         .find(shows_no_secret)
         .ok_or("its patch would show a secret")?;
     let path = files.shown(file);
-    Ok(format!("--- {}\n+++ {}\n{hunks}", name("a", &path), name("b", &path)))
+    let old_name = if files.is_unwritten(file) { "/dev/null".to_owned() } else { name("a", &path) };
+    Ok(format!("--- {old_name}\n+++ {}\n{hunks}", name("b", &path)))
 }
 
 fn line(tag: ChangeTag, text: &str) -> String {

@@ -33,7 +33,11 @@ pub fn all(project: &Project, fixed: &Fixed) -> anyhow::Result<()> {
             (encoding.encode(original), encoding.encode(project.files.text_or_empty(file)));
         let failure =
             || format!("cannot fix {}, so no file was changed", project.files.shown(file));
-        prepared.push((file, prepare(&place(project, file), &old, &new).with_context(failure)?));
+        let copy = match project.files.is_unwritten(file) {
+            true => Replacement::prepare_new(place(project, file), &new).map_err(Into::into),
+            false => prepare(&place(project, file), &old, &new),
+        };
+        prepared.push((file, copy.with_context(failure)?));
         ensure!(!hold.was_interrupted(), "interrupted, so no file was changed");
     }
     for (file, replacement) in prepared {

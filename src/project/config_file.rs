@@ -7,7 +7,7 @@ use serde_saphyr::Error;
 
 use super::{Config, decode, relative, spelling};
 
-const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
+pub(super) const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
 
 /// For the terms of YAML's and serde's own messages.
 const PLAIN_WORDS: [(&str, &str); 3] = [

@@ -106,9 +106,14 @@ fn open(
     let walker = Walker { root: root.clone(), exclude: config.exclude.clone() };
     let mut listing = list(&walker, targets, request.changed);
     let nested = if request.config.is_none() { split_off(&mut listing) } else { Vec::new() };
-    let files = Files::new(root.clone(), here.to_owned(), listing);
+    let mut files = Files::new(root.clone(), here.to_owned(), listing);
 
     let inside = |path: &PathBuf| relative(path, &root);
+    let config_file = match &config_path {
+        Some(path) => files.find(&inside(path)),
+        // Anywhere but at a git root, a new config would move the root of the project.
+        None => root.join(".git").exists().then(|| files.reserve(config_file::NAMES[0])),
+    };
     let mut folders: Vec<_> = targets.folders.iter().map(|path| as_prefix(inside(path))).collect();
     // A change to the config can break any prompt.
     if config_path.is_some_and(|path| targets.files.contains(&path)) {
@@ -121,7 +126,7 @@ fn open(
     };
     let nested = nested.into_iter().filter(|prefix| selection.covers(prefix));
     let nested = nested.map(|prefix| root.join(prefix.trim_end_matches('/'))).collect();
-    Ok((Project { root, config, files, selection }, nested))
+    Ok((Project { root, config, config_file, files, selection }, nested))
 }
 
 fn list(walker: &Walker, targets: &Targets, changed: bool) -> Listing {

@@ -19,6 +19,8 @@ pub struct Files {
     entries: Vec<Entry>,
     /// Symbolic links and their targets. A link is another name, so its file is judged once.
     links: Vec<(String, String)>,
+    /// A file that a fix may create. Its id follows those of the table, and no search finds it.
+    unwritten: Entry,
 }
 
 #[derive(Default)]
@@ -46,7 +48,18 @@ impl Files {
     pub(super) fn new(root: PathBuf, here: PathBuf, listing: Listing) -> Self {
         let refused = listing.refused.into_iter().map(|(path, why)| Entry::holding(path, Err(why)));
         let unread = listing.files.into_iter().map(|path| Entry { path, ..Entry::default() });
-        Self { root, here, entries: sorted(refused.chain(unread)), links: listing.links }
+        let entries = sorted(refused.chain(unread));
+        Self { root, here, entries, links: listing.links, ..Self::default() }
+    }
+
+    /// An id for the one file that is not on disk yet, and is empty until it gets an overlay.
+    pub(super) fn reserve(&mut self, path: &str) -> FileId {
+        self.unwritten = Entry::holding(path.to_owned(), Ok(("".into(), Encoding::Utf8)));
+        FileId(self.entries.len() as u32)
+    }
+
+    pub fn is_unwritten(&self, file: FileId) -> bool {
+        file.0 as usize == self.entries.len()
     }
 
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
@@ -135,7 +148,8 @@ impl Files {
     /// Lets analysis see `text` in place of the file, which is not written.
     pub fn overlay(&mut self, file: FileId, text: impl Into<Arc<str>>) {
         let content = Ok((text.into(), self.encoding(file)));
-        self.entries[file.0 as usize] = Entry::holding(self.path(file).to_owned(), content);
+        let entry = Entry::holding(self.path(file).to_owned(), content);
+        *self.entries.get_mut(file.0 as usize).unwrap_or(&mut self.unwritten) = entry;
     }
 
     /// The file's `prefixlint:` comments, in order.
@@ -178,7 +192,7 @@ impl Files {
     }
 
     fn entry(&self, file: FileId) -> &Entry {
-        &self.entries[file.0 as usize]
+        self.entries.get(file.0 as usize).unwrap_or(&self.unwritten)
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Project {
     /// The nearest folder with a config, or else the git root.
     pub root: PathBuf,
     pub config: Config,
+    /// The file that holds the config, or would, if a fix may write to it.
+    pub config_file: Option<FileId>,
     pub files: Files,
     selection: Selection,
 }
@@ -54,9 +56,20 @@ impl Project {
         Self {
             root: PathBuf::new(),
             config: Config::default(),
+            config_file: None,
             files: Files::in_memory(files),
             selection: Selection { folders: vec![String::new()], ..Selection::default() },
         }
+    }
+
+    /// Lets analysis see `text` in place of the file, and the breakpoints in it if it is the config.
+    pub fn overlay(&mut self, file: FileId, text: &str) {
+        if self.config_file == Some(file)
+            && let Ok(config) = Config::parse(text)
+        {
+            self.config.breakpoints = config.breakpoints;
+        }
+        self.files.overlay(file, text);
     }
 
     /// Whether the file is, or lies under, a path on the command line.

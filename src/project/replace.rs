@@ -1,9 +1,12 @@
 //! Replaces a file in one step, so that a full disk or a crash leaves it wholly old or wholly new.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
+
+const COPY_PREFIX: &str = ".prefixlint-";
 
 /// A copy with the new bytes, beside the file that it is to replace. Dropping it removes the copy.
 pub struct Replacement {
@@ -16,7 +19,7 @@ impl Replacement {
     pub fn prepare(path: &Path, bytes: &[u8]) -> io::Result<Self> {
         let path = path.canonicalize()?;
         let mut copy =
-            tempfile::Builder::new().prefix(".prefixlint-").tempfile_in(path.with_file_name(""))?;
+            tempfile::Builder::new().prefix(COPY_PREFIX).tempfile_in(path.with_file_name(""))?;
         copy.as_file_mut().write_all(bytes)?;
         let metadata = path.metadata()?;
         #[cfg(unix)]
@@ -26,6 +29,19 @@ impl Replacement {
             _ = fchown(copy.as_file(), Some(metadata.uid()), Some(metadata.gid()));
         }
         copy.as_file().set_permissions(metadata.permissions())?;
+        copy.as_file().sync_all()?;
+        Ok(Self { copy: copy.into_temp_path(), path })
+    }
+
+    /// The file must not exist. It gets the mode that any new file would.
+    pub fn prepare_new(path: PathBuf, bytes: &[u8]) -> io::Result<Self> {
+        if path.symlink_metadata().is_ok() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        let mut copy = tempfile::Builder::new()
+            .prefix(COPY_PREFIX)
+            .make_in(path.with_file_name(""), |copy| File::create_new(copy))?;
+        copy.as_file_mut().write_all(bytes)?;
         copy.as_file().sync_all()?;
         Ok(Self { copy: copy.into_temp_path(), path })
     }

@@ -124,6 +124,60 @@ fn accepted_and_unselected_files_stay() {
     assert_eq!(sandbox.read(other), WRONG);
 }
 
+const NO_COMMENTS: &str = "prompts/[v2] system.txt";
+const ENTRY: &str = r#"- {path: "/prompts/[[]v2[]] system.txt", before: "search_results"}"#;
+
+/// A `str.format` prompt in its wrong and its right order.
+fn without_comments() -> [String; 2] {
+    let rules = "Name the shelf on which each book stands.\n".repeat(30);
+    let (role, found) = ("You are a guide.\n", "Found: {search_results}\n");
+    [[role, found, &rules], [role, &rules, found]].map(|paragraphs| paragraphs.join("\n"))
+}
+
+#[test]
+fn without_comments_the_config_declares_the_breakpoint() {
+    let [wrong, right] = without_comments();
+    for (before, after) in [
+        (None, "breakpoints:\n  ENTRY\n"),
+        (Some("# Ours\r\nexclude: [a]"), "# Ours\r\nexclude: [a]\r\nbreakpoints:\r\n  ENTRY\r\n"),
+        (Some("breakpoints: # b\n- path: b\n"), "breakpoints: # b\nENTRY\n- path: b\n"),
+        (Some("breakpoints:\nexclude: [a]\n"), "breakpoints:\n  ENTRY\nexclude: [a]\n"),
+    ] {
+        let sandbox = Sandbox::new(&[(NO_COMMENTS, &wrong)]);
+        before.into_iter().for_each(|config| sandbox.write("prefixlint.yaml", config));
+        assert_eq!(sandbox.run(DIFF).stdout.contains("--- /dev/null"), before.is_none());
+        let run = sandbox.run(ALL);
+        assert!(run.code == 0 && run.stderr.contains("send a breakpoint"), "{run:#?}");
+        assert_eq!(sandbox.read(NO_COMMENTS), right);
+        assert_eq!(sandbox.read("prefixlint.yaml"), after.replace("ENTRY", ENTRY));
+        assert!(sandbox.run(ALL).stderr.contains("Nothing was fixed"));
+    }
+}
+
+#[test]
+fn nothing_moves_when_the_config_cannot_take_the_entry() {
+    let [wrong, _] = without_comments();
+    for (config, path, reason) in [
+        ("breakpoints: [{path: b}]\n", ".", "`breakpoints`"),
+        ("exclude: [a]\n", NO_COMMENTS, "not among the paths"),
+    ] {
+        let sandbox = Sandbox::new(&[(NO_COMMENTS, &wrong), ("prefixlint.yaml", config)]);
+        let run = sandbox.run(&[ALL, &[path]].concat());
+        assert!(run.code == 1 && run.stderr.contains(reason), "{run:#?}");
+        assert_eq!([sandbox.read(NO_COMMENTS), sandbox.read("prefixlint.yaml")], [&wrong, config]);
+    }
+}
+
+#[test]
+fn a_short_partial_leaves_the_comment_to_its_includer() {
+    let partial = "Give times in UTC.\n\nThe time is {{ current_time }}.\n";
+    let includer = "You are a guide.\n\n{% include '_clock.j2' %}\n";
+    let sandbox = Sandbox::new(&[(PATH, includer), ("prompts/_clock.j2", partial)]);
+    assert_eq!(sandbox.run(ALL).code, 0);
+    assert_eq!(sandbox.read("prompts/_clock.j2"), partial);
+    assert!(sandbox.read(PATH).contains("breakpoint -#}\n{% include"));
+}
+
 #[test]
 fn a_declined_fix_says_why_and_what_to_do() {
     let python = |body: &str| {
@@ -134,7 +188,7 @@ fn a_declined_fix_says_why_and_what_to_do() {
     for (path, text, reason) in [
         (PATH, "You are a guide.\n\n{% set tone = 'dry' %}It is {{ current_time }}.\n\nBe {{ tone }}.\n".to_owned(), "sets `tone`"),
         (PATH, "You are a guide.\n\nIt is {{ current_time -}}\n\n.\n\nBe brief.\n".to_owned(), "join lines"),
-        ("prompts/system.txt", WRONG.replace("{{ ", "{").replace(" }}", "}"), "`breakpoints`"),
+        ("prompts/system.txt", WRONG.replace("{{ ", "{").replace(" }}", "}"), "too little fixed text"),
         ("app.py", python("', '.join(str(tag) for tag in tags)"), "may not be sortable"),
         ("app.py", python("names"), "no single right way"),
     ] {

@@ -1,7 +1,7 @@
 //! Declares the breakpoint in a template that cannot hold the provider's own marker.
 
 use super::passage::Passage;
-use super::{Subject, hosts, varies};
+use super::{Subject, config, hosts, varies};
 use crate::fix::edit::{Edit, Proposal, indentation, line_end, line_start};
 use crate::prompt::{Part, Tier};
 use crate::provider::tokens::estimate;
@@ -10,6 +10,10 @@ use crate::template::{Syntax, syntax_of};
 const DIRECTIVE: &str = "prefixlint: breakpoint";
 /// So much fixed text may always stand below a breakpoint, with the values that it explains.
 const EXPLAINING_TOKENS: u32 = 200;
+/// So much of a partial's fixed text is given up to keep the comment out of a file that others include.
+const LEAD_IN_TOKENS: u32 = 100;
+/// Less shared text than this does not earn an entry in the config.
+const WORTH_AN_ENTRY: u32 = 200;
 
 pub(super) fn declare(subject: Subject) -> Proposal {
     let (files, parts) = (&subject.project.files, &subject.prompt.parts);
@@ -26,23 +30,31 @@ pub(super) fn declare(subject: Subject) -> Proposal {
                 .to_owned(),
         );
     }
-    let passages = hosts(subject, first).into_iter();
-    let mut passages =
-        passages.filter_map(|file| Passage::around(files, subject.prompt, first, file));
-    let (passage, at) = passages
-        .find_map(|passage| {
-            let seam = passage.paragraphs.iter().position(|it| it.tier != Tier::Static)?;
-            let has_text_above = passage.paragraphs[..seam].iter().any(|it| it.fixed_tokens > 0);
-            let at = passage.paragraphs[seam].range.start;
-            has_text_above.then_some((passage, at))
-        })
+    let seams = hosts(subject, first).into_iter().filter_map(|file| {
+        let passage = Passage::around(files, subject.prompt, first, file)?;
+        let seam = passage.paragraphs.iter().position(|it| it.tier != Tier::Static)?;
+        let has_text_above = passage.paragraphs[..seam].iter().any(|it| it.fixed_tokens > 0);
+        has_text_above.then_some((passage, seam))
+    });
+    let suits_this_prompt_alone = |(passage, seam): &(Passage, usize)| {
+        let start = passage.paragraphs[*seam].parts.first().map_or(first, |&it| it.min(first));
+        passage.file == subject.prompt.span.file && fixed(&parts[start..first]) <= LEAD_IN_TOKENS
+    };
+    let (passage, seam) = seams
+        .min_by_key(|it| !suits_this_prompt_alone(it))
         .ok_or("no fixed text stands apart from the value")?;
-    let syntax = syntax_of(subject.project, passage.file);
-    let comment = comment(&passage, at, syntax).ok_or(
-        "this syntax has no comment that could mark the end of the shared text; \
-         declare it under `breakpoints` in prefixlint.yaml",
-    )?;
-    Ok(vec![Edit::insert(passage.file, at, comment)])
+    let at = passage.paragraphs[seam].range.start;
+    let edit = match comment(&passage, at, syntax_of(subject.project, passage.file)) {
+        Some(comment) => Edit::insert(passage.file, at, comment),
+        None if fixed(&parts[..first]) < WORTH_AN_ENTRY => {
+            return Err("too little fixed text is left for a breakpoint of its own".to_owned());
+        }
+        None => config::declare(subject, &parts[first]).ok_or(
+            "this syntax has no comment that could mark the end of the shared text; \
+             declare it under `breakpoints` in prefixlint.yaml",
+        )?,
+    };
+    Ok(vec![edit])
 }
 
 /// A comment that renders as nothing, not even as an empty line.

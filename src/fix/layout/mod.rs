@@ -2,6 +2,7 @@
 
 mod blocks;
 mod comment;
+mod config;
 mod data;
 mod markers;
 mod moves;

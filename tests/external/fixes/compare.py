@@ -28,6 +28,7 @@ NEEDS_MORE = (
     TypeError,
     ValueError,
 )
+CONFIG = Path("prefixlint.yaml")
 CODE = {".py", ".js", ".mjs", ".ts", ".tsx", ".go", ".rs"}
 DATA = {
     ".json": json.loads,
@@ -178,10 +179,10 @@ def main(binary, folder, scratch):
     ]
     skipped = {it["path"] for it in after["skipped"]} - {it["path"] for it in before["skipped"]}
     faults += [f"{path} no longer parses" for path in skipped]
-    changed = [name for name in sorted(fixed) if fixed[name] != original[name]]
+    changed = [name for name in sorted(fixed) if fixed[name] != original.get(name)]
     faults += [] if changed else ["nothing was fixed, so nothing was compared"]
     engines = Counter()
-    for name in (name for name in changed if name.suffix not in CODE):
+    for name in (name for name in changed if name.suffix not in CODE and name != CONFIG):
         engine, lines = compare(name, old, new)
         engines[engine] += 1
         faults += [f"{name}: {engine} gives other lines: {lines[:4]}"] if lines else []
