@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from inputs import hook, logs, markers, plan, probe, source, templates
-from measure import Floor, Timing, at_most, faster, measure, row, table, within
+from measure import Floor, Timing, at_most, faster, measure, row, run, table, within
 
 PEERS = ["ruff==0.17.8", "pcdlint==0.3.0", "promptcachelint==0.1.0"]
 # Ten times the input may take this many times as long, and still count as linear.
@@ -49,6 +49,14 @@ class Bench:
         command: list[str | Path] = [self.peers / "ruff", "check", "--no-cache", "--silent"]
         # The config of a tree may ask for fixes.
         command += ["--no-fix"]
+        # One config that does not parse, as in a project template, would stop it.
+        if (
+            subprocess.run(
+                [*command, "--show-files"], cwd=folder, capture_output=True, check=False
+            ).returncode
+            > 1
+        ):
+            command += ["--isolated"]
         return measure(command, folder)
 
     def pcdlint(self, folder: Path, path: str | Path, timeout: float) -> Timing:
@@ -228,6 +236,8 @@ def trees(bench: Bench) -> Iterator[Floor]:
     results = []
     folders = python_trees(bench.trees)
     for folder in folders:
+        # Whichever went first would otherwise pay for reading the disk.
+        run([bench.binary, "check"], folder, timeout=120, worst_code=1)
         ours, ruff = bench.ours(folder, "check"), bench.ruff(folder)
         # The peer needs minutes in all, so it is stopped once it is known to be past the floor.
         pcdlint = bench.pcdlint(folder, ".", min(bench.peer_timeout, 21 * ours.seconds))
@@ -238,9 +248,8 @@ def trees(bench: Bench) -> Iterator[Floor]:
     yield at_most("All trees against ruff", 2, ours, ruff)
     yield each([at_most("Each tree against ruff", 2, it[0], it[1]) for it in results])
     yield each([faster("Each tree against pcdlint", 20, it[0], it[2]) for it in results])
-    yield within(
-        "The slowest tree", max((it[0] for it in results), key=lambda it: it.seconds), 2, 500
-    )
+    slowest = max(it[0].seconds for it in results)
+    yield within("Each tree, at worst", Timing(slowest, ours.megabytes), 2, 500)
 
 
 def python_trees(parent: Path) -> list[Path]:

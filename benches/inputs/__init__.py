@@ -1,0 +1,1 @@
+"""Generators of the benchmark's inputs, one module for each area."""
