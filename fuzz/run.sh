@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+cp Cargo.lock fuzz/ # the versions that the product is built with
 python3 fuzz/seed.py
 cargo fuzz build --sanitizer none --dev
 status=0
