@@ -9,6 +9,7 @@ use super::trail::{Step, StepKind, Trail};
 use super::value::{Input, Kind, Lazy, Making, Order, Origin, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{Evidence, Label, Precision, Span, Tier};
+use crate::tier::words::Word;
 use crate::tier::{self, Context, Purpose, Verdict};
 
 #[derive(Clone)]
@@ -16,6 +17,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The call that it is born in.
     pub birth: Option<Label>,
+    /// Where the name that gave its tier is written.
+    pub named_at: Option<Span>,
     pub trail: Trail,
     /// For an item, the name of its list, whose tier no name of the item outranks.
     pub list: Option<Name>,
@@ -41,6 +44,7 @@ impl Judgement {
         Self {
             verdict,
             birth: None,
+            named_at: None,
             trail: Trail::default(),
             list: None,
             is_random: false,
@@ -81,6 +85,11 @@ impl Judgement {
         self.verdict.clock.is_some_and(|precision| precision < Precision::Day)
     }
 
+    fn used_for(mut self, purpose: Purpose) -> Self {
+        self.verdict.purpose = Some(purpose);
+        self
+    }
+
     fn at_most(mut self, evidence: Evidence) -> Self {
         self.verdict.evidence = self.verdict.evidence.min(evidence);
         self
@@ -90,8 +99,18 @@ impl Judgement {
     fn of_part(self) -> Self {
         let is_key = self.verdict.clock.is_some()
             || self.is_random
-            || self.verdict.purpose == Some(Purpose::Place);
+            || matches!(self.verdict.purpose, Some(Purpose::Place | Purpose::Bookkeeping));
         if is_key { Self { list: self.list, ..Self::unknown() } } else { self }
+    }
+
+    /// What holds of the result of a call that is given this value and cannot be read.
+    fn as_argument_of(mut self, call: &str) -> Self {
+        let is_shown = self.verdict.clock.is_some() && formats_a_time(call)
+            || self.is_random && self.verdict.clock.is_none();
+        self.verdict.secret = false;
+        let was_indirect = std::mem::replace(&mut self.is_indirect, true);
+        let passed = if is_shown { self } else { self.of_part() };
+        if was_indirect { passed.at_most(Evidence::WeakName) } else { passed }
     }
 
     /// Of a value's inputs, the one that ranks highest gives it its tier.
@@ -153,6 +172,7 @@ impl Judge {
     ) -> Judgement {
         let world = resolver.world;
         let mut best: Option<Verdict> = None;
+        let mut named_at = None;
         for step in steps.filter(|step| !step.name.is_empty() && !step.name.starts_with('$')) {
             let name = step.name.trim_end_matches("()");
             if let Some(verdict) = world.classifier.declared(name, step.span.file) {
@@ -173,7 +193,7 @@ impl Judge {
             if let Some(guess) = guess
                 .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
             {
-                best = Some(guess);
+                (best, named_at) = (Some(guess), Some(step.span));
             }
         }
         let outranks = |guess: &Verdict| match known.verdict.tier {
@@ -187,7 +207,9 @@ impl Judge {
             Some(mut verdict) => {
                 // A format that was seen outranks the precision that a name suggests.
                 verdict.clock = verdict.clock.map(|named| known.verdict.clock.unwrap_or(named));
-                Judgement { verdict, is_random: false, ..known }
+                let named_at =
+                    known.named_at.filter(|_| known.verdict.tier == verdict.tier).or(named_at);
+                Judgement { verdict, named_at, is_random: false, ..known }
             }
             None => known,
         }
@@ -263,6 +285,7 @@ impl Judge {
             }
             Origin::Counter => {
                 Judgement::new(Tier::Request, Evidence::Name, "it counts the rounds of a loop")
+                    .used_for(Purpose::Bookkeeping)
             }
             Origin::Clock(call, precision) => Judgement::clock(call, *precision, input.span),
             Origin::Random(call) => Judgement {
@@ -303,95 +326,88 @@ impl Judge {
         span: Span,
     ) -> Judgement {
         let is_template = resolver.world.program.language(span.file) == Language::Template;
-        let mut inputs = Vec::new();
-        for (index, input) in from.iter().enumerate() {
-            let input = resolver.force(input);
-            // Long text that a call takes, as a model takes a prompt, need not show in its result.
-            if how == Making::Unread && !is_template && input.holds().text && input.size() > 3 {
-                continue;
-            }
-            let mut judged = self.judge(resolver, &input, "");
-            // Beside such a call, even `message` or `text` is telling.
-            let is_asked = |name: &Name| {
-                resolver
-                    .world
-                    .guess(name, "", Context::Template)
-                    .is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
-            };
-            if how == Making::Unread
-                && index > 0
-                && looks_up(by)
-                && (judged.verdict.purpose == Some(Purpose::Question)
-                    || input.name().is_some_and(is_asked))
-            {
-                let mut found = Judgement::new(
-                    Tier::Request,
-                    Evidence::Name,
-                    format!("`{by}()` looks it up for each request"),
-                );
-                found.verdict.purpose = Some(Purpose::Retrieved);
-                return Judgement {
-                    birth: Some(Label::new(span, "it is looked up here")),
-                    ..found
-                };
-            }
-            let shows_time = match how {
-                Making::Unread => index == 0 || is_template || formats_a_time(by),
-                Making::Measured => is_template,
-                _ => true,
-            };
-            let is_looked_in = how == Making::Unread
-                && index > 0
-                && judged.verdict.purpose == Some(Purpose::Place);
-            if judged.verdict.clock.is_some() && !shows_time || is_looked_in {
-                judged = Judgement::unknown();
-            }
-            if how == Making::Unread
-                && index > 0
-                && !is_template
-                && std::mem::replace(&mut judged.is_indirect, true)
-            {
-                judged = judged.at_most(Evidence::WeakName);
-            }
-            judged.verdict.secret &= how != Making::Unread || index == 0;
-            inputs.push(judged);
+        let inputs: Vec<_> = from.iter().map(|input| resolver.force(input)).collect();
+        if how == Making::Unread && !is_template {
+            return self.unread(resolver, by, &inputs, span);
         }
-        let narrowest = Judgement::narrowest(inputs).unwrap_or_else(Judgement::unknown);
+        let mut judged: Vec<_> =
+            inputs.iter().map(|input| self.judge(resolver, input, "")).collect();
+        if how == Making::Measured && !is_template {
+            judged.retain(|input| input.verdict.clock.is_none());
+        }
+        let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::unknown);
         match how {
             Making::Computed | Making::Measured => narrowest,
             Making::Filled => narrowest.at_most(Evidence::Name),
-            Making::Unread => {
-                let is_telling = narrowest.verdict.tier != Tier::Static || is_template;
-                let passed = if is_telling {
-                    narrowest.at_most(Evidence::Name)
-                } else {
-                    Judgement::unknown()
-                };
-                let call = Step { kind: StepKind::Returned, name: by.clone(), span };
-                Self::by_names(
-                    resolver,
-                    Judgement { list: None, ..passed },
-                    [&call].into_iter(),
-                    "",
-                )
-            }
+            Making::Unread => Self::by_call_name(resolver, narrowest, by, span),
         }
+    }
+
+    /// A call that cannot be read passes on the facts of its receiver and arguments, as weak evidence.
+    fn unread(
+        &mut self,
+        resolver: &mut Resolver,
+        call: &Name,
+        inputs: &[Value],
+        span: Span,
+    ) -> Judgement {
+        let Some((receiver, arguments)) = inputs.split_first() else {
+            return Self::by_call_name(resolver, Judgement::unknown(), call, span);
+        };
+        let mut passed = vec![Judgement::unknown(), self.judge(resolver, receiver, "")];
+        // Long text that a call takes, as a model takes a prompt, need not show in its result.
+        for argument in
+            arguments.iter().filter(|argument| !argument.holds().text || argument.size() <= 3)
+        {
+            let judged = self.judge(resolver, argument, "");
+            // Beside a search, even `message` or `text` is telling.
+            let is_asked = |name: &Name| {
+                let guess = resolver.world.guess(name, "", Context::Template);
+                guess.is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
+            };
+            if looks_up(call, receiver)
+                && (judged.verdict.purpose == Some(Purpose::Question)
+                    || argument.name().is_some_and(is_asked))
+            {
+                let found = Judgement::new(
+                    Tier::Request,
+                    Evidence::Name,
+                    format!("`{call}()` looks it up for each request"),
+                );
+                return Judgement {
+                    birth: Some(Label::new(span, "it is looked up here")),
+                    ..found.used_for(Purpose::Retrieved)
+                };
+            }
+            passed.push(judged.as_argument_of(call));
+        }
+        let narrowest = Judgement::narrowest(passed).unwrap_or_else(Judgement::unknown);
+        Self::by_call_name(resolver, narrowest, call, span)
+    }
+
+    fn by_call_name(resolver: &Resolver, passed: Judgement, call: &Name, span: Span) -> Judgement {
+        let step = Step { kind: StepKind::Returned, name: call.clone(), span };
+        let passed = Judgement { list: None, ..passed.at_most(Evidence::Name) };
+        Self::by_names(resolver, passed, [&step].into_iter(), "")
     }
 }
 
 /// Other calls that take a time, such as a query for recent rows, do not return it.
 fn formats_a_time(call: &str) -> bool {
-    let words = tier::words::split(call);
-    words.iter().any(|word| {
-        ["format", "fmt", "iso", "str", "string", "localtime", "pretty", "humanize"]
-            .contains(&word.as_str())
-    })
+    has_word(call, &["format", "fmt", "iso", "str", "string", "localtime", "pretty", "humanize"])
 }
 
-fn looks_up(call: &str) -> bool {
-    tier::words::split(call)
-        .iter()
-        .any(|word| ["search", "query", "retrieve", "lookup", "recall"].contains(&word.as_str()))
+/// A regular expression searches too.
+fn looks_up(call: &str, receiver: &Value) -> bool {
+    let is_pattern = receiver
+        .name()
+        .is_some_and(|name| has_word(name, &["re", "regex", "pattern"]))
+        || matches!(receiver.kind(), Kind::Module { path, .. } if path == "re" || path == "regex");
+    has_word(call, &["search", "query", "retrieve", "lookup", "recall"]) && !is_pattern
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    tier::words::split(name).iter().any(|word| words.contains(&word.as_str()))
 }
 
 fn is_source(value: &Value) -> bool {
@@ -416,7 +432,15 @@ fn is_stored_time(step: &Step) -> bool {
 
 /// `user_data.plan` says less than `user_data` does.
 fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) -> Option<Verdict> {
-    let own = world.guess(name, label, context);
+    // `recall_header` is the fixed text above what is recalled.
+    let is_framing = |last: &Word| {
+        ["prefix", "header", "preamble", "template", "marker"].contains(&last.as_str())
+    };
+    let own = world.guess(name, label, context).filter(|own| {
+        context == Context::Template
+            || own.purpose != Some(Purpose::Retrieved)
+            || !tier::words::split(name).last().is_some_and(is_framing)
+    });
     let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
     match own {
         Some(own)

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::finding::{Finding, Remedy};
 use crate::project::Files;
-use crate::prompt::{FileId, Label};
+use crate::prompt::{DisorderCause, FileId, Label};
 
 /// More places than this help no reader.
 const MOST_RELATED: usize = 64;
@@ -36,6 +36,9 @@ pub(super) fn by_place(mut findings: Vec<Finding>, files: &Files) -> Vec<Finding
     });
     // One sort mends every prompt that the collection reaches.
     let mut findings = merge(findings, |finding| match &finding.remedy {
+        Some(Remedy::Sort(disorder)) if disorder.cause == DisorderCause::RemoteListing => {
+            (finding.rule, disorder.born)
+        }
         Some(Remedy::Sort(disorder)) => (finding.rule, disorder.read),
         _ => (finding.rule, finding.primary.span),
     });

@@ -13,6 +13,7 @@ use crate::tier::{Context, Purpose};
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
 const MAX_TRAIL: usize = 16;
+const MAX_OWN_NAMES: usize = 6;
 const MAX_HOLDERS: usize = 24;
 const MAX_HOLDER_NAMES: usize = 16;
 
@@ -22,6 +23,11 @@ impl Assembler<'_, '_> {
         let is_bound = || value.trail.steps().take(2).any(|step| step.kind == StepKind::Bound);
         match value.kind() {
             Kind::Input(_) | Kind::History(..) => true,
+            Kind::Join(..) | Kind::Choice { .. } | Kind::Repeat(_)
+                if slot == Slot::Content && self.is_retrieved_section(value) =>
+            {
+                true
+            }
             Kind::External(..) => slot != Slot::Definition,
             Kind::Number(_) | Kind::Bool(_) => is_bound(),
             Kind::Text(text) => text.as_str().len() <= SHORT_TEXT && is_bound(),
@@ -35,6 +41,20 @@ impl Assembler<'_, '_> {
             }
             _ => false,
         }
+    }
+
+    /// Text that is made of search results is one cause, however many pieces it has.
+    fn is_retrieved_section(&self, value: &Value) -> bool {
+        if !self.is_code()
+            || !Self::is_printed(value)
+            || value.holds().items
+            || value.holds().records
+        {
+            return false;
+        }
+        let names = value.trail.steps().take(MAX_OWN_NAMES).take_while(is_name_of_a_part);
+        let judged = Judge::by_names(self.resolver, Judgement::unknown(), names, "");
+        judged.is_sure() && judged.verdict.purpose == Some(Purpose::Retrieved) && has_input(value)
     }
 
     pub(super) fn input(&mut self, value: &Value, slot: Slot) {
@@ -185,10 +205,8 @@ impl Assembler<'_, '_> {
                 StepKind::Assigned | StepKind::Returned | StepKind::Used | StepKind::Bound
             )
         };
-        // A name with "prompt" in it is that of the whole, which holds many things.
-        let is_of_a_part = |step: &&Step| !step.name.to_ascii_lowercase().contains("prompt");
         let judged = |steps: &mut dyn Iterator<Item = &Step>| {
-            let names = steps.filter(is_name).take_while(is_of_a_part).take(MAX_HOLDER_NAMES);
+            let names = steps.filter(is_name).take_while(is_name_of_a_part).take(MAX_HOLDER_NAMES);
             Some(Judge::by_names(self.resolver, known.clone(), names, ""))
                 .filter(Judgement::is_sure)
         };
@@ -279,6 +297,16 @@ impl Assembler<'_, '_> {
             }
             None => name.clone(),
         };
+        // In code, one clock or one search shows under many names.
+        let cause = match (&judgement.birth, judgement.verdict.purpose) {
+            _ if is_template => None,
+            (_, Some(Purpose::Retrieved)) => Some(self.prompt.span),
+            (birth, _) => birth.as_ref().map(|birth| birth.span).or(judgement.named_at),
+        };
+        let root = cause.map_or_else(
+            || root.clone(),
+            |cause| self.roots.entry(cause).or_insert_with(|| root.clone()).clone(),
+        );
         let trail = labels(judgement.birth.clone(), &steps, span);
         let mut made =
             prompt::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
@@ -288,6 +316,11 @@ impl Assembler<'_, '_> {
         }
         self.push(PartKind::Value(Box::new(made)), span);
     }
+}
+
+/// A name with "prompt" in it is that of the whole, which holds many things.
+fn is_name_of_a_part(step: &&Step) -> bool {
+    !step.name.as_bytes().windows(6).any(|letters| letters.eq_ignore_ascii_case(b"prompt"))
 }
 
 fn birth_of(value: &Value) -> Option<(&str, Span)> {

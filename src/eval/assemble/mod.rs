@@ -34,6 +34,8 @@ pub struct Assembler<'r, 'w> {
     is_block_open: bool,
     is_in_tail: bool,
     met: Met,
+    /// The first name that each cause was met under.
+    roots: FxHashMap<Span, String>,
     scope: Option<usize>,
     choices: FxHashMap<scope::Test, u32>,
     /// The trails of the values that hold the one being laid out, outermost first.
@@ -71,6 +73,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             is_block_open: false,
             is_in_tail: false,
             met: Met::default(),
+            roots: FxHashMap::default(),
             scope: None,
             choices: FxHashMap::default(),
             holders: Vec::new(),

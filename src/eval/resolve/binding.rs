@@ -44,6 +44,7 @@ impl Resolver<'_> {
         let may_render = |term: TermId| match &summary.term(term).kind {
             TermKind::Call(call) => {
                 program.library().may_have(language, &call.name, renders)
+                    || is_named_for_templates(&call.name)
                     || call.arguments.iter().any(|it| {
                         summary.literal(it.value).is_some_and(|path| path.ends_with(name))
                     })
@@ -97,6 +98,10 @@ impl Resolver<'_> {
         }
         values
     }
+}
+
+fn is_named_for_templates(call: &str) -> bool {
+    crate::tier::words::split(call).iter().any(|word| word == "template" || word == "render")
 }
 
 fn bound_by(summary: &Summary, term: TermId, name: &str, source: &str) -> Option<TermId> {

@@ -114,6 +114,34 @@ impl Resolver<'_> {
                 _,
             ) => Some(self.at(place)),
             (TermKind::Used { value, .. }, _) => self.literal(place.beside(*value)),
+            // An option that is taken out of an object, perhaps with a default.
+            (TermKind::Named { value, .. }, Binding::Called { .. })
+                if matches!(
+                    frame.summary.term(*value).kind,
+                    TermKind::Field { .. } | TermKind::Binary(Operator::Or, ..)
+                ) =>
+            {
+                self.literal(place.beside(*value))
+            }
+            (TermKind::Binary(Operator::Or, given, default), _) => {
+                match self.literal(place.beside(*given))? {
+                    given if matches!(given.kind(), Kind::Nothing) => {
+                        self.literal(place.beside(*default))
+                    }
+                    given => Some(given),
+                }
+            }
+            (TermKind::Field { of, name, .. }, Binding::Called { .. })
+                if matches!(frame.summary.unnamed(*of).kind, TermKind::Parameter(_)) =>
+            {
+                let options = self.at(place.beside(*of));
+                let Kind::Record(entries) = options.kind() else { return None };
+                match entries.iter().find(|(key, _)| key == name) {
+                    Some((_, Lazy::At(given))) => self.literal(*given),
+                    None if frame.language == Language::TypeScript => Some(Value::nothing()),
+                    _ => None,
+                }
+            }
             (TermKind::Parameter(index), Binding::Called { arguments, .. }) => {
                 let function = self.world.program.function(frame.function?);
                 match arguments.given(*index, &function.parameters[*index].name) {

@@ -34,7 +34,10 @@ impl Search<'_> {
             return self.add(SinkKind::System, id, template);
         }
         let first = call.positional().next().map_or(TermId::NOTHING, |first| first.value);
-        if self.sinks.takes_system_prompt(&call.name, self.is_near_models) {
+        let is_method = matches!(self.summary.term(call.callee).kind, TermKind::Field { .. });
+        let is_setter =
+            is_method && self.is_near_models && vocabulary.system_methods.has(&call.name);
+        if is_setter || self.sinks.takes_system_prompt(&call.name, self.is_near_models) {
             self.add(SinkKind::System, first, &call.name);
         } else if !self.is_near_models {
         } else if vocabulary.tools.has(&call.name) {

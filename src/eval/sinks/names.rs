@@ -32,7 +32,7 @@ pub struct Vocabulary {
     pub agents: Phrases,
     pub agent_keys: Phrases,
     taking_verbs: Vec<String>,
-    system_methods: Phrases,
+    pub system_methods: Phrases,
     pub system_decorators: Phrases,
     endings: Vec<String>,
     links: Vec<String>,
@@ -143,7 +143,6 @@ impl Sinks {
         let has_verb =
             || split(call).first().is_some_and(|verb| lists(&self.vocabulary.taking_verbs, verb));
         self.is_declared_system(call)
-            || is_near_models && self.vocabulary.system_methods.has(call)
             || self
                 .naming(call)
                 .is_some_and(|naming| (naming == Naming::Sure || is_near_models) && has_verb())

@@ -22,6 +22,9 @@ const STEMS: &[&str] = &[
     "tool",
     "Tool",
     "preamble",
+    "input_schema",
+    "inputSchema",
+    "parameters: {",
     "escription(",
     "backstory",
     "dynamic_prompt",
@@ -112,6 +115,10 @@ impl<'a> Spot<'a> {
             _ if NOT_CODE.iter().any(|start| self.before.starts_with(start)) => false,
             "description" => self.before.ends_with("fn ") || self.before == "def ",
             "Description" => self.before.starts_with("func (") && self.before.contains("Tool)"),
+            "input_schema" | "inputSchema" => self.is_given(),
+            "parameters" => {
+                self.is_given() && self.ahead.trim_start_matches(['"', ':', ' ']).starts_with('{')
+            }
             "properties" | "enum" => self.is_quoted() && self.is_given(),
             "system" | "System" | "SYSTEM" | "developer" => self.may_be_system_role(),
             "dynamic_prompt"
@@ -143,6 +150,7 @@ impl<'a> Spot<'a> {
         }
         self.is_quoted()
             || self.is_given()
+            || self.before.ends_with('.') && self.after.starts_with(['.', '['])
             || self.before.ends_with(['.', ':', ' ']) && self.word.starts_with(char::is_uppercase)
     }
 
