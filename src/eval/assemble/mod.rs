@@ -1,6 +1,8 @@
 //! Lays an evaluated value out as a prompt: blocks, parts and scopes in wire order.
 
+mod entry;
 mod input;
+mod record;
 mod request;
 mod scope;
 

@@ -1,6 +1,6 @@
 //! Fills parameters: from the call being followed, else from every caller, else by name.
 
-use super::call::Target;
+use super::Target;
 use super::{Arguments, Binding, Frame, Resolver};
 use crate::eval::program::{FunctionRef, Usage};
 use crate::eval::summary::{Call, TermId, TermKind};

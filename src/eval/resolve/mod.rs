@@ -1,5 +1,6 @@
 //! Works out values from summaries, following only what the wanted value depends on.
 
+mod arguments;
 mod binding;
 mod budget;
 mod call;
@@ -11,6 +12,7 @@ mod hole;
 mod name;
 mod operator;
 mod render;
+mod target;
 mod time;
 
 use std::rc::Rc;
@@ -18,9 +20,10 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use call::{Arguments, Target};
+pub use arguments::Arguments;
 pub use collection::Entry;
 pub use render::splice;
+pub use target::Target;
 
 use budget::Budget;
 

@@ -1,0 +1,220 @@
+//! Gives a value its tier: from a declaration, else from data flow, else from the names on its way.
+
+mod judgement;
+mod names;
+
+use rustc_hash::FxHashMap;
+
+pub use judgement::Judgement;
+use names::{is_stored_time, looks_up};
+
+use crate::eval::resolve::Resolver;
+use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Value};
+use crate::form::{Language, Name};
+use crate::prompt::{Evidence, Label, Span, Tier};
+use crate::tier::{Context, Purpose};
+
+#[derive(Default)]
+pub struct Judge {
+    /// The value is kept, so that its identity is not used again.
+    known: FxHashMap<usize, (Value, Judgement)>,
+    depth: u32,
+}
+
+/// Evidence that has come this far through calls that cannot be read says nothing.
+const MAX_DEPTH: u32 = 40;
+
+impl Judge {
+    /// `label` is the fixed text just before the value.
+    pub fn judge(&mut self, resolver: &mut Resolver, value: &Value, label: &str) -> Judgement {
+        let mut judgement = self.by_flow(resolver, value);
+        if judgement.birth.is_some()
+            && judgement.verdict.clock.is_some()
+            && value.trail.steps().any(is_stored_time)
+        {
+            judgement = Judgement::unknown();
+        }
+        judgement.trail = judgement.trail.within(&value.trail);
+        Self::by_names(resolver, judgement, value.trail.steps(), label)
+    }
+
+    fn by_flow(&mut self, resolver: &mut Resolver, value: &Value) -> Judgement {
+        if let Some((_, known)) = self.known.get(&value.identity()) {
+            return known.clone();
+        }
+        if self.depth >= MAX_DEPTH || !resolver.spend() {
+            return Judgement::unknown();
+        }
+        self.depth += 1;
+        let judgement = match value.kind() {
+            Kind::Input(input) => self.input(resolver, input),
+            Kind::Join(..) | Kind::Choice { .. } => {
+                let mut pieces = Vec::new();
+                value.pieces().for_each(|piece| pieces.push(piece.clone()));
+                let judged: Vec<_> =
+                    pieces.iter().map(|piece| self.judge(resolver, piece, "")).collect();
+                let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::constant);
+                // An id may be built from the time at which its session began.
+                let is_in_an_id =
+                    narrowest.birth.is_some() && matches!(value.kind(), Kind::Join(..));
+                Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
+            }
+            Kind::Item { value, .. } => self.lazy(resolver, value),
+            Kind::Repeat(repeat) => self.judge(resolver, &repeat.body, ""),
+            Kind::Collection { items, .. } => self.judge(resolver, items, ""),
+            Kind::AnyOf(_) => {
+                let values = resolver.expand(value.clone());
+                self.by_flow(resolver, &values)
+            }
+            Kind::History(..) => Judgement::new(
+                Tier::History,
+                Evidence::Flow,
+                "the format puts the earlier turns here",
+            ),
+            Kind::Record(_) | Kind::Template { .. } | Kind::External(..) => Judgement::unknown(),
+            // An empty list may be filled where no summary sees, so its name still counts.
+            Kind::Nothing => Judgement::new(Tier::Static, Evidence::WeakName, "it is empty"),
+            _ => Judgement::constant(),
+        };
+        self.depth -= 1;
+        self.known.insert(value.identity(), (value.clone(), judgement.clone()));
+        judgement
+    }
+
+    fn lazy(&mut self, resolver: &mut Resolver, lazy: &Lazy) -> Judgement {
+        let value = resolver.force(lazy);
+        self.judge(resolver, &value, "")
+    }
+
+    fn input(&mut self, resolver: &mut Resolver, input: &Input) -> Judgement {
+        let is_template = resolver.world.program.language(input.span.file) == Language::Template;
+        match &input.origin {
+            // In a string too, a placeholder is named for the model's sake, and so says more than a variable.
+            Origin::Placeholder(name)
+                if !is_template
+                    && let Some(verdict) = resolver.world.guess(name, "", Context::Template) =>
+            {
+                Judgement { verdict, ..Judgement::unknown() }
+            }
+            Origin::Hole(_)
+            | Origin::Placeholder(_)
+            | Origin::OutsideMapping
+            | Origin::Formatter(_) => Judgement::unknown(),
+            Origin::Fixed(call) => {
+                Judgement::new(Tier::Static, Evidence::Flow, format!("it comes from `{call}`"))
+            }
+            Origin::Range => {
+                Judgement::new(Tier::Static, Evidence::Name, "it is a position in a list")
+            }
+            Origin::Counter => {
+                Judgement::new(Tier::Request, Evidence::Name, "it counts the rounds of a loop")
+                    .used_for(Purpose::Bookkeeping)
+            }
+            Origin::Clock(call, precision) => Judgement::clock(call, *precision, input.span),
+            Origin::Random(call) => Judgement {
+                birth: Some(Label::new(input.span, "a new value is made here")),
+                is_random: true,
+                ..Judgement::new(Tier::Request, Evidence::Flow, format!("it is made by `{call}()`"))
+            },
+            Origin::Coarsened(time, precision) => {
+                self.judge(resolver, time, "").coarsened(*precision)
+            }
+            Origin::ItemOf(list) => {
+                let of_list = self.judge(resolver, list, "");
+                let list = of_list.list.clone().or(list.name().cloned());
+                Judgement { list, ..if is_template { of_list } else { of_list.of_part() } }
+            }
+            Origin::Field(of, _) => match self.judge(resolver, of, "") {
+                whole if is_template || whole.verdict.evidence == Evidence::Declared => whole,
+                // A UUID's `hex` is as new as the UUID.
+                whole if whole.birth.is_some() && is_source(of) => whole,
+                whole if whole.list.is_some() => whole.of_part(),
+                whole if whole.verdict.tier == Tier::Static => Judgement::unknown(),
+                // Objects such as `request` and `session` also carry settings and services.
+                whole if whole.verdict.tier == Tier::Request => {
+                    whole.of_part().at_most(Evidence::WeakName)
+                }
+                whole => whole.of_part(),
+            },
+            Origin::Made { by, from, how } => self.made(resolver, by, from, *how, input.span),
+        }
+    }
+
+    fn made(
+        &mut self,
+        resolver: &mut Resolver,
+        by: &Name,
+        from: &[Lazy],
+        how: Making,
+        span: Span,
+    ) -> Judgement {
+        let is_template = resolver.world.program.language(span.file) == Language::Template;
+        let inputs: Vec<_> = from.iter().map(|input| resolver.force(input)).collect();
+        if how == Making::Unread && !is_template {
+            return self.unread(resolver, by, &inputs, span);
+        }
+        let mut judged: Vec<_> =
+            inputs.iter().map(|input| self.judge(resolver, input, "")).collect();
+        if how == Making::Measured && !is_template {
+            judged.retain(|input| input.verdict.clock.is_none());
+        }
+        let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::unknown);
+        match how {
+            Making::Computed | Making::Measured => narrowest,
+            Making::Filled => narrowest.at_most(Evidence::Name),
+            Making::Unread => Self::by_call_name(resolver, narrowest, by, span),
+        }
+    }
+
+    /// A call that cannot be read passes on the facts of its receiver and arguments, as weak evidence.
+    fn unread(
+        &mut self,
+        resolver: &mut Resolver,
+        call: &Name,
+        inputs: &[Value],
+        span: Span,
+    ) -> Judgement {
+        let Some((receiver, arguments)) = inputs.split_first() else {
+            return Self::by_call_name(resolver, Judgement::unknown(), call, span);
+        };
+        let mut passed = vec![Judgement::unknown(), self.judge(resolver, receiver, "")];
+        // Long text that a call takes, as a model takes a prompt, need not show in its result.
+        for argument in
+            arguments.iter().filter(|argument| !argument.holds().text || argument.size() <= 3)
+        {
+            let judged = self.judge(resolver, argument, "");
+            // Beside a search, even `message` or `text` is telling.
+            let is_asked = |name: &Name| {
+                let guess = resolver.world.guess(name, "", Context::Template);
+                guess.is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
+            };
+            if looks_up(call, receiver)
+                && (judged.verdict.purpose == Some(Purpose::Question)
+                    || argument.name().is_some_and(is_asked))
+            {
+                let found = Judgement::new(
+                    Tier::Request,
+                    Evidence::Name,
+                    format!("`{call}()` looks it up for each request"),
+                );
+                return Judgement {
+                    birth: Some(Label::new(span, "it is looked up here")),
+                    ..found.used_for(Purpose::Retrieved)
+                };
+            }
+            passed.push(judged.as_argument_of(call));
+        }
+        let narrowest = Judgement::narrowest(passed).unwrap_or_else(Judgement::unknown);
+        Self::by_call_name(resolver, narrowest, call, span)
+    }
+}
+
+fn is_source(value: &Value) -> bool {
+    matches!(
+        value.kind(),
+        Kind::Input(Input {
+            origin: Origin::Clock(..) | Origin::Random(_) | Origin::Coarsened(..),
+            ..
+        })
+    )
+}

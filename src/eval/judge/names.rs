@@ -1,0 +1,129 @@
+//! What the names on a value's way, and those of the calls that make it, say about it.
+
+use super::{Judge, Judgement};
+use crate::eval::World;
+use crate::eval::library::last_segment;
+use crate::eval::resolve::Resolver;
+use crate::eval::trail::{Step, StepKind};
+use crate::eval::value::{Kind, Value};
+use crate::form::{Language, Name};
+use crate::prompt::{Evidence, Span, Tier};
+use crate::tier::words::Word;
+use crate::tier::{self, Context, Purpose, Verdict};
+
+impl Judge {
+    /// Weighs the names that a value had, latest first, against what is known of it.
+    pub fn by_names<'a>(
+        resolver: &Resolver,
+        known: Judgement,
+        steps: impl Iterator<Item = &'a Step>,
+        mut label: &str,
+    ) -> Judgement {
+        let world = resolver.world;
+        let mut best: Option<Verdict> = None;
+        let mut named_at = None;
+        for step in steps.filter(|step| !step.name.is_empty() && !step.name.starts_with('$')) {
+            let name = step.name.trim_end_matches("()");
+            if let Some(verdict) = world.classifier.declared(name, step.span.file) {
+                return Judgement { verdict, is_random: false, ..known };
+            }
+            let is_template = world.program.language(step.span.file) == Language::Template;
+            // Code that passes a value knows more of it than the placeholder's name does.
+            let is_outranked = known.is_sure()
+                && (is_template || known.list.is_some() || known.verdict.evidence > Evidence::Name)
+                && !known.is_random;
+            if is_outranked || best.as_ref().is_some_and(|best| best.evidence >= Evidence::Name) {
+                continue;
+            }
+            let context = if is_template { Context::Template } else { Context::Code };
+            let label = if step.kind == StepKind::Used { std::mem::take(&mut label) } else { "" };
+            let guess = guess_with_owner(world, name, label, context)
+                .filter(|guess| guess.tier != Tier::Unknown || guess.secret);
+            if let Some(guess) = guess
+                .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
+            {
+                (best, named_at) = (Some(guess), Some(step.span));
+            }
+        }
+        let outranks = |guess: &Verdict| match known.verdict.tier {
+            _ if known.is_random => {
+                matches!(guess.tier, Tier::User | Tier::Tenant) && guess.evidence >= Evidence::Name
+            }
+            Tier::Unknown => true,
+            _ => guess.evidence >= Evidence::Name || !known.is_sure() && known.list.is_none(),
+        };
+        match best.filter(outranks) {
+            Some(mut verdict) => {
+                // A format that was seen outranks the precision that a name suggests.
+                verdict.clock = verdict.clock.map(|named| known.verdict.clock.unwrap_or(named));
+                let named_at =
+                    known.named_at.filter(|_| known.verdict.tier == verdict.tier).or(named_at);
+                Judgement { verdict, named_at, is_random: false, ..known }
+            }
+            None => known,
+        }
+    }
+
+    pub(super) fn by_call_name(
+        resolver: &Resolver,
+        passed: Judgement,
+        call: &Name,
+        span: Span,
+    ) -> Judgement {
+        let step = Step { kind: StepKind::Returned, name: call.clone(), span };
+        let passed = Judgement { list: None, ..passed.at_most(Evidence::Name) };
+        Self::by_names(resolver, passed, [&step].into_iter(), "")
+    }
+}
+
+/// Other calls that take a time, such as a query for recent rows, do not return it.
+pub(super) fn formats_a_time(call: &str) -> bool {
+    has_word(call, &["format", "fmt", "iso", "str", "string", "localtime", "pretty", "humanize"])
+}
+
+/// A regular expression searches too.
+pub(super) fn looks_up(call: &str, receiver: &Value) -> bool {
+    let is_pattern = receiver
+        .name()
+        .is_some_and(|name| has_word(name, &["re", "regex", "pattern"]))
+        || matches!(receiver.kind(), Kind::Module { path, .. } if path == "re" || path == "regex");
+    has_word(call, &["search", "query", "retrieve", "lookup", "recall"]) && !is_pattern
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    tier::words::split(name).iter().any(|word| words.contains(&word.as_str()))
+}
+
+/// A field such as `created_at` was a clock once, and is data since.
+pub(super) fn is_stored_time(step: &Step) -> bool {
+    let is_own = step.name.starts_with("self.") || step.name.starts_with("this.");
+    let is_stamp = |word: &str| {
+        ["created", "updated", "modified", "timestamp"].contains(&word) || word == "at" && !is_own
+    };
+    step.kind == StepKind::Read
+        && tier::words::split(last_segment(&step.name)).iter().any(|word| is_stamp(word))
+}
+
+/// `user_data.plan` says less than `user_data` does.
+fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) -> Option<Verdict> {
+    // `recall_header` is the fixed text above what is recalled.
+    let is_framing = |last: &Word| {
+        ["prefix", "header", "preamble", "template", "marker"].contains(&last.as_str())
+    };
+    let own = world.guess(name, label, context).filter(|own| {
+        context == Context::Template
+            || own.purpose != Some(Purpose::Retrieved)
+            || !tier::words::split(name).last().is_some_and(is_framing)
+    });
+    let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
+    match own {
+        Some(own)
+            if own.evidence < Evidence::Name && matches!(own.tier, Tier::User | Tier::Tenant) =>
+        {
+            let agrees =
+                |owner: &Verdict| owner.tier == own.tier && owner.purpose != Some(Purpose::Place);
+            Some(of_owner().filter(agrees).unwrap_or(own))
+        }
+        own => own,
+    }
+}
