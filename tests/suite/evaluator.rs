@@ -1,0 +1,62 @@
+//! Code that could make the evaluator loop, double or give up.
+
+use crate::common::{Sandbox, with_filler};
+
+const IMPORT: &str = "from datetime import datetime\n";
+
+/// The lines of the timestamp warnings in one file.
+fn clocks(path: &str, source: &str) -> Vec<u64> {
+    let report = Sandbox::new(&[(path, &with_filler(source))]).run(&["check", "--format", "json"]).json();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let clocks = findings.filter(|it| it["rule"] == "timestamp-in-prefix" && it["severity"] != "note");
+    clocks.map(|finding| finding["line"].as_u64().unwrap()).collect()
+}
+
+fn builder(step: impl Fn(usize) -> String, steps: usize) -> String {
+    let body: String = (0..steps).map(step).collect();
+    format!("{IMPORT}def system_prompt(on):\n    text = f'It is {{datetime.now()}}.'\n{body}    return text\n")
+}
+
+#[test]
+fn a_clock_is_found_behind_any_number_of_branches() {
+    let steps: [fn(usize) -> String; 4] = [
+        |n| format!("    if on[{n}]:\n        text += 'Rule {n} holds.'\n"),
+        |n| format!("    if on[{n}]:\n        text = f'Before {n} {{text}} after it.'\n"),
+        |n| format!("    if on[{n}]:\n        text = text.replace('<<RULE{n}>>', 'a rule') + ' <<RULE{n}>>'\n"),
+        |_| "    text = text + text\n".to_owned(),
+    ];
+    for step in steps {
+        assert_eq!(clocks("agent.py", &builder(step, 200)), [3]);
+    }
+}
+
+#[test]
+fn recursion_and_cycles_end() {
+    let source = "\
+def first(n): return second(n) + f'It is {datetime.now()}.'
+def second(n): return first(n - 1) + LEFT
+LEFT = RIGHT + 'Left text.'
+RIGHT = LEFT
+class Loop(Loop):
+    def system_prompt(self):
+        self.text = self.text + self.system_prompt()
+        return first(3) + self.text + self.missing()
+";
+    assert_eq!(clocks("agent.py", &format!("{IMPORT}{source}")), [2]);
+}
+
+#[test]
+fn what_is_too_much_to_follow_keeps_its_facts_and_is_listed() {
+    let level = |n: usize| format!("def part{n}():\n    return 'Some text.'{}\n", format!(" + part{}()", n + 1).repeat(6));
+    let levels: String = (0..9).map(level).collect();
+    let source = format!("{IMPORT}def system_prompt():\n    return part0() + f'It is {{datetime.now()}}.'\n{levels}");
+    assert_eq!(clocks("agent.py", &source), [3]);
+    let report = Sandbox::new(&[("agent.py", &source)]).run(&["check", "--format", "json"]).json();
+    assert!(report["skipped"][0]["reason"].as_str().unwrap().contains("too much to follow"));
+}
+
+#[test]
+fn every_placeholder_of_a_long_template_is_read() {
+    let template = format!("{}{{{{ current_time }}}}\nYou are a guide.", "Rule {{ limit }}.\n".repeat(20_000));
+    assert_eq!(clocks("prompts/system.j2", &template), [20_001]);
+}

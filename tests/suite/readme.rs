@@ -1,0 +1,67 @@
+//! The README's commands, picture and links, and the manual's configs.
+
+use std::fs;
+
+use prefixlint::project::Config;
+
+use crate::common::{Run, assert_generated, command, repository, run_in};
+
+fn pages() -> Vec<std::path::PathBuf> {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([repository("README.md")]).collect()
+}
+
+#[test]
+fn each_command_ends_as_its_comment_says() {
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let commands = readme.lines().filter_map(|line| line.strip_prefix("prefixlint ")?.split_once('#'));
+    let commands: Vec<_> = commands.collect();
+    assert!(commands.len() >= 5);
+    for (arguments, comment) in commands {
+        let run = run_in(&repository(""), &arguments.split_whitespace().collect::<Vec<_>>());
+        assert_eq!(run.code, i32::from(comment.contains("exit 1")), "{arguments}: {run:#?}");
+        assert!(!run.stdout.is_empty(), "{arguments}");
+    }
+}
+
+#[test]
+fn the_picture_is_real_output() {
+    let mut check = command(&repository("fixtures/support"));
+    let run = Run::of(check.arg("check").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"));
+    let finding = run.stdout.split("\n\n").find(|it| it.contains("timestamp-in-prefix")).unwrap();
+    let picture = anstyle_svg::Term::new().render_svg(&format!("$ prefixlint check\n{finding}"));
+    assert_generated("docs/check.svg", &picture);
+}
+
+#[test]
+fn links_lead_to_files() {
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let prose = text.split("```").step_by(2).flat_map(|prose| prose.split('`').step_by(2));
+        for link in prose.flat_map(|prose| prose.split("](").skip(1)) {
+            let target = link.split([')', '#']).next().unwrap();
+            let exists = target.contains("://") || page.with_file_name(target).exists() || target.is_empty();
+            assert!(exists, "{}: {target}", page.display());
+        }
+    }
+}
+
+#[test]
+fn the_configs_in_the_manual_are_valid() {
+    let schema = schemars::schema_for!(Config).to_value();
+    let starts_with_a_key = |block: &&str| {
+        let first = block.lines().find(|line| !line.starts_with('#')).and_then(|it| it.split_once(':'));
+        first.is_some_and(|(key, _)| schema["properties"].get(key).is_some())
+    };
+    let mut checked = 0;
+    // The rules page shows request bodies, whose examples run on their own.
+    for page in pages().into_iter().filter(|page| !page.ends_with("rules.md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
+        for block in blocks.filter(starts_with_a_key) {
+            assert!(Config::parse(block).is_ok(), "{}:\n{block}", page.display());
+            checked += 1;
+        }
+    }
+    assert!(checked >= 5);
+}
