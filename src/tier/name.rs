@@ -1,5 +1,9 @@
 //! Guesses a tier from the words of a name or a label.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::vocabulary::{Kind, Match, Trust, vocabulary};
 use super::words::{self, Word};
 use super::{Context, Purpose, Verdict};
@@ -69,14 +73,24 @@ impl Guess {
 pub(super) fn words_of(name: &str) -> Vec<Word> {
     let mut rest = name.trim_start_matches(['.', '$', '@']);
     while let Some((first, others)) = rest.split_once('.')
-        && vocabulary().holders.contains(Word::from_str_to_lowercase(first).as_str())
+        && vocabulary().holders.contains(words::lowercase(first).as_str())
     {
         rest = others;
     }
     words::split(rest)
 }
 
+/// Following code meets the same few names again and again.
 pub(super) fn of_name(name: &str, context: Context) -> Option<Guess> {
+    thread_local! {
+    static KNOWN: RefCell<FxHashMap<(Word, Context), Option<Guess>>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        *known.entry((name.into(), context)).or_insert_with(|| of_new_name(name, context))
+    })
+}
+
+fn of_new_name(name: &str, context: Context) -> Option<Guess> {
     let words = words_of(name);
     if let Some(fixed) = field_of_fixed_object(name, context) {
         return Some(fixed);

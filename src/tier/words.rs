@@ -22,13 +22,22 @@ pub fn split(text: &str) -> Vec<Word> {
             }
             None => {
                 let length = word_length(rest);
-                words.push(Word::from_str_to_lowercase(&rest[..length]));
+                words.push(lowercase(&rest[..length]));
                 length
             }
         };
         rest = &rest[length..];
     }
     words
+}
+
+pub(super) fn lowercase(word: &str) -> Word {
+    if !word.is_ascii() {
+        return Word::from_str_to_lowercase(word);
+    }
+    let mut lowered = Word::new(word);
+    lowered.make_ascii_lowercase();
+    lowered
 }
 
 fn is_ideograph(character: char) -> bool {

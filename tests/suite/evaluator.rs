@@ -6,15 +6,19 @@ const IMPORT: &str = "from datetime import datetime\n";
 
 /// The lines of the timestamp warnings in one file.
 fn clocks(path: &str, source: &str) -> Vec<u64> {
-    let report = Sandbox::new(&[(path, &with_filler(source))]).run(&["check", "--format", "json"]).json();
+    let report =
+        Sandbox::new(&[(path, &with_filler(source))]).run(&["check", "--format", "json"]).json();
     let findings = report["findings"].as_array().unwrap().iter();
-    let clocks = findings.filter(|it| it["rule"] == "timestamp-in-prefix" && it["severity"] != "note");
+    let clocks =
+        findings.filter(|it| it["rule"] == "timestamp-in-prefix" && it["severity"] != "note");
     clocks.map(|finding| finding["line"].as_u64().unwrap()).collect()
 }
 
 fn builder(step: impl Fn(usize) -> String, steps: usize) -> String {
     let body: String = (0..steps).map(step).collect();
-    format!("{IMPORT}def system_prompt(on):\n    text = f'It is {{datetime.now()}}.'\n{body}    return text\n")
+    format!(
+        "{IMPORT}def system_prompt(on):\n    text = f'It is {{datetime.now()}}.'\n{body}    return text\n"
+    )
 }
 
 #[test]
@@ -22,7 +26,11 @@ fn a_clock_is_found_behind_any_number_of_branches() {
     let steps: [fn(usize) -> String; 4] = [
         |n| format!("    if on[{n}]:\n        text += 'Rule {n} holds.'\n"),
         |n| format!("    if on[{n}]:\n        text = f'Before {n} {{text}} after it.'\n"),
-        |n| format!("    if on[{n}]:\n        text = text.replace('<<RULE{n}>>', 'a rule') + ' <<RULE{n}>>'\n"),
+        |n| {
+            format!(
+                "    if on[{n}]:\n        text = text.replace('<<RULE{n}>>', 'a rule') + ' <<RULE{n}>>'\n"
+            )
+        },
         |_| "    text = text + text\n".to_owned(),
     ];
     for step in steps {
@@ -47,9 +55,16 @@ class Loop(Loop):
 
 #[test]
 fn what_is_too_much_to_follow_keeps_its_facts_and_is_listed() {
-    let level = |n: usize| format!("def part{n}():\n    return 'Some text.'{}\n", format!(" + part{}()", n + 1).repeat(6));
+    let level = |n: usize| {
+        format!(
+            "def part{n}():\n    return 'Some text.'{}\n",
+            format!(" + part{}()", n + 1).repeat(6)
+        )
+    };
     let levels: String = (0..9).map(level).collect();
-    let source = format!("{IMPORT}def system_prompt():\n    return part0() + f'It is {{datetime.now()}}.'\n{levels}");
+    let source = format!(
+        "{IMPORT}def system_prompt():\n    return part0() + f'It is {{datetime.now()}}.'\n{levels}"
+    );
     assert_eq!(clocks("agent.py", &source), [3]);
     let report = Sandbox::new(&[("agent.py", &source)]).run(&["check", "--format", "json"]).json();
     assert!(report["skipped"][0]["reason"].as_str().unwrap().contains("too much to follow"));
@@ -57,6 +72,7 @@ fn what_is_too_much_to_follow_keeps_its_facts_and_is_listed() {
 
 #[test]
 fn every_placeholder_of_a_long_template_is_read() {
-    let template = format!("{}{{{{ current_time }}}}\nYou are a guide.", "Rule {{ limit }}.\n".repeat(20_000));
+    let template =
+        format!("{}{{{{ current_time }}}}\nYou are a guide.", "Rule {{ limit }}.\n".repeat(20_000));
     assert_eq!(clocks("prompts/system.j2", &template), [20_001]);
 }

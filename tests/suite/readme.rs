@@ -8,13 +8,16 @@ use crate::common::{Run, assert_generated, command, repository, run_in};
 
 fn pages() -> Vec<std::path::PathBuf> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([repository("README.md")]).collect()
+    docs.filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .chain([repository("README.md")])
+        .collect()
 }
 
 #[test]
 fn each_command_ends_as_its_comment_says() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let commands = readme.lines().filter_map(|line| line.strip_prefix("prefixlint ")?.split_once('#'));
+    let commands =
+        readme.lines().filter_map(|line| line.strip_prefix("prefixlint ")?.split_once('#'));
     let commands: Vec<_> = commands.collect();
     assert!(commands.len() >= 5);
     for (arguments, comment) in commands {
@@ -40,7 +43,8 @@ fn links_lead_to_files() {
         let prose = text.split("```").step_by(2).flat_map(|prose| prose.split('`').step_by(2));
         for link in prose.flat_map(|prose| prose.split("](").skip(1)) {
             let target = link.split([')', '#']).next().unwrap();
-            let exists = target.contains("://") || page.with_file_name(target).exists() || target.is_empty();
+            let exists =
+                target.contains("://") || page.with_file_name(target).exists() || target.is_empty();
             assert!(exists, "{}: {target}", page.display());
         }
     }
@@ -50,7 +54,8 @@ fn links_lead_to_files() {
 fn the_configs_in_the_manual_are_valid() {
     let schema = schemars::schema_for!(Config).to_value();
     let starts_with_a_key = |block: &&str| {
-        let first = block.lines().find(|line| !line.starts_with('#')).and_then(|it| it.split_once(':'));
+        let first =
+            block.lines().find(|line| !line.starts_with('#')).and_then(|it| it.split_once(':'));
         first.is_some_and(|(key, _)| schema["properties"].get(key).is_some())
     };
     let mut checked = 0;

@@ -1,7 +1,7 @@
 //! Turns the inputs of a prompt into values with a tier, a name and a trail.
 
 use super::{Assembler, Slot};
-use crate::eval::judge::{Judge, Judgement};
+use crate::eval::judge::{Judge, Judgement, is_name_of_a_part};
 use crate::eval::placeholder;
 use crate::eval::resolve::splice;
 use crate::eval::trail::{Step, StepKind, Trail};
@@ -11,7 +11,7 @@ use crate::tier::{Context, Purpose};
 
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
-const MAX_OWN_NAMES: usize = 6;
+
 const MAX_HOLDER_NAMES: usize = 16;
 
 impl Assembler<'_, '_> {
@@ -20,11 +20,7 @@ impl Assembler<'_, '_> {
         let is_bound = || value.trail.steps().take(2).any(|step| step.kind == StepKind::Bound);
         match value.kind() {
             Kind::Input(_) | Kind::History(..) => true,
-            Kind::Join(..) | Kind::Choice { .. } | Kind::Repeat(_)
-                if slot == Slot::Content && self.is_retrieved_section(value) =>
-            {
-                true
-            }
+
             Kind::External(..) => slot != Slot::Definition,
             Kind::Number(_) | Kind::Bool(_) => is_bound(),
             Kind::Text(text) => text.as_str().len() <= SHORT_TEXT && is_bound(),
@@ -41,17 +37,16 @@ impl Assembler<'_, '_> {
     }
 
     /// Text that is made of search results is one cause, however many pieces it has.
-    fn is_retrieved_section(&self, value: &Value) -> bool {
-        if !self.is_code()
-            || !Self::is_printed(value)
-            || value.holds().items
-            || value.holds().records
-        {
-            return false;
+    pub(super) fn retrieved_section(&mut self, value: &Value) -> bool {
+        let is_text = value.size() > 1 && !value.holds().items && !value.holds().records;
+        let is_candidate = self.is_code() && is_text && Self::is_printed(value);
+        let judged = is_candidate.then(|| Judge::as_retrieved(self.resolver, value)).flatten();
+        let Some(mut judged) = judged.filter(|_| has_input(value)) else { return false };
+        if self.is_in_tail {
+            judged.verdict.evidence = Evidence::WeakName;
         }
-        let names = value.trail.steps().take(MAX_OWN_NAMES).take_while(is_name_of_a_part);
-        let judged = Judge::by_names(self.resolver, Judgement::unknown(), names, "");
-        judged.is_sure() && judged.verdict.purpose == Some(Purpose::Retrieved) && has_input(value)
+        self.push_value(value, judged, Usage::Printed, None);
+        true
     }
 
     pub(super) fn input(&mut self, value: &Value, slot: Slot) {
@@ -239,11 +234,6 @@ impl Assembler<'_, '_> {
             Some(unsure.step(StepKind::Used, &slot.name, span))
         })
     }
-}
-
-/// A name with "prompt" in it is that of the whole, which holds many things.
-fn is_name_of_a_part(step: &&Step) -> bool {
-    !step.name.as_bytes().windows(6).any(|letters| letters.eq_ignore_ascii_case(b"prompt"))
 }
 
 fn has_input(value: &Value) -> bool {

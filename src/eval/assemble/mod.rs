@@ -100,7 +100,9 @@ impl<'r, 'w> Assembler<'r, 'w> {
         if self.prompt.parts.len() >= MAX_PARTS || self.is_code() && !self.resolver.spend() {
             return;
         }
-        if value.is_met_again(&mut self.met) {
+        if value.is_met_again(&mut self.met)
+            || slot == Slot::Content && self.retrieved_section(value)
+        {
             return;
         }
         if self.is_one_input(value, slot) {

@@ -6,6 +6,7 @@ mod names;
 use rustc_hash::FxHashMap;
 
 pub use judgement::Judgement;
+pub use names::is_name_of_a_part;
 use names::{is_stored_time, looks_up};
 
 use crate::eval::resolve::Resolver;

@@ -64,6 +64,15 @@ impl Judge {
         }
     }
 
+    /// The judgement of a value whose latest names say that it was looked up for one request.
+    pub fn as_retrieved(resolver: &Resolver, value: &Value) -> Option<Judgement> {
+        const MAX_NAMES: usize = 6;
+        let names = value.trail.steps().take(MAX_NAMES).take_while(is_name_of_a_part);
+        let mut judged = Self::by_names(resolver, Judgement::unknown(), names, "");
+        judged.trail = value.trail.clone();
+        (judged.is_sure() && judged.verdict.purpose == Some(Purpose::Retrieved)).then_some(judged)
+    }
+
     pub(super) fn by_call_name(
         resolver: &Resolver,
         passed: Judgement,
@@ -126,4 +135,9 @@ fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) ->
         }
         own => own,
     }
+}
+
+/// A name with "prompt" in it is that of the whole, which holds many things.
+pub fn is_name_of_a_part(step: &&Step) -> bool {
+    !step.name.as_bytes().windows(6).any(|letters| letters.eq_ignore_ascii_case(b"prompt"))
 }

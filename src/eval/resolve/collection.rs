@@ -1,6 +1,7 @@
 //! Loops over collections, and the order in which they give their items.
 
 use super::{Frame, Resolver, Round};
+use crate::eval::judge::Judge;
 use crate::eval::summary::{TermId, TermKind};
 use crate::eval::trail::Trail;
 use crate::eval::value::{Input, Kind, Lazy, Making, Met, Order, Origin, Place, Repeat, Value};
@@ -204,6 +205,14 @@ impl<'w> Resolver<'w> {
         // Code that walks the turns picks them by role, in ways that a summary does not keep.
         if let Some(name) = over.name().filter(|name| self.is_list_of_turns(name, walk.read)) {
             return self.repeat(&Kind::History(name.clone(), walk.read).into(), walk, visit);
+        }
+        // What a search finds is new with each request, however the search works inside.
+        if over.holds().items
+            && self.world.program.language(walk.read.file) != Language::Template
+            && Judge::as_retrieved(self, over).is_some()
+        {
+            let found = Value::made("", Vec::new(), Making::Unread, walk.read).instead_of(over);
+            return self.repeat(&found, walk, visit);
         }
         if let Some(aliased) = self.unaliased(over) {
             return self.map_entries(&aliased, walk, visit);
