@@ -18,6 +18,8 @@ pub enum Encoding {
     #[default]
     Utf8,
     Utf8WithMark,
+    /// Each line ends in CR alone, and is read as if it ended in LF.
+    Utf8WithCr,
     Utf16Le,
     Utf16Be,
 }
@@ -28,6 +30,7 @@ impl Encoding {
         match self {
             Self::Utf8 => text.into(),
             Self::Utf8WithMark => format!("\u{feff}{text}").into(),
+            Self::Utf8WithCr => text.replace('\n', "\r").into(),
             Self::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
             Self::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
         }
@@ -58,15 +61,16 @@ pub(super) fn read(path: &Path) -> Result<(Arc<str>, Encoding), String> {
         let line = text.lines().position(|line| line.contains(['\0', '\u{fffd}'])).unwrap_or(0) + 1;
         return Err(format!("line {line} is not {} text; save the file as UTF-8", found.name()));
     }
-    // Compilers and template engines disagree on whether these are lines at all.
-    if !text.contains('\n') && text.trim_end().contains('\r') {
-        return Err("its lines end in CR alone; save the file with LF or CRLF".to_owned());
-    }
     let encoding = match found {
         _ if found == UTF_16LE => Encoding::Utf16Le,
         _ if found == UTF_16BE => Encoding::Utf16Be,
         _ if text.len() < bytes.len() => Encoding::Utf8WithMark,
         _ => Encoding::Utf8,
     };
-    Ok((text.as_ref().into(), encoding))
+    let lines_end_in_cr = !text.contains('\n') && text.trim_end().contains('\r');
+    match encoding {
+        _ if !lines_end_in_cr => Ok((text.as_ref().into(), encoding)),
+        Encoding::Utf8 => Ok((text.replace('\r', "\n").into(), Encoding::Utf8WithCr)),
+        _ => Err("its lines end in CR alone; save the file with LF or CRLF".to_owned()),
+    }
 }

@@ -52,7 +52,14 @@ fn a_named_file_is_a_prompt_wherever_it_lies() {
         "Today it is {{ current_time }}, so greet people to suit.\nKeep the answers short.\n";
     let workflow = format!("jobs:\n  greet:\n    prompt: {text:?}\n");
     let chart = "name: {{ .Values.name }}\n{{- end }}: [\n";
-    let others = [("README.md", text), (".github/workflows/a.yml", &workflow), ("a.yaml", chart)];
+    let labels =
+        r#"{"systemPrompt": "You are a guide with {n, plural, other {# tools}} {{ now }}"}"#;
+    let others = [
+        ("README.md", text),
+        ("locales/en.json", labels),
+        (".github/workflows/a.yml", &workflow),
+        ("a.yaml", chart),
+    ];
     let sandbox = Sandbox::new(&[[("texts/greeting.md", text)].as_slice(), &others].concat());
     assert_eq!(found(&sandbox, &["texts/greeting.md"]), [format!("texts/greeting.md:1 {RULE}")]);
     assert_eq!(found(&sandbox, &["--changed", "texts/greeting.md"]), [""; 0]);
@@ -86,7 +93,9 @@ fn a_broken_partial_is_named_for_the_file_that_includes_it() {
 
 #[test]
 fn lines_that_end_in_cr_alone_are_not_taken_for_one() {
-    let run = Sandbox::new(&[("prompts/a.j2", &CLOCK.replace('\n', "\r"))]).run(&["check"]);
+    let text = CLOCK.replace('\n', "\r");
+    assert_eq!(found_in("prompts/a.j2", &text), [format!("prompts/a.j2:2 {RULE}")]);
+    let run = Sandbox::new(&[("prompts/a.j2", &format!("\u{feff}{text}"))]).run(&["check"]);
     assert!(run.stdout.starts_with("Skipped prompts/a.j2: its lines end in CR alone"), "{run:?}");
 }
 

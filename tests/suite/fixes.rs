@@ -48,8 +48,10 @@ fn text_moves_only_when_asked() {
 
 #[test]
 fn line_ends_and_encoding_stay() {
-    for encoding in [Encoding::Utf8, Encoding::Utf8WithMark, Encoding::Utf16Le, Encoding::Utf16Be] {
-        let saved = |text: &str| encoding.encode(&text.replace('\n', "\r\n"));
+    let with_crlf = [Encoding::Utf8, Encoding::Utf8WithMark, Encoding::Utf16Le, Encoding::Utf16Be];
+    let with_crlf = with_crlf.into_iter().map(|encoding| (encoding, "\r\n"));
+    for (encoding, line_end) in with_crlf.chain([(Encoding::Utf8, "\r")]) {
+        let saved = |text: &str| encoding.encode(&text.replace('\n', line_end));
         let sandbox = Sandbox::new(&[]);
         sandbox.write(PATH, saved(WRONG));
         sandbox.run(ALL);

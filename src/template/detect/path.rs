@@ -60,8 +60,8 @@ impl Candidate {
         Some(Self { container, sign })
     }
 
-    /// For a file that a person named, which says more than its folder does. A README stays one, and a
-    /// file that is of no known kind, or lies among manuals, still needs a clear sign in its text.
+    /// For a file that a person named, which says more than its folder does. A README or a table of
+    /// translations stays one, and a file of no known kind, or among manuals, needs a sign in its text.
     pub fn named(path: &str) -> Option<Self> {
         let name = path.rsplit('/').next().unwrap_or(path);
         if !name.contains('.') {
@@ -71,6 +71,7 @@ impl Candidate {
         }
         let found = Self::of(path)?;
         let sign = match found.sign {
+            Sign::Against if matches!(found.container, Container::Data(_)) => Sign::Against,
             Sign::Against if Self::of(name)?.sign == Sign::Against => Sign::Against,
             Sign::Against => Sign::Hint,
             sign => sign.max(Sign::Strong),
