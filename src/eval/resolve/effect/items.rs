@@ -6,7 +6,7 @@ use crate::eval::resolve::class::type_named;
 use crate::eval::resolve::collection::Walk;
 use crate::eval::resolve::{Arguments, Entry, Resolver};
 use crate::eval::value::{Input, Kind, Making, Origin, Value};
-use crate::form::Language;
+use crate::form::{Language, Type};
 use crate::prompt::DisorderCause;
 
 impl Resolver<'_> {
@@ -99,7 +99,11 @@ impl Resolver<'_> {
                     written.and_then(|call| call.rsplit_once("::<")?.1.split(['<', '>']).next());
                 let declared = named
                     .map(|path| type_named(&path.rsplit(':').next().unwrap_or(path).into(), span));
-                self.declare(subject.clone(), declared.as_deref())
+                // The items keep their type, which `Vec<_>` leaves unsaid.
+                let arguments =
+                    subject.declared.iter().flat_map(|it| it.arguments.clone()).collect();
+                let declared = declared.map(|it| Type { arguments, ..Type::clone(&it) });
+                self.declare(subject.clone(), declared.as_ref())
             }
             Effect::ConcatItems => subject.clone().join(self.list_of(arguments, 0)),
             Effect::Merge => {
