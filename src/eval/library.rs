@@ -77,6 +77,8 @@ pub enum Effect {
     /// Gives a number or a truth that does not depend on order.
     Count,
     Get,
+    /// The same, and takes the key out.
+    Take,
     /// Gives one of the items.
     Pick,
     Slice,
@@ -89,8 +91,7 @@ pub enum Effect {
     FlatMap,
     /// Folds the items of its subject onto its last argument.
     Reduce,
-    /// Gathers items into the type that it names.
-    Collect,
+
     /// Joins the items of its subject.
     Join,
     /// Joins the items of its argument.
@@ -131,6 +132,8 @@ pub enum Effect {
     Replacer,
     /// Replaces in its argument what its subject's table names.
     ReplaceByTable,
+    /// Replaces in its first argument what its subject matches.
+    ReplaceFirst,
     /// Replaces in its last argument.
     ReplaceLast,
 
@@ -146,7 +149,7 @@ impl Effect {
         use Effect::*;
         matches!(
             self,
-            TimeClear
+            Take | TimeClear
                 | Append
                 | Write
                 | Prepend

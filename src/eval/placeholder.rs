@@ -30,7 +30,7 @@ pub fn numbered(text: &str) -> Vec<Slot> {
     number(text.match_indices('{').filter_map(|(start, _)| {
         let name = word_at(text, start + 1);
         let rest = &text[start + 1 + name.len()..];
-        let end = rest.bytes().take(16).position(|byte| byte == b'}')?;
+        let end = rest.bytes().take(40).position(|byte| byte == b'}')?;
         let is_slot = (end == 0 || rest.starts_with([':', '!'])) && !text[..start].ends_with('{');
         (is_slot && name.bytes().all(|byte| byte.is_ascii_digit()))
             .then(|| (start..start + name.len() + end + 2, name.into()))

@@ -89,15 +89,16 @@ pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     for function in functions {
         // What was cut short far from one function's prompts may be near to another's.
         let (mut resolver, mut judge) = (Resolver::new(world), Judge::default());
-        for sink in world
-            .sinks()
-            .in_function(&world.program, function, is_near_models)
-            .iter()
-            .take(MAX_SINKS)
-        {
+        let sinks = world.sinks().in_function(&world.program, function, is_near_models);
+        if let Some(left_out) = sinks.get(MAX_SINKS) {
+            found.skip(
+                left_out.span,
+                format!("more than {MAX_SINKS} prompts start in this function"),
+            );
+        }
+        for sink in sinks.iter().take(MAX_SINKS) {
             let (prompt, rendered) = sink_prompt(&mut resolver, &mut judge, sink);
-            let is_worth_keeping = is_worth_keeping(&prompt);
-            if is_worth_keeping {
+            if is_worth_keeping(&prompt) {
                 found.note_overflow(&mut resolver, sink.span);
                 found.rendered.extend(rendered);
                 let is_named =

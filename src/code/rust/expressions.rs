@@ -103,8 +103,9 @@ impl Rust<'_> {
         let target = children_of(generic, "type_arguments").next()?;
         let name = self.written(target).split('<').next()?.rsplit("::").next()?;
         let span = self.span(target);
-        let is_sorted = self.written(method) == "collect" && name.starts_with("BTree");
-        is_sorted.then(|| make::field(make::name(name, span), "from_iter", span))
+        let has_own_order = self.written(method) == "collect"
+            && (name.starts_with("BTree") || name.starts_with("Hash"));
+        has_own_order.then(|| make::field(make::name(name, span), "from_iter", span))
     }
 
     pub(super) fn name(&mut self, node: Node) -> Expr {

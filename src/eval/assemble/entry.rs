@@ -12,6 +12,14 @@ const MAX_TRAIL: usize = 16;
 
 const MAX_HOLDERS: usize = 24;
 
+fn is_use(step: &&Step) -> bool {
+    step.kind == StepKind::Used
+}
+
+fn is_named(step: &&Step) -> bool {
+    !step.name.is_empty()
+}
+
 impl Assembler<'_, '_> {
     pub(super) fn push_value(
         &mut self,
@@ -23,61 +31,27 @@ impl Assembler<'_, '_> {
         let mut steps = Vec::new();
         let holders: Vec<_> =
             self.holders.iter().rev().filter(|it| !it.is_empty()).take(MAX_HOLDERS).collect();
-        for holder in holders.into_iter().rev() {
-            holder.collect(&mut steps);
-        }
+        holders.into_iter().rev().for_each(|holder| holder.collect(&mut steps));
         let held = steps.len();
         judgement.trail.collect(&mut steps);
-        let is_use = |step: &&Step| step.kind == StepKind::Used;
-        let own = || {
-            steps[held..].iter().copied().find(is_use).filter(|step| self.is_in_template(step.span))
-        };
-        let held_in =
-            || self.holders.iter().rev().find_map(|holder| holder.steps().filter(is_use).last());
-        let entry = value.trail.steps().find(is_use).or_else(own).or_else(held_in);
-        let is_named = |step: &&Step| !step.name.is_empty();
-        let fallback = value.trail.steps().find(is_named);
-        let (born_name, born_span) = birth_of(value).unwrap_or(("", self.prompt.span));
-        let span = entry.or(fallback).map_or(born_span, |step| step.span);
-        let is_template = self.is_in_template(span);
 
-        // A template's variable is named as its caller knows it, not by a `set` or a macro's parameter.
-        let first_use = value
-            .trail
-            .steps()
-            .filter(is_use)
-            .take_while(|step| self.is_in_template(step.span))
-            .last();
-        let named = first_use
-            .filter(|_| judgement.list.is_none() || usage == Usage::Iterated)
-            .or(entry)
-            .filter(is_named)
-            .or(fallback);
-        let inner =
-            || steps[held..].iter().copied().find(is_named).filter(|_| born_name.is_empty());
-        let name = named.or_else(inner).map_or(born_name, |step| &step.name);
-        let mut name = if name.is_empty() { "a value" } else { name }.to_owned();
-        if let (Some(list), true) = (&judgement.list, name.starts_with('$')) {
-            name = format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]));
-        }
-        let root = match &judgement.list {
-            Some(list) => list.to_string(),
-            None if is_template && judgement.verdict.tier != Tier::Request => {
-                name.split('.').next().unwrap_or(&name).to_owned()
+        let entry = self.entry(value, &steps[held..]);
+        let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
+        let span = entry
+            .or_else(|| value.trail.steps().find(is_named))
+            .map_or_else(born, |step| step.span);
+        let is_item = judgement.list.is_some() && usage != Usage::Iterated;
+        let name = self.name_of(value, entry, is_item, &steps[held..]);
+        // The item of a Handlebars `each` or a Go `range` has no name of its own.
+        let name = match &judgement.list {
+            Some(list) if name.starts_with('$') => {
+                format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]))
             }
-            None => name.clone(),
+            _ => name.to_owned(),
         };
-        // In code, one clock or one search shows under many names.
-        let cause = match (&judgement.birth, judgement.verdict.purpose) {
-            _ if is_template => None,
-            (_, Some(Purpose::Retrieved)) => Some(self.prompt.span),
-            (birth, _) => birth.as_ref().map(|birth| birth.span).or(judgement.named_at),
-        };
-        let root = cause.map_or_else(
-            || root.clone(),
-            |cause| self.roots.entry(cause).or_insert_with(|| root.clone()).clone(),
-        );
         let trail = labels(judgement.birth.clone(), &steps, span);
+        let root = self.root_of(&name, &judgement, span);
+
         let mut made =
             prompt::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
         made.disorder = order.map(|order| order.disorder.clone());
@@ -85,6 +59,55 @@ impl Assembler<'_, '_> {
             made.tokens = Some(tokens::estimate(text.as_str()));
         }
         self.push(PartKind::Value(Box::new(made)), span);
+    }
+
+    /// The step that puts a value into text: its own, that of a template's variable that it is made
+    /// from, or that of what holds it.
+    fn entry<'a>(&'a self, value: &'a Value, sources: &[&'a Step]) -> Option<&'a Step> {
+        let of_source =
+            || sources.iter().copied().find(is_use).filter(|step| self.is_in_template(step.span));
+        let of_holder =
+            || self.holders.iter().rev().find_map(|holder| holder.steps().filter(is_use).last());
+        value.trail.steps().find(is_use).or_else(of_source).or_else(of_holder)
+    }
+
+    /// A template's variable is named as its caller knows it, not by a `set` or a macro's parameter.
+    fn name_of<'a>(
+        &self,
+        value: &'a Value,
+        entry: Option<&'a Step>,
+        is_item: bool,
+        sources: &[&'a Step],
+    ) -> &'a str {
+        let in_template =
+            value.trail.steps().filter(is_use).take_while(|step| self.is_in_template(step.span));
+        let written = in_template.last().filter(|_| !is_item).or(entry).filter(is_named);
+        (written.map(|step| step.name.as_str()))
+            .or_else(|| value.name().map(|name| name.as_str()))
+            .or_else(|| birth_of(value).map(|(name, _)| name).filter(|name| !name.is_empty()))
+            .or_else(|| sources.iter().copied().find(is_named).map(|step| step.name.as_str()))
+            .unwrap_or("a value")
+    }
+
+    /// The name of a value's cause. In code, one clock or one search shows under many names.
+    fn root_of(&mut self, name: &str, judgement: &Judgement, entry: Span) -> String {
+        let is_template = self.is_in_template(entry);
+        let own = match &judgement.list {
+            Some(list) => list.as_str(),
+            None if is_template && judgement.verdict.tier != Tier::Request => {
+                name.split('.').next().unwrap_or(name)
+            }
+            None => name,
+        };
+        let cause = match judgement.verdict.purpose {
+            _ if is_template => None,
+            Some(Purpose::Retrieved) => Some(self.prompt.span),
+            _ => judgement.birth.as_ref().map(|birth| birth.span).or(judgement.named_at),
+        };
+        match cause {
+            Some(cause) => self.roots.entry(cause).or_insert_with(|| own.to_owned()).clone(),
+            None => own.to_owned(),
+        }
     }
 }
 

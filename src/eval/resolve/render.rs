@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::field::fixed_items;
+use super::time::coarsened;
 use super::{Arguments, Resolver};
 use crate::eval::placeholder::{self, Slot};
 use crate::eval::summary::{Call, Summary};
@@ -11,6 +12,7 @@ use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{ExprKind, Name};
 use crate::prompt::{FileId, Span, Text};
 use crate::template::Syntax;
+use crate::tier::precision_of_format;
 
 impl Resolver<'_> {
     /// The template file that a path names, or else text that is read at run time.
@@ -187,6 +189,12 @@ impl Resolver<'_> {
                     Ok(position) => self.force(listed.get(position)?),
                     Err(_) => self.written_field(named, &slot.name)?,
                 };
+                let spec = text.as_str()[slot.range.clone()].split_once(":%");
+                let precision =
+                    spec.and_then(|(_, format)| precision_of_format(&format!("%{format}")));
+                let value = precision
+                    .into_iter()
+                    .fold(value, |time, precision| coarsened(time, precision, span));
                 let is_position = slot.name.parse::<usize>().is_ok();
                 let name = if is_position {
                     value.name().cloned().unwrap_or_default()

@@ -1,7 +1,7 @@
 //! Assignments. A change to a field makes a new value of the variable that holds it.
 
 use super::{Builder, TermId, TermKind};
-use crate::form::{Expr, ExprKind, Language, Name, Type};
+use crate::form::{Entry, Expr, ExprKind, Language, Name, Type};
 use crate::prompt::Span;
 
 impl Builder<'_> {
@@ -47,18 +47,31 @@ impl Builder<'_> {
             }
             ExprKind::Record(_, entries) => {
                 for entry in entries {
-                    let field = entry.key.as_ref().and_then(Expr::as_text).map_or(value, |key| {
-                        self.push(
-                            TermKind::Field { of: value, name: key.into(), path: None },
-                            entry.value.span,
-                        )
-                    });
+                    let rest =
+                        entry.key.is_none().then(|| self.without(value, entries, entry.value.span));
+                    let field = entry.key.as_ref().and_then(Expr::as_text).map_or(
+                        rest.unwrap_or(value),
+                        |key| {
+                            self.push(
+                                TermKind::Field { of: value, name: key.into(), path: None },
+                                entry.value.span,
+                            )
+                        },
+                    );
                     self.assign(&entry.value, field, None);
                 }
             }
             ExprKind::Spread(inner) => self.assign(inner, value, None),
             _ => {}
         }
+    }
+
+    /// What is left of a record once a pattern has taken its keys.
+    fn without(&mut self, record: TermId, taken: &[Entry], span: Span) -> TermId {
+        let keys = taken.iter().filter_map(|entry| entry.key.as_ref()?.as_text());
+        let entries = keys.map(|key| (key.into(), TermId::NOTHING)).collect();
+        let cleared = self.push(TermKind::Record { declared: None, entries }, span);
+        self.push(TermKind::Concat(vec![record, cleared]), span)
     }
 
     /// Notes what a call may have done to a variable, or to a field of one.

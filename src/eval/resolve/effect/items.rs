@@ -2,7 +2,7 @@
 
 use super::Site;
 use crate::eval::library::{Effect, last_segment};
-use crate::eval::resolve::class::type_named;
+
 use crate::eval::resolve::collection::Walk;
 use crate::eval::resolve::{Arguments, Entry, Resolver};
 use crate::eval::value::{Input, Kind, Making, Origin, Value};
@@ -66,9 +66,15 @@ impl Resolver<'_> {
                 self.map(subject, &function, effect == Effect::FlatMap, site)
             }
             Effect::Pick if subject.holds().text => subject.clone(),
+            Effect::Pick if let Some(position) = first.as_ref().filter(|_| site.name == "at") => {
+                self.index(subject, position, site.place, span)
+            }
+            Effect::Pick if matches!(site.name.as_str(), "shift" | "first" | "next") => {
+                self.unpack(subject, 0, site.language, span)
+            }
             Effect::Pick => self.any_entry(subject, span).value,
-            Effect::Get if first.is_none() => self.any_entry(subject, span).value,
-            Effect::Get => {
+            Effect::Get | Effect::Take if first.is_none() => self.any_entry(subject, span).value,
+            Effect::Get | Effect::Take => {
                 let found = self.index(subject, &first?, site.place, span);
                 arguments
                     .positional
@@ -88,22 +94,6 @@ impl Resolver<'_> {
                     return None;
                 }
                 seed.join(self.joined(subject, walk))
-            }
-            Effect::Collect => {
-                let written = self
-                    .world
-                    .program
-                    .text(span.file)
-                    .get(site.read.end as usize..span.end as usize);
-                let named =
-                    written.and_then(|call| call.rsplit_once("::<")?.1.split(['<', '>']).next());
-                let declared = named
-                    .map(|path| type_named(&path.rsplit(':').next().unwrap_or(path).into(), span));
-                // The items keep their type, which `Vec<_>` leaves unsaid.
-                let arguments =
-                    subject.declared.iter().flat_map(|it| it.arguments.clone()).collect();
-                let declared = declared.map(|it| Type { arguments, ..Type::clone(&it) });
-                self.declare(subject.clone(), declared.as_ref())
             }
             Effect::ConcatItems => subject.clone().join(self.list_of(arguments, 0)),
             Effect::Merge => {

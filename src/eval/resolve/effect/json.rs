@@ -1,8 +1,11 @@
 //! Values written out as JSON.
 
+use rustc_hash::FxHashSet;
+
 use super::Site;
 use crate::eval::resolve::Resolver;
 use crate::eval::resolve::collection::Walk;
+use crate::eval::trail::StepKind;
 use crate::eval::value::{Input, Kind, Origin, Value};
 use crate::prompt::{DisorderCause, Evidence};
 
@@ -41,20 +44,22 @@ impl Resolver<'_> {
         text
     }
 
-    /// A record as text: its values, end to end.
+    /// A record as text: the last value under each key, end to end.
     fn entry_values(&mut self, subject: &Value) -> Value {
-        let mut print = |piece: &Value| match piece.kind() {
-            Kind::Record(entries) => {
-                Some(entries.iter().fold(Value::nothing(), |all, (key, value)| {
-                    let value = self.force(value);
-                    let span = value.trail.steps().next().map(|step| step.span);
-                    all.join(span.map_or_else(
-                        || value.clone(),
-                        |span| value.clone().step(crate::eval::trail::StepKind::Read, key, span),
-                    ))
-                }))
-            }
-            _ => None,
+        let mut printed = FxHashSet::default();
+        let mut print = |piece: &Value| {
+            let Kind::Record(entries) = piece.kind() else { return None };
+            let keys =
+                entries.iter().map(|(key, _)| key).filter(|&key| printed.insert(key.clone()));
+            let values = keys.filter_map(|key| {
+                let value = self.written_field(subject, key)?;
+                let span = value.trail.steps().next().map(|step| step.span);
+                Some(
+                    span.into_iter()
+                        .fold(value, |value, span| value.step(StepKind::Read, key, span)),
+                )
+            });
+            Some(values.fold(Value::nothing(), Value::join))
         };
         subject.map_pieces(&mut print).unwrap_or_else(|| subject.clone())
     }

@@ -171,10 +171,12 @@ impl Resolver<'_> {
                 let text = argument(0).map_or_else(Value::nothing, |text| self.force(&text));
                 self.bind(&text, &subject, None)
             }
-            Effect::ReplaceLast => {
+            Effect::ReplaceFirst | Effect::ReplaceLast => {
+                let (text, replacement) =
+                    if effect == Effect::ReplaceFirst { (0, 1) } else { (1, 0) };
                 let mut reordered = Arguments::ready([subject], site.read);
-                reordered.positional.extend(arguments.positional.first().cloned());
-                let text = argument(1).map_or_else(Value::nothing, |text| self.force(&text));
+                reordered.positional.extend(arguments.positional.get(replacement).cloned());
+                let text = argument(text).map_or_else(Value::nothing, |text| self.force(&text));
                 self.replace(text, &reordered, site.place, span)
             }
             Effect::Message => {

@@ -3,7 +3,7 @@
 use crate::eval::library::Effect;
 use crate::eval::resolve::time::coarsened;
 use crate::eval::resolve::{Arguments, Resolver};
-use crate::eval::value::{Kind, Value};
+use crate::eval::value::{Kind, Lazy, Value};
 use crate::prompt::{DisorderCause, Precision, Span};
 use crate::template::Syntax;
 
@@ -58,6 +58,11 @@ impl Resolver<'_> {
                     _ => before.join(last),
                 }
             }
+            Effect::Take => match rest.all().next().and_then(|key| self.force(&key).constant()) {
+                Some(key) => before
+                    .join(Kind::Record(vec![(key.into(), Lazy::Ready(Value::nothing()))]).into()),
+                None => before,
+            },
             Effect::TimeClear => coarsened(before, Precision::Day, span),
             Effect::SortInPlace => self.sorted(&before, span),
             Effect::ShuffleInPlace => self.unordered(before, DisorderCause::Shuffle, span),
