@@ -182,7 +182,7 @@ impl Assembler<'_, '_> {
             judgement.verdict.evidence = Evidence::Name;
             judgement.trail = judgement.trail.within(&value.trail);
         }
-        if self.is_in_tail {
+        if self.is_in_tail || self.is_code() && judgement.rests_on_a_distant_name() {
             judgement.verdict.evidence = Evidence::WeakName;
         }
         judgement

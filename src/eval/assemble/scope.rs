@@ -135,14 +135,13 @@ fn tested_name(summary: &Summary, condition: TermId, branch: Span) -> Option<(&N
     }
 }
 
-/// A loop that only copies a schema's entries from one map to another shows no order.
+/// A loop that only sets fixed keys, or copies a schema from one map to another, shows no order.
 fn shows_order(body: &Value, slot: Slot, is_ordered_mapping: bool) -> bool {
     let mut shows = false;
     body.pieces().for_each(|piece| {
         shows |= match piece.kind() {
-            Kind::Item { key: Some(_), .. } | Kind::Record(_) if slot == Slot::Definition => {
-                is_ordered_mapping
-            }
+            Kind::Record(_) => false,
+            Kind::Item { key: Some(_), .. } if slot == Slot::Definition => is_ordered_mapping,
             _ => !piece.is_empty(),
         };
     });

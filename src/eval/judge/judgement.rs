@@ -66,6 +66,17 @@ impl Judgement {
         self.verdict.evidence >= Evidence::Name
     }
 
+    /// After many steps, a value has too often been mixed with others for a name to vouch for it.
+    pub fn rests_on_a_distant_name(&self) -> bool {
+        const MAX_STEPS: usize = 24;
+        let mut steps = Vec::new();
+        self.trail.collect(&mut steps);
+        let distance = steps.iter().position(|step| Some(step.span) == self.named_at);
+        self.verdict.evidence == Evidence::Name
+            && self.birth.is_none()
+            && distance.is_some_and(|it| it > MAX_STEPS)
+    }
+
     pub fn is_fine_clock(&self) -> bool {
         self.verdict.clock.is_some_and(|precision| precision < Precision::Day)
     }
@@ -89,7 +100,7 @@ impl Judgement {
     }
 
     /// What holds of the result of a call that is given this value and cannot be read.
-    pub(super) fn as_argument_of(mut self, call: &str) -> Self {
+    pub(super) fn passed_to(mut self, call: &str) -> Self {
         let is_shown = self.verdict.clock.is_some() && formats_a_time(call)
             || self.is_random && self.verdict.clock.is_none();
         self.verdict.secret = false;

@@ -203,7 +203,7 @@ impl Judge {
                     ..found.used_for(Purpose::Retrieved)
                 };
             }
-            passed.push(judged.as_argument_of(call));
+            passed.push(judged.passed_to(call));
         }
         let narrowest = Judgement::narrowest(passed).unwrap_or_else(Judgement::unknown);
         Self::by_call_name(resolver, narrowest, call, span)

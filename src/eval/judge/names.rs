@@ -8,8 +8,30 @@ use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Kind, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{Evidence, Span, Tier};
-use crate::tier::words::Word;
 use crate::tier::{self, Context, Purpose, Verdict};
+
+/// `recall_header` and `rag_options` belong to a search, but are not what it finds.
+const MACHINERY: &[&str] = &[
+    "prefix",
+    "header",
+    "preamble",
+    "template",
+    "marker",
+    "opts",
+    "options",
+    "config",
+    "cfg",
+    "settings",
+    "manager",
+    "managers",
+    "mgr",
+    "tool",
+    "tools",
+    "toolset",
+    "description",
+    "instruction",
+    "instructions",
+];
 
 impl Judge {
     /// Weighs the names that a value had, latest first, against what is known of it.
@@ -115,15 +137,12 @@ pub(super) fn is_stored_time(step: &Step) -> bool {
 
 /// `user_data.plan` says less than `user_data` does.
 fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) -> Option<Verdict> {
-    // `recall_header` is the fixed text above what is recalled.
-    let is_framing = |last: &Word| {
-        ["prefix", "header", "preamble", "template", "marker"].contains(&last.as_str())
+    let is_machinery = |own: &Verdict| {
+        context == Context::Code
+            && own.purpose == Some(Purpose::Retrieved)
+            && has_word(name, MACHINERY)
     };
-    let own = world.guess(name, label, context).filter(|own| {
-        context == Context::Template
-            || own.purpose != Some(Purpose::Retrieved)
-            || !tier::words::split(name).last().is_some_and(is_framing)
-    });
+    let own = world.guess(name, label, context).filter(|own| !is_machinery(own));
     let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
     match own {
         Some(own)

@@ -66,9 +66,10 @@ pub fn functions_with_sinks(
     let is_near_models = sinks.speaks_of_models(text)
         || sinks.speaks_of_models(program.project.files.path(file))
         || !sinks.declared.is_empty();
+    let has_roles = text.contains("role") || text.contains("Role");
     let is_sure = |&offset: &u32| {
         let word = &text[word_around(text, offset as usize)];
-        word == "system" || sinks.is_system_prompt(word)
+        word == "system" && has_roles || sinks.is_system_prompt(word)
     };
     if !is_near_models && !offsets.iter().any(is_sure) {
         return (Vec::new(), false);
@@ -148,7 +149,7 @@ impl<'a> Spot<'a> {
                 .iter()
                 .any(|edit| self.ahead.contains(edit));
         }
-        self.is_quoted()
+        self.is_quoted() && !self.before.ends_with("extern \"")
             || self.is_given()
             || self.before.ends_with('.') && self.after.starts_with(['.', '['])
             || self.before.ends_with(['.', ':', ' ']) && self.word.starts_with(char::is_uppercase)

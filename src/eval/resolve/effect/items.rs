@@ -6,7 +6,7 @@ use crate::eval::library::{Effect, last_segment};
 use crate::eval::resolve::collection::Walk;
 use crate::eval::resolve::{Arguments, Entry, Resolver};
 use crate::eval::value::{Input, Kind, Making, Origin, Value};
-use crate::form::{Language, Type};
+use crate::form::Language;
 use crate::prompt::DisorderCause;
 
 impl Resolver<'_> {
@@ -185,6 +185,8 @@ fn is_remote(lister: &Value) -> bool {
         let name = name.to_ascii_lowercase();
         ["client", "session", "conn", "mcp"].iter().any(|word| last_segment(&name).contains(word))
     };
-    lister.trail.steps().take(2).any(|step| is_client(&step.name))
-        || lister.declared.as_ref().is_some_and(|declared| is_client(&declared.name))
+    let is_itself = matches!(lister.first_piece().kind(), Kind::Input(Input { origin: Origin::Hole(name), .. }) if name == "self");
+    !is_itself
+        && (lister.trail.steps().take(2).any(|step| is_client(&step.name))
+            || lister.declared.as_ref().is_some_and(|declared| is_client(&declared.name)))
 }
