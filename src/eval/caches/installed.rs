@@ -46,8 +46,12 @@ impl Tracer<'_> {
                 }))
     }
 
-    fn is_partitioned(&mut self, call: Spot) -> bool {
-        self.given(call).iter().any(|given| self.known.partitions.is(&given.name))
+    pub fn is_partitioned(&mut self, call: Spot) -> bool {
+        let partitions = &self.known.partitions;
+        self.given(call).iter().any(|given| {
+            partitions.is(&given.name)
+                || given.name.is_empty() && partitions.ends(&self.path(given.spot))
+        })
     }
 }
 

@@ -70,6 +70,15 @@ impl Key {
         self.held.iter().any(|held| held.root == read.root && read.way.path.starts_with(&held.path))
     }
 
+    pub fn holds_whole(&self, root: &Root) -> bool {
+        self.held.iter().any(|held| held.root == *root && held.path.is_empty())
+    }
+
+    /// Whether it keeps callers apart.
+    pub fn is_scoped(&self) -> bool {
+        self.settles(KeyPart::Tenant) || self.settles(KeyPart::User)
+    }
+
     /// A session belongs to one user, and a user to one tenant.
     fn settles(&self, part: KeyPart) -> bool {
         use KeyPart::*;
@@ -215,8 +224,10 @@ impl Tracer<'_> {
         let inputs = self.inputs(reads);
         let mut found: Vec<_> =
             inputs.into_iter().filter_map(|read| self.lacking(site, read, content)).collect();
-        let is_scoped = [KeyPart::Tenant, KeyPart::User].iter().any(|&part| site.key.settles(part));
-        if !is_scoped && !site.key.is_given && !found.iter().any(|it| it.part.is_principal()) {
+        if !site.key.is_scoped()
+            && !site.key.is_given
+            && !found.iter().any(|it| it.part.is_principal())
+        {
             let is_shared = matches!(site.owner, Owner::Caller | Owner::Everyone);
             let in_scope = self.principal_in_scope(site.visit).filter(|_| site.is_semantic);
             let held =

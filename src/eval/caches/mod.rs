@@ -10,6 +10,7 @@ mod container;
 mod control;
 mod failure;
 mod frozen;
+mod gateway;
 mod installed;
 mod key;
 mod memo;
@@ -19,6 +20,7 @@ mod reads;
 mod scan;
 mod site;
 mod sources;
+mod spelling;
 mod tracer;
 mod vocabulary;
 
@@ -27,9 +29,10 @@ use rayon::prelude::*;
 pub use vocabulary::{CacheSettings, Vocabulary};
 
 use super::World;
-use crate::form::Language;
-use crate::prompt::FileId;
-use crate::prompt::cache::Cache;
+use super::program::FunctionRef;
+use crate::form::{Language, Name};
+use crate::prompt::cache::{Cache, Unkeyed};
+use crate::prompt::{FileId, Label};
 use tracer::Tracer;
 
 /// Every cache, in file order.
@@ -51,14 +54,42 @@ fn in_source_file<'w>(world: &'w World<'w>, file: FileId, uses_models: bool) -> 
         return Vec::new();
     }
     let known = world.caches.get_or_init(|| Vocabulary::new(settings));
-    let mut caches = Vec::new();
+    let (mut caches, mut gateways) = (Vec::new(), Vec::new());
     for function in program.functions_at(file, offsets) {
         let mut tracer = Tracer::new(world, known);
         let visit = tracer.open(function);
         let mut sites = tracer.memoised(visit);
         sites.extend(tracer.sites(visit));
-        caches.extend(sites.iter().filter_map(|site| tracer.describe(site)));
-        caches.extend(tracer.installed(visit));
+        for site in &mut sites {
+            let Some(cache) = tracer.describe(site) else { continue };
+            let key = tracer.key_maker(site).map(|maker| (site.name.clone(), maker));
+            add_use(&mut caches, cache, key);
+        }
+        caches.extend(tracer.installed(visit).map(|cache| (cache, None)));
+        gateways.extend(tracer.gateway(visit));
+    }
+    let mut caches: Vec<_> = caches.into_iter().map(|(cache, _)| cache).collect();
+    // A lookup whose store is in sight has been judged with its work.
+    if !caches.iter().any(|cache| cache.is_semantic) {
+        caches.extend(gateways);
     }
     caches
+}
+
+/// A cache's name and the helper that makes its key.
+type SharedKey = Option<(Name, FunctionRef)>;
+
+/// What one helper's key lacks is one fault, however many functions use the key.
+fn add_use(caches: &mut Vec<(Cache, SharedKey)>, mut cache: Cache, key: SharedKey) {
+    for (earlier, _) in caches.iter_mut().filter(|(_, it)| key.is_some() && *it == key) {
+        for known in &mut earlier.unkeyed {
+            let is_same = |it: &mut Unkeyed| {
+                (&it.name, it.part) == (&known.name, known.part) && it.evidence <= known.evidence
+            };
+            if cache.unkeyed.extract_if(.., is_same).count() > 0 {
+                known.trail.push(Label::new(cache.lookup, "the same key is used here"));
+            }
+        }
+    }
+    caches.push((cache, key));
 }

@@ -192,6 +192,10 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn name(&self, name: &str, way: &mut Way) {
+        // The role of a message is a part of the history, and no permission.
+        if way.path == ["role"] && self.tracer.known.part(name) == Some(KeyPart::History) {
+            way.path.clear();
+        }
         if way.path.is_empty()
             && let Some(part) = self.tracer.known.part(name)
         {

@@ -5,6 +5,7 @@ use super::container::Owner;
 use super::key::Key;
 use super::reads::{Reads, Side};
 use super::tracer::{Spot, Tracer, Visit};
+use crate::eval::program::FunctionRef;
 use crate::eval::summary::TermKind;
 use crate::form::{FunctionId, Language, Name};
 use crate::prompt::Span;
@@ -86,7 +87,14 @@ impl<'w> Tracer<'w> {
             self.source(term.span)
         };
         let keys = || first.operands.iter().filter(|it| self.path(**it) != "ctx").map(written);
+        // A key that is made only when caching is on is one variable with two values.
+        let is_same_variable = first.operands.first().is_some_and(|&key| {
+            let name = self.path(key);
+            self.known.digests.ends(&name)
+                && second.operands.iter().any(|&it| self.path(it) == name)
+        });
         first.is_slot
+            || is_same_variable
             || keys().next().is_none_or(|key| second.operands.iter().any(|it| written(it) == key))
     }
 
@@ -103,16 +111,33 @@ impl<'w> Tracer<'w> {
         self.chain(lookup.spot).any(is_telling) || similarity.within(text)
     }
 
+    /// Its key and its lifetime are left to `complete`, since most sites hold nothing for a model.
     fn site(&mut self, visit: Visit, lookups: Vec<Access>, stores: Vec<Access>) -> Option<Site> {
         let first = lookups.first()?;
         let container = self.container(first);
-        if container.owner == Owner::Run(visit) || self.is_judged_in_helper(first, stores.first()?)
-        {
+        if container.owner == Owner::Run(visit) {
             return None;
         }
-        let is_semantic = container.is_semantic || self.is_similarity(first);
-        let key = self.key_of_lookups(&lookups, container.made, is_semantic);
-        let texts = self.texts_around(lookups.iter().chain(&stores));
+        Some(Site {
+            visit,
+            name: first.name.clone(),
+            span: self.outermost(first.spot),
+            key: Key::default(),
+            owner: container.owner,
+            lifetime: container.lifetime,
+            is_semantic: container.is_semantic || self.is_similarity(first),
+            is_single_flight: false,
+            lookups,
+            stores,
+        })
+    }
+
+    fn complete(&mut self, site: &mut Site) {
+        let Site { lookups, stores, visit, .. } = &*site;
+        let (Some(first), visit) = (lookups.first(), *visit) else { return };
+        let container = self.container(first);
+        let key = self.key_of_lookups(lookups, container.made, site.is_semantic);
+        let texts = self.texts_around(lookups.iter().chain(stores));
         let has =
             |phrases: &super::vocabulary::Phrases| texts.iter().any(|text| phrases.within(text));
         let given: Vec<_> = stores.iter().map(|store| self.lifetime_at(store)).collect();
@@ -130,29 +155,23 @@ impl<'w> Tracer<'w> {
         let is_single_flight = has(&self.known.single_flight)
             || needs_no_lock && has(&self.known.locks)
             || stores.iter().any(|store| self.stores_a_promise(store));
-        Some(Site {
-            visit,
-            name: first.name.clone(),
-            span: self.outermost(first.spot),
-            key,
-            owner: container.owner,
-            lifetime,
-            is_semantic,
-            is_single_flight,
-            lookups,
-            stores,
-        })
+        (site.key, site.lifetime, site.is_single_flight) = (key, lifetime, is_single_flight);
     }
 
     /// A helper that builds the key and does the work itself has the findings, not its callers.
-    fn is_judged_in_helper(&mut self, lookup: &Access, store: &Access) -> bool {
+    fn is_judged_in_helper(&mut self, site: &Site) -> bool {
+        let Some((lookup, store)) = site.lookups.first().zip(site.stores.first()) else {
+            return false;
+        };
         let shared = self
             .chain(lookup.spot)
             .find(|it| self.chain(store.spot).any(|on| on.visit == it.visit));
         let Some(shared) = shared.filter(|it| !self.is_open(it.visit)) else { return false };
         let helper = self.open(self.reference(shared.visit));
-        let sites = self.sites(helper);
-        sites.iter().any(|site| !site.key.is_given && !self.work(site).products.is_empty())
+        self.sites(helper).iter_mut().any(|site| {
+            self.complete(site);
+            !site.key.is_given && !self.work(site).products.is_empty()
+        })
     }
 
     /// The code of the functions through which these accesses go, without its comments.
@@ -205,12 +224,17 @@ impl<'w> Tracer<'w> {
         }
     }
 
-    pub fn describe(&mut self, site: &Site) -> Option<Cache> {
+    pub fn describe(&mut self, site: &mut Site) -> Option<Cache> {
         let reads = self.work(site);
         if !self.spend(reads.inputs.len()) {
             return None;
         }
         let (content, work) = self.content(site, &reads)?;
+        if self.is_judged_in_helper(site) {
+            return None;
+        }
+        self.complete(site);
+        let site = &*site;
         let function = self.function(site.visit);
         let is_unbounded = site.lifetime == Lifetime::Forever;
         let frozen = self.frozen(site, &reads, content);
@@ -234,6 +258,12 @@ impl<'w> Tracer<'w> {
             misses_race: !site.is_single_flight && self.serves_many(site),
             ..Cache::new(function.name.as_str(), content, site.span, work)
         })
+    }
+
+    /// The helper that makes the key, where there is one.
+    pub fn key_maker(&self, site: &Site) -> Option<FunctionRef> {
+        let mut visits = site.key.variables.iter().map(|it| it.visit);
+        visits.find(|&visit| !self.is_open(visit)).map(|visit| self.reference(visit))
     }
 
     fn serves_many(&self, site: &Site) -> bool {

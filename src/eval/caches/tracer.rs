@@ -6,7 +6,7 @@ use super::vocabulary::Vocabulary;
 use crate::eval::World;
 use crate::eval::program::FunctionRef;
 use crate::eval::resolve::{Resolver, Target};
-use crate::eval::summary::{Call, Passing, Summary, TermId, TermKind};
+use crate::eval::summary::{Argument, Call, Passing, Summary, TermId, TermKind};
 use crate::eval::value::{Kind, Place, Value};
 use crate::form::{Function, FunctionId, Language, Name, ParameterKind};
 use crate::prompt::Span;
@@ -16,6 +16,8 @@ const MAX_CALL_DEPTH: usize = 7;
 const MAX_STEPS: usize = 20_000;
 /// Finding what a call runs costs about this many.
 const STEPS_PER_CALL: usize = 20;
+/// The resolver's own steps count too, or each call could cost its whole budget.
+const RESOLVER_STEPS_PER_STEP: usize = 4;
 /// Names that stand for one another in a longer chain than this form a cycle.
 const MAX_ALIASES: usize = 32;
 
@@ -180,18 +182,18 @@ impl<'w> Tracer<'w> {
         };
         let parameters = &self.function(visit).parameters;
         let parameter = &parameters[index];
-        let is_wanted = |position: usize, passing: &Passing| match (passing, parameter.kind) {
+        let is_wanted = |position: usize, given: &Argument| match (&given.passing, parameter.kind) {
             (Passing::Position, ParameterKind::Single) => position == index,
             (Passing::Position, ParameterKind::Rest) => position >= index,
             (Passing::Keyword(name), ParameterKind::Single) => *name == parameter.name,
             (Passing::Keyword(name), ParameterKind::Keywords) => {
                 parameters.iter().all(|other| other.name != name)
             }
+            (Passing::Spread, ParameterKind::Rest) => !self.source(given.span).starts_with("**"),
             (Passing::Spread, _) => position <= index || parameter.kind != ParameterKind::Single,
             _ => false,
         };
-        let wanted =
-            call.arguments.iter().enumerate().filter(|(at, it)| is_wanted(*at, &it.passing));
+        let wanted = call.arguments.iter().enumerate().filter(|(at, it)| is_wanted(*at, it));
         wanted.map(|(_, argument)| from.beside(argument.value)).collect()
     }
 
@@ -258,6 +260,8 @@ impl<'w> Tracer<'w> {
     }
 
     fn place(&mut self, spot: Spot) -> Place {
+        let resolved = self.resolver.budget.spent();
+        self.spend(resolved / RESOLVER_STEPS_PER_STEP);
         self.resolver.budget.renew();
         Place { frame: self.resolver.open_frame(self.reference(spot.visit)), term: spot.term }
     }

@@ -5,12 +5,10 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::spelling::Spelling;
 use crate::prompt::cache::KeyPart;
 use crate::tier::config::Age;
 use crate::tier::words::{Word, split};
-
-/// The most words in a phrase.
-const LONGEST_PHRASE: usize = 5;
 
 /// The config's `caches`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -147,24 +145,22 @@ impl Phrases {
     }
 
     pub fn is(&self, name: &str) -> bool {
-        self.0.contains(&split(name).into_iter().collect::<Word>())
+        self.0.contains(Spelling::of(name).letters())
     }
 
     pub fn ends(&self, name: &str) -> bool {
-        self.length_ending(&split(name)).is_some()
+        let spelling = Spelling::of(name);
+        self.length_ending(&spelling, spelling.words()).is_some()
     }
 
     pub fn within(&self, text: &str) -> bool {
-        let words = split(text);
-        (1..=words.len()).any(|end| self.length_ending(&words[..end]).is_some())
+        let spelling = Spelling::of(text);
+        (1..=spelling.words()).any(|end| self.length_ending(&spelling, end).is_some())
     }
 
-    /// How many words the longest phrase at the end has.
-    fn length_ending(&self, words: &[Word]) -> Option<usize> {
-        (1..=words.len().min(LONGEST_PHRASE)).rev().find(|length| {
-            let end = words[words.len() - length..].iter().map(Word::as_str);
-            self.0.contains(&end.collect::<Word>())
-        })
+    /// The length of the longest phrase at the end of the first words.
+    fn length_ending(&self, spelling: &Spelling, words: usize) -> Option<usize> {
+        spelling.endings(words).find(|&ending| self.0.contains(ending)).map(str::len)
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
@@ -188,21 +184,24 @@ impl Vocabulary {
     }
 
     pub fn store(&self, maker: &str) -> Option<&Store> {
-        longest(&self.stores, &split(maker), |store| &store.made_by)
+        let spelling = Spelling::of(maker);
+        longest(&self.stores, &spelling, spelling.words(), |store| &store.made_by)
     }
 
     pub fn memoiser(&self, path: &str) -> Option<&Memoiser> {
-        longest(&self.memoisers, &split(path), |memoiser| &memoiser.names)
+        let spelling = Spelling::of(path);
+        longest(&self.memoisers, &spelling, spelling.words(), |memoiser| &memoiser.names)
     }
 
     /// The part of a key that one name, without dots, stands for.
     pub fn part(&self, name: &str) -> Option<KeyPart> {
-        let words = split(name);
-        let ending = |words| longest(&self.parts, words, |(_, names)| names).map(|(part, _)| *part);
-        let (last, before) = words.split_last()?;
-        ending(&words).or_else(|| {
-            ending(before).filter(|_| self.identifiers.is(last) || self.holders.is(last))
-        })
+        let spelling = Spelling::of(name);
+        let ending = |words| {
+            longest(&self.parts, &spelling, words, |(_, names)| names).map(|(part, _)| *part)
+        };
+        let last = spelling.endings(spelling.words()).last()?;
+        let is_suffix = self.identifiers.0.contains(last) || self.holders.0.contains(last);
+        ending(spelling.words()).or_else(|| is_suffix.then(|| ending(spelling.words() - 1))?)
     }
 
     pub fn is_check(&self, name: &str) -> bool {
@@ -213,9 +212,11 @@ impl Vocabulary {
 /// The item with the longest phrase at the end of the words. Of equals, the last one.
 fn longest<T>(
     items: impl IntoIterator<Item = T>,
-    words: &[Word],
+    spelling: &Spelling,
+    words: usize,
     phrases: impl Fn(&T) -> &Phrases,
 ) -> Option<T> {
-    let matches = items.into_iter().filter_map(|it| Some((phrases(&it).length_ending(words)?, it)));
+    let matches =
+        items.into_iter().filter_map(|it| Some((phrases(&it).length_ending(spelling, words)?, it)));
     matches.max_by_key(|(length, _)| *length).map(|(_, item)| item)
 }

@@ -50,6 +50,10 @@ impl Budget {
         self.allowance += 100 * terms;
     }
 
+    pub fn spent(&self) -> usize {
+        self.near + self.far
+    }
+
     /// Starts anew, and says whether work was cut short.
     pub fn renew(&mut self) -> bool {
         std::mem::take(self).is_overrun
