@@ -175,9 +175,10 @@ impl Tracer<'_> {
                 return;
             }
         }
-        // `get_cache_key` and `get_cache_path` read no entry.
+        // `get_cache_key`, `get_cache_path` and `get_cache()` read no entry.
         if known.digests.ends(&call.name) && call.name != "contains_key"
             || known.ordinary.ends(&call.name)
+            || call.arguments.is_empty() && known.names.ends(&call.name)
         {
             return;
         }

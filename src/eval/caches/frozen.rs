@@ -58,8 +58,13 @@ impl Tracer<'_> {
                 && (content != Content::Answer
                     || site.key.held.iter().all(|it| it.root == Root::Receiver));
         let is_distant = self.chain(read.spot).count() > MAX_DISTANCE;
-        let is_weak =
-            is_short_lived || is_distant || site.key.is_given || content == Content::Embedding;
+        // What is looked up by a model's name describes that model, and is seldom text for it.
+        let is_catalogue = content == Content::Context && site.key.has(KeyPart::Model);
+        let is_weak = is_short_lived
+            || is_catalogue
+            || is_distant
+            || site.key.is_given
+            || content == Content::Embedding;
         let tiers = &self.world.program.project.config.tiers;
         let tier = if kind == Changing::Permissions {
             KeyPart::Permissions.tier()

@@ -31,7 +31,7 @@ pub use vocabulary::{CacheSettings, Vocabulary};
 use super::World;
 use super::program::FunctionRef;
 use crate::form::{Language, Name};
-use crate::prompt::cache::{Cache, Unkeyed};
+use crate::prompt::cache::{Cache, KeyPart, Unkeyed};
 use crate::prompt::{FileId, Label};
 use tracer::Tracer;
 
@@ -62,8 +62,7 @@ fn in_source_file<'w>(world: &'w World<'w>, file: FileId, uses_models: bool) -> 
         sites.extend(tracer.sites(visit));
         for site in &mut sites {
             let Some(cache) = tracer.describe(site) else { continue };
-            let key = tracer.key_maker(site).map(|maker| (site.name.clone(), maker));
-            add_use(&mut caches, cache, key);
+            add_use(&mut caches, cache, tracer.key_maker(site).map(|it| (site.name.clone(), it)));
         }
         caches.extend(tracer.installed(visit).map(|cache| (cache, None)));
         gateways.extend(tracer.gateway(visit));
@@ -79,15 +78,22 @@ fn in_source_file<'w>(world: &'w World<'w>, file: FileId, uses_models: bool) -> 
 /// A cache's name and the helper that makes its key.
 type SharedKey = Option<(Name, FunctionRef)>;
 
-/// What one helper's key lacks is one fault, however many functions use the key.
+/// What one helper's key lacks is one fault, however many functions use the key. So is a tenant
+/// that a class holds and leaves out.
 fn add_use(caches: &mut Vec<(Cache, SharedKey)>, mut cache: Cache, key: SharedKey) {
-    for (earlier, _) in caches.iter_mut().filter(|(_, it)| key.is_some() && *it == key) {
+    for (earlier, earlier_key) in caches.iter_mut() {
+        let is_same_key = key.is_some() && *earlier_key == key;
         for known in &mut earlier.unkeyed {
             let is_same = |it: &mut Unkeyed| {
-                (&it.name, it.part) == (&known.name, known.part) && it.evidence <= known.evidence
+                let place = |it: &Unkeyed| it.trail.first().map(|label| label.span);
+                let is_held =
+                    it.part == KeyPart::Tenant && !it.is_read && place(it) == place(known);
+                (is_same_key || is_held)
+                    && (&it.name, it.part) == (&known.name, known.part)
+                    && it.evidence <= known.evidence
             };
             if cache.unkeyed.extract_if(.., is_same).count() > 0 {
-                known.trail.push(Label::new(cache.lookup, "the same key is used here"));
+                known.trail.push(Label::new(cache.lookup, "this key lacks it too"));
             }
         }
     }

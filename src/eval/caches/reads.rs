@@ -111,7 +111,8 @@ impl<'w> Tracer<'w> {
 
 impl Walk<'_, '_> {
     pub(super) fn term(&mut self, spot: Spot, way: Way) {
-        if !self.tracer.spend(1) || self.nesting >= MAX_NESTING {
+        let may_go_on = self.side == Side::Key || self.tracer.has_spare_steps();
+        if !may_go_on || !self.tracer.spend(1) || self.nesting >= MAX_NESTING {
             self.reads.is_cut_short = true;
         } else if self.seen.insert((
             spot,

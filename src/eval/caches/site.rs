@@ -136,7 +136,12 @@ impl<'w> Tracer<'w> {
         let Site { lookups, stores, visit, .. } = &*site;
         let (Some(first), visit) = (lookups.first(), *visit) else { return };
         let container = self.container(first);
-        let key = self.key_of_lookups(lookups, container.made, site.is_semantic);
+        // Reading an entry back after the store would make the work a part of its own key.
+        let stored = stores.iter().map(|it| self.outermost(it.spot).start).max();
+        let is_early =
+            |it: &&Access| it.spot == first.spot || Some(self.outermost(it.spot).start) < stored;
+        let early: Vec<_> = lookups.iter().filter(is_early).cloned().collect();
+        let key = self.key_of_lookups(&early, container.made, site.is_semantic);
         let texts = self.texts_around(lookups.iter().chain(stores));
         let has =
             |phrases: &super::vocabulary::Phrases| texts.iter().any(|text| phrases.within(text));

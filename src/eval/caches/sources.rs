@@ -8,6 +8,9 @@ use crate::form::Name;
 use crate::prompt::Span;
 use crate::prompt::cache::{Changing, Content};
 
+/// Deeper in other code than this, a name alone does not show that a model makes the entry.
+const MAX_GUESS_DEPTH: usize = 3;
+
 impl Walk<'_, '_> {
     pub(super) fn call(&mut self, spot: Spot, call: &Call, mut way: Way) {
         let Side::Work(from) = self.side else { return self.plain_call(spot, call, way) };
@@ -29,7 +32,8 @@ impl Walk<'_, '_> {
         for visit in self.tracer.enter(spot) {
             self.result(visit, way.clone());
         }
-        if self.reads.products.len() == before {
+        if self.reads.products.len() == before && self.tracer.chain(spot).count() <= MAX_GUESS_DEPTH
+        {
             self.model_call(Content::Answer, spot, &Way { is_guessed: true, ..way });
         }
     }

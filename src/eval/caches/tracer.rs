@@ -14,6 +14,7 @@ use crate::prompt::Span;
 const MAX_CALL_DEPTH: usize = 7;
 /// For all the caches of one function. Work is counted in steps, not time, so that results repeat.
 const MAX_STEPS: usize = 20_000;
+const STEPS_FOR_KEYS: usize = 6_000;
 /// Finding what a call runs costs about this many.
 const STEPS_PER_CALL: usize = 20;
 /// The resolver's own steps count too, or each call could cost its whole budget.
@@ -77,6 +78,11 @@ impl<'w> Tracer<'w> {
     pub fn spend(&mut self, steps: usize) -> bool {
         self.steps_left = self.steps_left.saturating_sub(steps);
         self.steps_left > 0
+    }
+
+    /// Whether the work may be followed further, and still leave steps for its key.
+    pub fn has_spare_steps(&self) -> bool {
+        self.steps_left > STEPS_FOR_KEYS
     }
 
     pub fn open(&mut self, function: FunctionRef) -> Visit {
