@@ -67,7 +67,7 @@ impl Tracer<'_> {
         if known.model_subjects.is(method) {
             return method.starts_with(char::is_lowercase);
         }
-        if !known.model_verbs.within(method) || known.ordinary.ends(method) {
+        if !known.model_verbs.at_an_edge(method) || known.ordinary.ends(method) {
             return false;
         }
         // `create_llm` makes a client, and `llm_prompt` a text.

@@ -158,6 +158,14 @@ impl Phrases {
         (1..=spelling.words()).any(|end| self.length_ending(&spelling, end).is_some())
     }
 
+    /// Whether one ends in the first two words or the last two, where a name has its verb.
+    pub fn at_an_edge(&self, name: &str) -> bool {
+        let spelling = Spelling::of(name);
+        let mut ends =
+            (1..=spelling.words()).filter(|&end| end <= 2 || end + 1 >= spelling.words());
+        ends.any(|end| self.length_ending(&spelling, end).is_some())
+    }
+
     /// The length of the longest phrase at the end of the first words.
     fn length_ending(&self, spelling: &Spelling, words: usize) -> Option<usize> {
         spelling.endings(words).find(|&ending| self.0.contains(ending)).map(str::len)
