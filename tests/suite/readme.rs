@@ -32,7 +32,12 @@ fn the_picture_is_real_output() {
     let mut check = command(&repository("fixtures/support"));
     let run = Run::of(check.arg("check").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"));
     let finding = run.stdout.split("\n\n").find(|it| it.contains("timestamp-in-prefix")).unwrap();
-    let picture = anstyle_svg::Term::new().render_svg(&format!("$ prefixlint check\n{finding}"));
+    // The usual dark blue and brown are hard to read on black.
+    let mut palette = anstyle_svg::VGA;
+    palette.0.copy_within(11..13, 3);
+    let picture = anstyle_svg::Term::new()
+        .palette(palette)
+        .render_svg(&format!("$ prefixlint check\n{finding}"));
     assert_generated("docs/check.svg", &picture);
 }
 

@@ -54,6 +54,9 @@ impl Assembler<'_, '_> {
 
         let mut made =
             prompt::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
+        if !self.is_in_template(span) {
+            made.reason = judgement.reason_under(&made.name);
+        }
         made.disorder = order.map(|order| order.disorder.clone());
         if let Kind::Text(text) = value.kind() {
             made.tokens = Some(tokens::estimate(text.as_str()));

@@ -14,6 +14,8 @@ pub struct Judgement {
     pub birth: Option<Label>,
     /// Where the name that gave its tier is written.
     pub named_at: Option<Span>,
+    /// The name that its reason speaks of.
+    pub(super) named_as: Name,
     pub trail: Trail,
     /// For an item, the name of its list, whose tier no name of the item outranks.
     pub list: Option<Name>,
@@ -30,6 +32,7 @@ impl Judgement {
             verdict,
             birth: None,
             named_at: None,
+            named_as: Name::default(),
             trail: Trail::default(),
             list: None,
             is_random: false,
@@ -60,6 +63,18 @@ impl Judgement {
         );
         clock.verdict.clock = Some(precision);
         Self { birth: Some(Label::new(span, "the clock is read here")), ..clock }
+    }
+
+    /// Its reason, for a reader who sees it under this name.
+    pub fn reason_under(&self, name: &str) -> String {
+        if self.named_as.is_empty() || name.contains(self.named_as.as_str()) {
+            return self.verdict.reason.clone();
+        }
+        self.verdict.reason.replacen(
+            "its name",
+            &format!("it goes with `{}`, whose name", self.named_as),
+            1,
+        )
     }
 
     pub fn is_sure(&self) -> bool {

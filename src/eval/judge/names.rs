@@ -43,7 +43,7 @@ impl Judge {
     ) -> Judgement {
         let world = resolver.world;
         let mut best: Option<Verdict> = None;
-        let mut named_at = None;
+        let (mut named_at, mut named_as) = (None, "");
         for step in steps.filter(|step| !step.name.is_empty() && !step.name.starts_with('$')) {
             let name = step.name.trim_end_matches("()");
             if let Some(verdict) = world.classifier.declared(name, step.span.file) {
@@ -64,7 +64,7 @@ impl Judge {
             if let Some(guess) = guess
                 .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
             {
-                (best, named_at) = (Some(guess), Some(step.span));
+                (best, named_at, named_as) = (Some(guess), Some(step.span), name);
             }
         }
         let outranks = |guess: &Verdict| match known.verdict.tier {
@@ -80,7 +80,13 @@ impl Judge {
                 verdict.clock = verdict.clock.map(|named| known.verdict.clock.unwrap_or(named));
                 let named_at =
                     known.named_at.filter(|_| known.verdict.tier == verdict.tier).or(named_at);
-                Judgement { verdict, named_at, is_random: false, ..known }
+                Judgement {
+                    verdict,
+                    named_at,
+                    named_as: named_as.into(),
+                    is_random: false,
+                    ..known
+                }
             }
             None => known,
         }
