@@ -94,15 +94,17 @@ impl Assembler<'_, '_> {
         self.scoped(ScopeKind::Loop(Repeats::Unbounded), repeat.span, &repeat.body, slot);
     }
 
-    /// A collection that is printed whole. Go prints and encodes a map in the order of its keys.
+    /// A collection that is printed whole. Go prints and encodes a map in the order of its keys, and
+    /// Rust's collections have no plain form as text.
     pub(super) fn collection(&mut self, collection: &Value, items: &Value, slot: Slot) {
         let Kind::Collection { order, .. } = collection.kind() else { return };
         let read =
             collection.trail.steps().find(|step| step.kind == StepKind::Used).map(|step| step.span);
         let is_sorted_on_the_way = order.as_ref().is_some_and(|order| {
             let language = self.resolver.world.program.language(order.disorder.born.file);
-            order.disorder.cause == DisorderCause::HashMap
-                && (language == Language::Go || slot != Slot::Content)
+            language == Language::Rust && slot == Slot::Content
+                || order.disorder.cause == DisorderCause::HashMap
+                    && (language == Language::Go || slot != Slot::Content)
         });
         if !is_sorted_on_the_way
             && slot != Slot::Tool

@@ -19,6 +19,10 @@ impl Resolver<'_> {
         let (followed, receiver) = match self.target(place, call) {
             Target::Functions(functions) => {
                 let frames = self.frames_of_call(place, &functions, &arguments);
+                // The project's own functions take much that their results do not show.
+                if frames.is_empty() {
+                    return Value::made(call.name.clone(), Vec::new(), Making::Unread, span);
+                }
                 (self.results(&frames), None)
             }
             Target::Class(class) => return self.construct(class, place, arguments, span),

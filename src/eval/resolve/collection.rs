@@ -84,6 +84,10 @@ impl<'w> Resolver<'w> {
                 let disorder = Disorder { read, sortable, ..order.disorder.clone() };
                 vec![Order { disorder, trail: order.trail.clone() }]
             }
+            // Setting the same keys in any order gives the same record.
+            Kind::Repeat(repeat) if repeat.body.holds().records && !repeat.body.holds().items => {
+                Vec::new()
+            }
             Kind::Repeat(repeat) => {
                 [repeat.orders.clone(), self.orders_in(&repeat.body, read, met)].concat()
             }

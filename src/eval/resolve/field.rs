@@ -278,7 +278,19 @@ impl Resolver<'_> {
             };
             return self.declare(result, tuple.and_then(|tuple| tuple.arguments.get(position)));
         }
-        self.nth(of, position, span).unwrap_or_else(|| self.any_entry(of, span).value)
+        self.nth_or_any(of, position, span)
+    }
+
+    /// The results of a Go function have nothing in common, so none stands for another.
+    fn nth_or_any(&mut self, of: &Value, position: usize, span: Span) -> Value {
+        let is_go = self.world.program.language(span.file) == Language::Go;
+        self.nth(of, position, span).unwrap_or_else(|| {
+            if is_go {
+                Value::made("", Vec::new(), Making::Unread, span)
+            } else {
+                self.any_entry(of, span).value
+            }
+        })
     }
 
     /// The item at a position of a tuple, on each path.
@@ -287,9 +299,7 @@ impl Resolver<'_> {
             Kind::Choice { guard, then, otherwise } => {
                 let [then, otherwise] = [then, otherwise].map(|arm| match arm.is_empty() {
                     true => Value::nothing(),
-                    false => self
-                        .nth(arm, position, span)
-                        .unwrap_or_else(|| self.any_entry(arm, span).value),
+                    false => self.nth_or_any(arm, position, span),
                 });
                 Value::choice(*guard, then, otherwise)
             }
