@@ -278,7 +278,7 @@ impl Tracer<'_> {
             // What a client reads from its own settings is seldom different for each caller.
             _ if is_distant && self.known.services.ends(&names[0]) => false,
             _ if part.is_principal() => true,
-            KeyPart::Model if content == Content::Context => false,
+            KeyPart::Model | KeyPart::History if content == Content::Context => false,
             // A name met deep in code that is only partly read says little about the input.
             _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
             _ if way.is_guessed
