@@ -26,6 +26,9 @@ const STACK_LIMITS: (usize, usize) = (256 << 10, 512 << 20);
 /// stack has room for.
 const MAX_OPEN_BRACKETS: usize = 10_000;
 
+/// Operators and spaces in a row, with nothing between them that ends an expression.
+const MAX_OPERATORS: usize = 60_000;
+
 /// The language of a source file, by its name.
 pub fn language_of(path: &str) -> Option<Language> {
     match extension(path).as_str() {
@@ -43,7 +46,7 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
         let message = "not a source file of a known language".to_owned();
         return Err(Problem { span: Span::new(file, 0..0), message });
     };
-    if let Some(at) = excess_bracket(text) {
+    if let Some(at) = excess_bracket(text).or_else(|| excess_operator(text)) {
         return Err(nested_too_deeply(Span::new(file, at..at + 1)));
     }
     let stack = text.len().saturating_mul(STACK_PER_BYTE).clamp(STACK_LIMITS.0, STACK_LIMITS.1);
@@ -68,6 +71,23 @@ fn excess_bracket(source: &str) -> Option<usize> {
         open += usize::from(matches!(byte, b'(' | b'[' | b'{'));
         open = open.saturating_sub(usize::from(matches!(byte, b')' | b']' | b'}')));
         open > MAX_OPEN_BRACKETS
+    })
+}
+
+/// `a => a => …` and `- - - …` nest without any bracket.
+fn excess_operator(source: &str) -> Option<usize> {
+    if source.len() <= MAX_OPERATORS {
+        return None;
+    }
+    let mut in_a_row = 0;
+    source.bytes().position(|byte| {
+        let ends = matches!(byte, b',' | b';' | b')' | b']' | b'}' | b'"' | b'\'');
+        in_a_row = if ends {
+            0
+        } else {
+            in_a_row + usize::from(byte.is_ascii_punctuation() || byte == b' ')
+        };
+        in_a_row > MAX_OPERATORS
     })
 }
 

@@ -38,9 +38,11 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
-fn brackets_are_counted_before_a_parser_spends_memory_on_them() {
-    for problem in problems(&"(".repeat(1_000_000)) {
-        assert!(problem.unwrap().starts_with("nested more than"));
+fn nesting_is_counted_before_a_parser_spends_memory_on_it() {
+    for opening in ["(", "a =>\n", "- ", "not "] {
+        for problem in problems(&opening.repeat(1_000_000)) {
+            assert!(problem.unwrap().starts_with("nested more than"));
+        }
     }
 }
 
