@@ -77,7 +77,11 @@ impl World<'_> {
     }
 
     fn is_history(&self, name: &str) -> bool {
+        let is_messages = || {
+            name.ends_with("essages") && !self.sinks().is_system_prompt(name.trim_end_matches('s'))
+        };
         self.guess(name, "", Context::Template).is_some_and(|guess| guess.tier == Tier::History)
+            || is_messages()
     }
 }
 

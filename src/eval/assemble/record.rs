@@ -113,6 +113,14 @@ impl Assembler<'_, '_> {
             request::block_text(shape).or_else(|| request::content(shape)).map(|it| it.value)
         });
         let is_marked = self.read(block, |shape| request::marker(shape).is_some());
+        // Events and results have a `type` and a `content` too.
+        let declared = self.first_of(block, &["type"]).and_then(|kind| kind.constant());
+        if self.is_code()
+            && kind == BlockKind::Text
+            && declared.is_some_and(|kind| !kind.ends_with("text"))
+        {
+            return;
+        }
         match text {
             Some(text) => {
                 self.start_block(kind);

@@ -148,7 +148,11 @@ fn guess_with_owner(world: &World, name: &str, label: &str, context: Context) ->
             && own.purpose == Some(Purpose::Retrieved)
             && has_word(name, MACHINERY)
     };
-    let own = world.guess(name, label, context).filter(|own| !is_machinery(own));
+    let is_many_turns = |own: &Verdict| {
+        context == Context::Code && own.purpose == Some(Purpose::Question) && world.is_history(name)
+    };
+    let own =
+        world.guess(name, label, context).filter(|own| !is_machinery(own) && !is_many_turns(own));
     let of_owner = || world.guess(name.rsplit_once('.')?.0, "", context);
     match own {
         Some(own)

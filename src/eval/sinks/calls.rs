@@ -114,7 +114,7 @@ impl Search<'_> {
                 self.add(SinkKind::System, value, key);
             } else if vocabulary.tools.has(key)
                 && (has_companion()
-                    || is_stored_alone && !self.is_own_field(id)
+                    || is_stored_alone && self.is_stored_in_another(id)
                     || self.sinks.declared.iter().any(|it| it == key))
             {
                 self.add(SinkKind::Tools, value, key);
@@ -135,11 +135,13 @@ impl Search<'_> {
         }
     }
 
-    /// An object keeps tools for many ends, and hands on the list that it sends elsewhere.
-    fn is_own_field(&self, store: TermId) -> bool {
+    /// An object keeps tools for many ends, and a bare `{tools}` may be any reply. What is stored
+    /// in something else is put in a request.
+    fn is_stored_in_another(&self, store: TermId) -> bool {
         let written =
             self.program.text(self.function.file).get(self.summary.term(store).span.range());
-        let receiver = self.program.function(self.function).receiver.as_deref();
-        receiver.is_some() && written.and_then(|place| place.split('.').next()) == receiver
+        let holder = written.and_then(|place| place.split(['.', '[']).next()).unwrap_or_default();
+        !holder.contains('{')
+            && Some(holder) != self.program.function(self.function).receiver.as_deref()
     }
 }
