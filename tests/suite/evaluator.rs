@@ -76,3 +76,14 @@ fn every_placeholder_of_a_long_template_is_read() {
         format!("{}{{{{ current_time }}}}\nYou are a guide.", "Rule {{ limit }}.\n".repeat(20_000));
     assert_eq!(clocks("prompts/system.j2", &template), [20_001]);
 }
+
+#[test]
+fn the_fields_of_a_bound_variable_are_one_cause() {
+    let template = "{{ customer.name | default('you') }}\n{{ customer.plan | default('free') }}\n[... 300 tokens of instructions ...]";
+    let code = "def system_prompt(env, customer):\n    return env.get_template('system.j2').render(customer=customer or {})";
+    let sandbox =
+        Sandbox::new(&[("prompts/system.j2", &with_filler(template)), ("agent.py", code)]);
+    let report = sandbox.run(&["check", "--format", "json"]).json();
+    let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report:#}") };
+    assert!(finding["message"].as_str().unwrap().starts_with("`customer.name`"), "{finding:#}");
+}

@@ -24,6 +24,7 @@ pub struct Judge {
 
 /// Evidence that has come this far through calls that cannot be read says nothing.
 const MAX_DEPTH: u32 = 40;
+const SMALL_CHOICE: u32 = 16;
 
 impl Judge {
     /// `label` is the fixed text just before the value.
@@ -49,6 +50,11 @@ impl Judge {
         self.depth += 1;
         let judgement = match value.kind() {
             Kind::Input(input) => self.input(resolver, input),
+            // The arms of a small choice are judged whole, so that their own names count.
+            Kind::Choice { then, otherwise, .. } if value.size() <= SMALL_CHOICE => {
+                let arms = [then, otherwise].map(|arm| self.judge(resolver, arm, ""));
+                Judgement::narrowest(arms).unwrap_or_else(Judgement::constant)
+            }
             Kind::Join(..) | Kind::Choice { .. } => {
                 let mut pieces = Vec::new();
                 value.pieces().for_each(|piece| pieces.push(piece.clone()));
