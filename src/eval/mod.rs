@@ -20,6 +20,7 @@ mod templates;
 mod trail;
 mod value;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -98,7 +99,12 @@ pub fn analyse(project: &Project) -> Analysis {
         Language::Template => roots::in_template_file(&world, file),
         _ => roots::in_source_file(&world, file),
     };
-    let found: Vec<_> = files.into_par_iter().with_max_len(16).map(in_file).collect();
+    // A bug that one file meets should not hide the findings of all the others.
+    let guarded = |file| {
+        panic::catch_unwind(AssertUnwindSafe(|| in_file(file)))
+            .unwrap_or_else(|_| roots::Found::failed(file))
+    };
+    let found: Vec<_> = files.into_par_iter().with_max_len(16).map(guarded).collect();
 
     let templates = found.iter().flat_map(|found| &found.templates);
     let included: FxHashSet<_> = templates

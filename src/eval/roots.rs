@@ -27,6 +27,15 @@ pub struct Found {
 }
 
 impl Found {
+    pub fn failed(file: FileId) -> Self {
+        let mut found = Self::default();
+        found.skip(
+            Span::new(file, 0..0),
+            "it could not be read, through a bug in prefixlint".to_owned(),
+        );
+        found
+    }
+
     fn skip(&mut self, span: Span, reason: String) {
         self.skipped.push(Skipped { file: span.file, span: Some(span), reason, is_gap: false });
     }

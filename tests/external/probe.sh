@@ -19,8 +19,11 @@ fi
 REDIS_PORT=$(python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 export REDIS_PORT
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+# LiteLLM imports from two folders up, which must not be the shared temporary folder.
+work=$scratch/examples
+mkdir "$work"
 cp -r examples/litellm examples/gptcache tests/external/probe/sdks.py "$work"
 
 # expect CONFIG STATUS...: the six probes end with these statuses, in the order of the report.
