@@ -20,17 +20,9 @@ impl Cache {
             Label::new(self.store, "it is stored here"),
         ];
         Finding {
-            rule: "",
-            severity,
-            message: words.message,
-            advice: words.advice,
-            primary,
             related: trail.into_iter().chain(places).collect(),
-            boundaries: Vec::new(),
-            tokens_lost: None,
-            symbol: self.symbol.clone(),
             variable: self.content.name().to_owned(),
-            remedy: None,
+            ..words.finding(severity, primary, self.symbol.clone())
         }
     }
 }

@@ -187,21 +187,9 @@ impl<'a> Subject<'a> {
         if is_proven { Severity::Error } else { Severity::Warning }
     }
 
-    /// A finding that is about no value. The caller of the rule fills in its name.
+    /// A finding that is about no value.
     pub fn finding(&self, severity: Severity, primary: Label, words: Words) -> Finding {
-        Finding {
-            rule: "",
-            severity,
-            message: words.message,
-            advice: words.advice,
-            primary,
-            related: Vec::new(),
-            boundaries: Vec::new(),
-            tokens_lost: None,
-            symbol: self.prompt.symbol.clone(),
-            variable: String::new(),
-            remedy: None,
-        }
+        words.finding(severity, primary, self.prompt.symbol.clone())
     }
 
     /// A finding at a value, with its trail.
@@ -253,6 +241,23 @@ pub(super) struct Words {
 }
 
 impl Words {
+    /// The caller of the rule fills in its name.
+    pub fn finding(self, severity: Severity, primary: Label, symbol: String) -> Finding {
+        Finding {
+            rule: "",
+            severity,
+            message: self.message,
+            advice: self.advice,
+            primary,
+            related: Vec::new(),
+            boundaries: Vec::new(),
+            tokens_lost: None,
+            symbol,
+            variable: String::new(),
+            remedy: None,
+        }
+    }
+
     pub fn new(message: impl Into<String>, advice: impl Into<String>) -> Self {
         Self { message: message.into(), advice: advice.into() }
     }

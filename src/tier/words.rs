@@ -73,6 +73,10 @@ fn word_length(text: &str) -> usize {
     text.len()
 }
 
+pub fn has_word(name: &str, words: &[&str]) -> bool {
+    split(name).iter().any(|word| words.contains(&word.as_str()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::split;

@@ -8,6 +8,7 @@ use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Kind, Value};
 use crate::form::{Language, Name};
 use crate::prompt::{Evidence, Span, Tier};
+use crate::tier::words::has_word;
 use crate::tier::{self, Context, Purpose, Verdict};
 
 /// `recall_header` and `rag_options` belong to a search, but are not what it finds.
@@ -125,10 +126,6 @@ pub(super) fn looks_up(call: &str, receiver: &Value) -> bool {
         .is_some_and(|name| has_word(name, &["re", "regex", "pattern"]))
         || matches!(receiver.kind(), Kind::Module { path, .. } if path == "re" || path == "regex");
     has_word(call, &["search", "query", "retrieve", "lookup", "recall"]) && !is_pattern
-}
-
-fn has_word(name: &str, words: &[&str]) -> bool {
-    tier::words::split(name).iter().any(|word| words.contains(&word.as_str()))
 }
 
 /// A field such as `created_at` was a clock once, and is data since.

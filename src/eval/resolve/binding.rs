@@ -9,6 +9,7 @@ use crate::eval::templates::file_name;
 use crate::eval::value::{Kind, Place, Value};
 use crate::form::{FunctionId, Language, Operator};
 use crate::prompt::FileId;
+use crate::tier::words::has_word;
 
 /// More places than this do not all mean one template or placeholder.
 const MAX_PLACES: usize = 24;
@@ -101,7 +102,7 @@ impl Resolver<'_> {
 }
 
 fn is_named_for_templates(call: &str) -> bool {
-    crate::tier::words::split(call).iter().any(|word| word == "template" || word == "render")
+    has_word(call, &["template", "render"])
 }
 
 fn bound_by(summary: &Summary, term: TermId, name: &str, source: &str) -> Option<TermId> {

@@ -10,6 +10,7 @@ use crate::eval::trail::StepKind;
 use crate::eval::value::{FrameId, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
 use crate::prompt::Span;
+use crate::tier::words::has_word;
 
 const MAX_CALL_DEPTH: u32 = 10;
 
@@ -68,9 +69,7 @@ impl Resolver<'_> {
         let is_function =
             receiver.is_none_or(|it| matches!(it.kind(), Kind::Module { .. } | Kind::External(..)));
         let (text, _) = arguments.positional.first().filter(|_| is_function)?;
-        let is_wrapper = crate::tier::words::split(&call.name)
-            .iter()
-            .any(|word| WRAPPERS.contains(&word.as_str()));
+        let is_wrapper = has_word(&call.name, WRAPPERS);
         is_wrapper.then(|| self.force(text)).filter(|text| text.holds().text && text.size() > 1)
     }
 

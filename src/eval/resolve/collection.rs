@@ -215,7 +215,7 @@ impl<'w> Resolver<'w> {
             && self.world.program.language(walk.read.file) != Language::Template
             && Judge::as_retrieved(self, over).is_some()
         {
-            let found = Value::made("", Vec::new(), Making::Unread, walk.read).instead_of(over);
+            let found = Value::unread(walk.read).instead_of(over);
             return self.repeat(&found, walk, visit);
         }
         if let Some(aliased) = self.unaliased(over) {

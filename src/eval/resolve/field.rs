@@ -4,7 +4,7 @@ use super::name::external_path;
 use super::{Arguments, Resolver};
 use crate::eval::program::TypeRef;
 use crate::eval::trail::{Step, StepKind};
-use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Repeat, Value};
+use crate::eval::value::{Input, Kind, Lazy, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
 use crate::prompt::{DisorderCause, Span};
 
@@ -252,7 +252,7 @@ impl Resolver<'_> {
             && matches!(picked.kind(), Kind::Choice { .. })
             && picked.is_opaque()
         {
-            return Value::made("", Vec::new(), Making::Unread, span);
+            return Value::unread(span);
         }
         // What is looked up in something unseen changes with its key: `profiles[user_id]`.
         if of.is_opaque() && !matches!(key.kind(), Kind::Number(_)) && picked.declared.is_none() {
@@ -271,11 +271,7 @@ impl Resolver<'_> {
             of.holds().items && !matches!(of.kind(), Kind::Collection { .. } | Kind::Repeat(_));
         if language == Language::Go && !is_tuple {
             let tuple = of.declared.as_ref().filter(|declared| declared.name == "tuple");
-            let result = if position == 0 {
-                of.clone()
-            } else {
-                Value::made("", Vec::new(), Making::Unread, span)
-            };
+            let result = if position == 0 { of.clone() } else { Value::unread(span) };
             return self.declare(result, tuple.and_then(|tuple| tuple.arguments.get(position)));
         }
         self.nth_or_any(of, position, span)
@@ -285,11 +281,7 @@ impl Resolver<'_> {
     fn nth_or_any(&mut self, of: &Value, position: usize, span: Span) -> Value {
         let is_go = self.world.program.language(span.file) == Language::Go;
         self.nth(of, position, span).unwrap_or_else(|| {
-            if is_go {
-                Value::made("", Vec::new(), Making::Unread, span)
-            } else {
-                self.any_entry(of, span).value
-            }
+            if is_go { Value::unread(span) } else { self.any_entry(of, span).value }
         })
     }
 

@@ -181,7 +181,7 @@ impl<'w> Resolver<'w> {
         let frame = self.frame(place.frame);
         let term = frame.summary.term(place.term);
         if !matches!(term.kind, TermKind::Text(_)) && !self.spend() {
-            return Value::made("", Vec::new(), Making::Unread, term.span);
+            return Value::unread(term.span);
         }
         self.known.insert(place, None);
         let outer = std::mem::replace(&mut self.budget.distance, frame.distance);

@@ -229,6 +229,11 @@ impl Value {
         Self::input(Origin::Made { by: by.into(), from, how }, span)
     }
 
+    /// A value of which only the place is known.
+    pub fn unread(span: Span) -> Self {
+        Self::made("", Vec::new(), Making::Unread, span)
+    }
+
     pub fn item(value: Self) -> Self {
         Kind::Item { key: None, value: Lazy::Ready(value) }.into()
     }
