@@ -1,23 +1,23 @@
 //! Lints the layout of LLM prompts and audits their cache breakpoints.
 //!
-//! Data flows one way: [`project`] files, the [`template`] and [`code`] front ends, the common
-//! [`form`], the evaluator in [`eval`], [`prompt`]s, then [`lint`] or [`plan`], and [`report`].
+//! Each module imports only from those before it in docs/architecture.md.
 
+pub mod base;
 pub mod check;
 pub mod cli;
 pub mod code;
+pub mod config;
 pub mod eval;
-pub mod finding;
+pub mod files;
 pub mod fix;
 pub mod form;
 pub mod lint;
+pub mod model;
 pub mod plan;
 pub mod probe;
 pub mod project;
-pub mod prompt;
 pub mod provider;
 pub mod replay;
 pub mod report;
-pub mod secret;
 pub mod template;
 pub mod tier;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use prefixlint::code::language_of;
+use prefixlint::form::language_of;
 use prefixlint_fuzz::{check, in_pool, project};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| in_pool(|| {

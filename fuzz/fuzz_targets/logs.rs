@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use indicatif::ProgressBar;
-use prefixlint::project::Config;
+use prefixlint::config::Config;
 use prefixlint::replay::{Options, Source, replay};
 use prefixlint::report::replay::{html, json, text};
 use prefixlint_fuzz::{assert_inert, in_pool};
@@ -18,8 +18,8 @@ fn play(input: &[u8]) {
     std::fs::write(&log, input).unwrap();
     let sources = Source::find(&[log.path().to_owned()]).unwrap();
     let options = Options {
-        config: &CONFIG,
-        model: None,
+        config: &CONFIG.replay,
+        model: CONFIG.model_choice(None),
         show_values: true,
         progress: ProgressBar::hidden(),
     };

@@ -4,8 +4,9 @@
 
 use std::sync::LazyLock;
 
-use prefixlint::project::{Config, directives};
-use prefixlint::prompt::{FileId, Text};
+use prefixlint::base::{FileId, Text};
+use prefixlint::config::Config;
+use prefixlint::files::directives;
 use prefixlint::tier::{self, Context};
 use prefixlint::{report, secret};
 use prefixlint_fuzz::assert_inert;

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use prefixlint::base::Span;
 use prefixlint::check::Checked;
+use prefixlint::config::Config;
 use prefixlint::plan::Plan;
-use prefixlint::project::{Config, Project};
-use prefixlint::prompt::Span;
+use prefixlint::project::Project;
 use prefixlint::report::check::{self, Report};
 use prefixlint::report::plan::{self, Plans};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -51,7 +52,8 @@ pub fn check(project: Project) -> Checked {
 
 /// Runs `plan` in every format.
 pub fn plan(Checked { project, analysis, .. }: &Checked) {
-    let plans = analysis.prompts.iter().map(|prompt| Plan::new(prompt, &project.config, None));
+    let plans =
+        analysis.prompts.iter().map(|prompt| Plan::new(prompt, project.config.planning(None)));
     let planned = [Plans { project, plans: plans.collect(), skipped: &analysis.skipped }];
     assert_inert(&plan::text(&planned, false));
     plan::json(&planned).unwrap();

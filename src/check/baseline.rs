@@ -8,9 +8,10 @@ use anyhow::{Context, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::Checked;
-use crate::finding::{Finding, Severity};
-use crate::project::{self, Project, Replacement, decode};
-use crate::secret;
+use crate::base::secret;
+use crate::files::{Replacement, decode};
+use crate::model::{Finding, Severity};
+use crate::project::Project;
 
 const VERSION: u32 = 1;
 
@@ -100,7 +101,7 @@ impl Baseline {
 
     fn empty(path: &Path) -> Self {
         let folder = Path::new(".").join(path).with_file_name(".").canonicalize().ok();
-        let root = folder.as_deref().and_then(project::root_above).map(Path::to_owned);
+        let root = folder.as_deref().and_then(crate::config::root_above).map(Path::to_owned);
         Self { root, entries: Vec::new() }
     }
 
@@ -112,7 +113,7 @@ impl Baseline {
     fn key(&self, project: &Project, finding: &Finding) -> Key {
         let file = project.root.join(project.files.path(finding.primary.span.file));
         Key {
-            path: project::relative(&file, self.base(project)),
+            path: crate::files::relative(&file, self.base(project)),
             rule: finding.rule.to_owned(),
             symbol: secret::mask(&finding.symbol).into_owned(),
             variable: secret::mask(&finding.variable).into_owned(),
@@ -120,7 +121,7 @@ impl Baseline {
     }
 
     fn is_selected(&self, project: &Project, key: &Key) -> bool {
-        let path = project::relative(&self.base(project).join(&key.path), &project.root);
+        let path = crate::files::relative(&self.base(project).join(&key.path), &project.root);
         !path.starts_with("../") && project.selects_path(&path)
     }
 }

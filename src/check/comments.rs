@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::eval::Analysis;
-use crate::finding::{Finding, Severity};
+use crate::base::{FileId, Label, Span, spelling};
+use crate::files::Files;
+use crate::files::directives::{Directive, DirectiveKind};
 use crate::lint::{RULES, Rule};
-use crate::project::directives::{Directive, DirectiveKind};
-use crate::project::{Files, Project, spelling};
-use crate::prompt::{FileId, Label, Span};
+use crate::model::{Facts, Finding, Severity};
+use crate::project::Project;
 
 /// One rule of an ignore comment.
 struct Ignore<'p> {
@@ -27,7 +27,7 @@ struct Ignores<'p> {
     covering: FxHashMap<(FileId, u32, &'p str), Vec<usize>>,
 }
 
-pub fn apply(project: &Project, analysis: &Analysis, mut findings: Vec<Finding>) -> Vec<Finding> {
+pub fn apply(project: &Project, analysis: &Facts, mut findings: Vec<Finding>) -> Vec<Finding> {
     let files = &project.files;
     // Other files may well hold such comments as examples.
     let mut relevant: BTreeSet<_> = analysis.prompts.iter().flat_map(super::files_of).collect();
@@ -96,7 +96,7 @@ fn covered_lines(files: &Files, directive: &Directive) -> RangeInclusive<u32> {
             |(_, inner): &(u32, &str)| inner.trim().is_empty() || indent(inner) > indent(text);
         return own..=after(target).take_while(is_inside).last().map_or(target, |(last, _)| last);
     }
-    let is_code = crate::code::language_of(files.path(file)).is_some();
+    let is_code = crate::form::language_of(files.path(file)).is_some();
     let is_unpaired = |quote: &&str| is_code && text.matches(quote).count() % 2 == 1;
     let Some(quote) = ["\"\"\"", "'''", "`"].into_iter().find(is_unpaired) else {
         return own..=target;

@@ -8,16 +8,15 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::eval::{self, Analysis, Skipped};
-use crate::finding::Finding;
+use crate::base::FileId;
 use crate::lint;
+use crate::model::{Facts, Finding, Prompt, Skipped};
 use crate::project::Project;
-use crate::prompt::{FileId, Prompt};
 
 /// What was found in the selected part of one project.
 pub struct Checked {
     pub project: Project,
-    pub analysis: Analysis,
+    pub analysis: Facts,
     /// In file order.
     pub findings: Vec<Finding>,
     /// How many more a baseline accepts.
@@ -25,16 +24,22 @@ pub struct Checked {
 }
 
 /// Analyses the whole project, and keeps the prompts and skipped files that the paths select.
-pub fn analyse_selected(project: &Project) -> Analysis {
-    let mut analysis = eval::analyse(project);
+pub fn analyse_selected(project: &Project) -> Facts {
+    let mut analysis = project.facts();
     select(project, &mut analysis);
     analysis
 }
 
 /// The findings that no comment silences, whichever paths are selected.
-pub fn whole_project(project: &Project, model: Option<&str>) -> (Analysis, Vec<Finding>) {
-    let analysis = eval::analyse(project);
-    let findings = comments::apply(project, &analysis, lint::check(&analysis, project, model));
+pub fn whole_project(project: &Project, model: Option<&str>) -> (Facts, Vec<Finding>) {
+    let analysis = project.facts();
+    let configured = |finding: Finding| {
+        let severity = project.config.severity(finding.rule, finding.severity)?;
+        Some(Finding { severity, ..finding })
+    };
+    let found = lint::check(&analysis, &project.files, project.config.planning(model));
+    let findings = found.into_iter().filter_map(configured).collect();
+    let findings = comments::apply(project, &analysis, findings);
     (analysis, findings)
 }
 
@@ -58,15 +63,15 @@ impl Checked {
 
 /// Whether a file that was asked for by name could not be read. Source code that gave prompts has
 /// been read, even if evaluation gave up on a part of it.
-pub fn missed_a_named_file(project: &Project, analysis: &Analysis) -> bool {
+pub fn missed_a_named_file(project: &Project, analysis: &Facts) -> bool {
     let was_read = |file| {
-        crate::code::language_of(project.files.path(file)).is_some()
+        crate::form::language_of(project.files.path(file)).is_some()
             && analysis.prompts.iter().any(|prompt| prompt.span.file == file)
     };
     analysis.failures().any(|skipped| project.is_named(skipped.file) && !was_read(skipped.file))
 }
 
-fn select(project: &Project, analysis: &mut Analysis) {
+fn select(project: &Project, analysis: &mut Facts) {
     analysis.prompts.retain(|prompt| files_of(prompt).any(|file| project.is_selected(file)));
 
     // A named file is read even if no front end asked for it, so that a failure is never silent.

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::shared::{self, Inputs};
+use crate::base::wording::{clean, counted};
 use crate::check::baseline::Baseline;
 use crate::check::{Checked, missed_a_named_file};
-use crate::finding::Severity;
+use crate::model::Severity;
 use crate::project::Project;
 use crate::report::check::{self as report, Report};
-use crate::report::{clean, counted};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,8 +5,8 @@ use std::io::Write;
 use anyhow::Context;
 
 use super::Outcome;
+use crate::base::spelling;
 use crate::lint::{RULES, Rule, manual};
-use crate::project::spelling;
 use crate::replay;
 
 #[derive(clap::Args)]

@@ -3,11 +3,11 @@
 use std::io::IsTerminal;
 
 use super::shared;
+use crate::base::Span;
+use crate::base::wording::{clean, counted};
 use crate::check::Checked;
+use crate::files::Files;
 use crate::fix::{self, Fixed, Options, patch};
-use crate::project::Files;
-use crate::prompt::Span;
-use crate::report::{clean, counted};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").multiple(true).conflicts_with("write_baseline"))]

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::report::clean;
+use crate::base::wording::clean;
 
 /// Lint the layout of LLM prompts and audit their cache breakpoints.
 #[derive(Parser)]

@@ -31,7 +31,8 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let analyses: Vec<_> = projects.iter().map(analyse_selected).collect();
     let planned: Vec<_> = (projects.iter().zip(&analyses))
         .map(|(project, analysis)| {
-            let plans = analysis.prompts.par_iter().map(|it| Plan::new(it, &project.config, model));
+            let plans =
+                analysis.prompts.par_iter().map(|it| Plan::new(it, project.config.planning(model)));
             Plans { project, plans: plans.collect(), skipped: &analysis.skipped }
         })
         .collect();

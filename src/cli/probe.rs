@@ -9,8 +9,8 @@ use anyhow::{Context, bail};
 use indicatif::ProgressBar;
 
 use super::Outcome;
+use crate::config::ConfigFile;
 use crate::probe::{self, Status};
-use crate::project::ConfigFile;
 use crate::report;
 
 #[derive(clap::Args)]

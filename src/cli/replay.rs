@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Outcome, shared};
-use crate::eval;
-use crate::project::{ConfigFile, Project, Request, root_above};
+use crate::base::wording::clean;
+use crate::config::{ConfigFile, root_above};
+use crate::project::{Project, Request};
 use crate::replay::{self, Options, Source, Summary};
-use crate::report::clean;
 use crate::report::replay::{html, json, percent, text};
 
 #[derive(clap::Args)]
@@ -52,8 +52,8 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
     let config = ConfigFile::load(&arguments.logs, arguments.config.as_deref())?.config;
     let sources = Source::find(&arguments.logs)?;
     let options = Options {
-        config: &config,
-        model: arguments.model.as_deref(),
+        config: &config.replay,
+        model: config.model_choice(arguments.model.as_deref()),
         show_values: arguments.show_values,
         progress: progress_bar(&sources)?,
     };
@@ -109,7 +109,7 @@ fn tie_to_sources(summary: &mut Summary, config: Option<&Path>) -> anyhow::Resul
     };
     for project in Project::discover(Request { paths: &[root.to_owned()], config, changed: false })?
     {
-        replay::locate(summary, &eval::analyse(&project).prompts, &project.files);
+        replay::locate(summary, &project.facts().prompts, &project.files);
     }
     Ok(())
 }

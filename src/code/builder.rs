@@ -5,11 +5,11 @@ use std::ops::Range;
 use compact_str::format_compact;
 
 use super::make;
+use crate::base::{FileId, Span, Text};
 use crate::form::{
     Entry, Expr, ExprKind, Function, FunctionId, Import, Language, MAX_DEPTH, Module, Name,
     Operator, Parameter, ParameterKind, Problem, Type, TypeDefinition,
 };
-use crate::prompt::{FileId, Span, Text};
 
 pub struct Builder<'a> {
     pub source: &'a str,

@@ -1,8 +1,8 @@
 //! Reads the range that a three-clause `for` loop counts over.
 
 use super::make::{after, binary, block, chain, number, repeat, repeat_while};
+use crate::base::Span;
 use crate::form::{Expr, ExprKind, Loop, Name, Operator};
-use crate::prompt::Span;
 
 /// The head of a `for (start; test; step)` loop.
 pub struct Clauses {

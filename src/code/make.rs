@@ -1,7 +1,7 @@
 //! Constructors of the common form that all front ends share.
 
+use crate::base::{Span, Text};
 use crate::form::{Argument, Entry, Expr, ExprKind, Loop, Name, Operator, Type};
-use crate::prompt::{Span, Text};
 
 /// A longer chain of operands or arms is split in halves, which keeps the form shallow.
 const LONGEST_CHAIN: usize = 24;

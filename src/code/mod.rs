@@ -13,8 +13,8 @@ mod typescript;
 
 pub use machine::is_machine_written;
 
-use crate::form::{Language, Module, Problem};
-use crate::prompt::{FileId, Span};
+use crate::base::{FileId, Span};
+use crate::form::{Language, Module, Problem, extension, language_of};
 use builder::{Builder, nested_too_deeply};
 
 /// The parsers recurse, and so does dropping their trees. No input nests deeper than it is long, so
@@ -28,17 +28,6 @@ const MAX_OPEN_BRACKETS: usize = 10_000;
 
 /// Operators and spaces in a row, with nothing between them that ends an expression.
 const MAX_OPERATORS: usize = 60_000;
-
-/// The language of a source file, by its name.
-pub fn language_of(path: &str) -> Option<Language> {
-    match extension(path).as_str() {
-        "py" | "pyw" => Some(Language::Python),
-        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Some(Language::TypeScript),
-        "go" => Some(Language::Go),
-        "rs" => Some(Language::Rust),
-        _ => None,
-    }
-}
 
 /// Parses a source file and lowers it to the common form.
 pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
@@ -89,9 +78,4 @@ fn excess_operator(source: &str) -> Option<usize> {
         };
         in_a_row > MAX_OPERATORS
     })
-}
-
-fn extension(path: &str) -> crate::form::Name {
-    let written = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    crate::form::Name::new(written).to_ascii_lowercase()
 }

@@ -7,8 +7,8 @@ use tree_sitter::{Language, Node, Parser, Point, Tree};
 
 use super::builder::{Builder, Walk};
 use super::make;
+use crate::base::Span;
 use crate::form::{Expr, Operator, Problem};
-use crate::prompt::Span;
 
 pub struct Grammar(Parser);
 

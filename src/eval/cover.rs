@@ -4,7 +4,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::prompt::{Part, Prompt, Role, Span, Tier};
+use crate::base::Span;
+use crate::model::{Part, Prompt, Role, Tier};
 
 /// A part, with what a larger prompt must agree on to stand for it.
 type Key = (Span, Option<(Tier, bool)>, Role);

@@ -26,37 +26,21 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::files::Files;
 use crate::form::Language;
-use crate::project::Project;
-use crate::prompt::cache::Cache;
-use crate::prompt::{FileId, Prompt, Role, Span, Tier};
+use crate::model::{Facts, Prompt, Role, Skipped, Tier};
 use crate::tier::{Classifier, Context, Verdict};
 use program::Program;
 use sinks::Sinks;
 use templates::{Templates, file_name};
 
-/// Everything that the rules and the planner need, in an order that does not depend on threads.
-#[derive(Debug, Default)]
-pub struct Analysis {
-    pub prompts: Vec<Prompt>,
-    pub caches: Vec<Cache>,
-    pub skipped: Vec<Skipped>,
-}
-
-impl Analysis {
-    pub fn failures(&self) -> impl Iterator<Item = &Skipped> {
-        self.skipped.iter().filter(|skipped| !skipped.is_gap)
-    }
-}
-
-/// A file that could not be read, or not to the end.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Skipped {
-    pub file: FileId,
-    pub span: Option<Span>,
-    pub reason: String,
-    /// Only something that the file refers to or may hold was passed over, which fails no run.
-    pub is_gap: bool,
+/// The sections of the config that bear on analysis.
+pub struct Settings<'a> {
+    pub templates: crate::template::Settings<'a>,
+    pub tiers: crate::tier::Settings<'a>,
+    pub calls: &'a library::Calls,
+    pub sinks: &'a sinks::Names,
+    pub caches: &'a caches::CacheSettings,
 }
 
 /// What all threads share.
@@ -64,13 +48,15 @@ pub struct World<'p> {
     program: Program<'p>,
     templates: Templates<'p>,
     classifier: Classifier<'p>,
+    own_sinks: &'p sinks::Names,
+    own_caches: &'p caches::CacheSettings,
     sinks: OnceLock<Sinks>,
     caches: OnceLock<caches::Vocabulary>,
 }
 
 impl World<'_> {
     fn sinks(&self) -> &Sinks {
-        self.sinks.get_or_init(|| Sinks::new(&self.program.project.config.sinks))
+        self.sinks.get_or_init(|| Sinks::new(self.own_sinks))
     }
 
     fn guess(&self, name: &str, label: &str, context: Context) -> Option<Verdict> {
@@ -86,15 +72,17 @@ impl World<'_> {
     }
 }
 
-pub fn analyse(project: &Project) -> Analysis {
+pub fn analyse(files: &Files, settings: Settings) -> Facts {
     let world = World {
-        program: Program::scan(project),
-        templates: Templates::new(project),
-        classifier: Classifier::new(project),
+        program: Program::scan(files, settings.calls),
+        templates: Templates::new(files, settings.templates),
+        classifier: Classifier::new(files, settings.tiers),
+        own_sinks: settings.sinks,
+        own_caches: settings.caches,
         sinks: OnceLock::new(),
         caches: OnceLock::new(),
     };
-    let files: Vec<_> = project.files.ids().collect();
+    let ids: Vec<_> = files.ids().collect();
     let in_file = |file| match world.program.language(file) {
         Language::Template => roots::in_template_file(&world, file),
         _ => roots::in_source_file(&world, file),
@@ -104,7 +92,7 @@ pub fn analyse(project: &Project) -> Analysis {
         panic::catch_unwind(AssertUnwindSafe(|| in_file(file)))
             .unwrap_or_else(|_| roots::Found::failed(file))
     };
-    let found: Vec<_> = files.into_par_iter().with_max_len(16).map(guarded).collect();
+    let found: Vec<_> = ids.into_par_iter().with_max_len(16).map(guarded).collect();
 
     let templates = found.iter().flat_map(|found| &found.templates);
     let included: FxHashSet<_> = templates
@@ -117,10 +105,10 @@ pub fn analyse(project: &Project) -> Analysis {
     let stands_alone = |prompt: &Prompt| {
         let file = prompt.span.file;
         !rendered.contains(&file)
-            && (!included.contains(&file) || is_more_than_a_partial(project, prompt))
+            && (!included.contains(&file) || is_more_than_a_partial(files, prompt))
     };
 
-    let mut analysis = Analysis::default();
+    let mut analysis = Facts::default();
     let mut in_code = Vec::new();
     for found in found {
         analysis
@@ -145,8 +133,8 @@ pub fn analyse(project: &Project) -> Analysis {
 }
 
 /// One system prompt may extend another, and one key of a file may be included while the rest are not.
-fn is_more_than_a_partial(project: &Project, prompt: &Prompt) -> bool {
+fn is_more_than_a_partial(files: &Files, prompt: &Prompt) -> bool {
     let is_system = prompt.blocks.iter().any(|block| block.role == Role::System);
     !prompt.symbol.is_empty()
-        || is_system && !file_name(project.files.path(prompt.span.file)).starts_with('_')
+        || is_system && !file_name(files.path(prompt.span.file)).starts_with('_')
 }

@@ -9,8 +9,9 @@ use super::sinks::{Sink, SinkKind, functions_with_sinks};
 use super::summary::{Summary, TermKind};
 use super::value::{Place, Value};
 use super::{Skipped, World};
+use crate::base::{FileId, Span};
 use crate::form::{Language, Template};
-use crate::prompt::{Extent, FileId, Origin, Part, Prompt, Role, Span, Tier};
+use crate::model::{Extent, Origin, Part, Prompt, Role, Tier};
 
 /// A function with more sinks than this is a table of data.
 const MAX_SINKS: usize = 200;
@@ -178,7 +179,7 @@ fn sink_prompt(resolver: &mut Resolver, judge: &mut Judge, sink: &Sink) -> (Prom
 
 /// Code that only hands a prompt on, or defines a fixed tool, has nothing to say about it.
 fn is_worth_keeping(prompt: &Prompt) -> bool {
-    let changes = |value: &crate::prompt::Value| {
+    let changes = |value: &crate::model::Value| {
         value.disorder.is_some()
             || value.secret
             || matches!(value.tier, Tier::Tenant | Tier::User | Tier::Request)

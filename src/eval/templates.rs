@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::summary::Summary;
-use crate::project::Project;
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Files;
 use crate::template::Reader;
 
 /// A file with one of these endings is a template, wherever it is.
@@ -59,9 +59,9 @@ fn may_be_template(path: &str) -> bool {
 }
 
 impl<'p> Templates<'p> {
-    pub fn new(project: &'p Project) -> Self {
-        let linked = project.files.ids().map(|_| OnceLock::new()).collect();
-        Self { reader: Reader::new(project), by_name: OnceLock::new(), linked }
+    pub fn new(files: &'p Files, settings: crate::template::Settings<'p>) -> Self {
+        let linked = files.ids().map(|_| OnceLock::new()).collect();
+        Self { reader: Reader::new(files, settings), by_name: OnceLock::new(), linked }
     }
 
     /// The template that a string in `from` names, the nearest if several have that name.
@@ -69,7 +69,7 @@ impl<'p> Templates<'p> {
         if written.len() > 200 || !may_be_template(written) {
             return None;
         }
-        let files = &self.reader.project.files;
+        let files = self.reader.files;
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for file in files.ids().filter(|&file| may_be_template(files.path(file))) {
@@ -109,7 +109,7 @@ impl<'p> Templates<'p> {
         let link = || {
             let discovered = self.reader.discover(file).templates;
             let is_discovered = !discovered.is_empty();
-            if has_ending(self.reader.project.files.path(file), DATA_ENDINGS) {
+            if has_ending(self.reader.files.path(file), DATA_ENDINGS) {
                 return is_discovered.then_some(Linked { summary: None, is_discovered });
             }
             let templates =

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::base::Span;
 use crate::form::Name;
-use crate::prompt::Span;
 
 #[derive(Clone, Debug)]
 pub struct Step {

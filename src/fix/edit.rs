@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::prompt::{FileId, Span};
+use crate::base::{FileId, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edit {

@@ -7,9 +7,9 @@ use super::edit::{self, Edit, Proposal};
 use super::layout::{STEPS, Subject};
 use super::verify::{Harm, Key, PromptId, State, key};
 use super::{order, write};
-use crate::finding::{Finding, Remedy};
+use crate::base::{FileId, Span};
+use crate::model::{Finding, Remedy};
 use crate::project::Project;
-use crate::prompt::{FileId, Span};
 
 const NOT_CLEARED: &str = "no order of the text within its role clears it";
 
@@ -37,7 +37,7 @@ pub enum Status {
 /// For each place, the prompts that have a value there or are defined there.
 pub fn prompts_by_place(state: &State) -> BTreeMap<Span, Vec<PromptId>> {
     let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (id, prompt) in state.prompts().filter(|(_, it)| it.origin != crate::prompt::Origin::Code) {
+    for (id, prompt) in state.prompts().filter(|(_, it)| it.origin != crate::model::Origin::Code) {
         let values = prompt.parts.iter().filter(|part| part.value().is_some());
         let shared = values.map(|part| part.span).filter(|span| span.file != prompt.span.file);
         shared.chain([prompt.span]).for_each(|span| found.entry(span).or_default().push(id));

@@ -17,9 +17,9 @@ use std::sync::Arc;
 
 use self::job::{Job, Status};
 use self::verify::{Key, State, key};
-use crate::finding::{Finding, Remedy};
+use crate::base::{FileId, Span};
+use crate::model::{Finding, Part, Remedy, Spelling};
 use crate::project::Project;
-use crate::prompt::{FileId, Part, Span, Spelling};
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -47,7 +47,7 @@ pub struct Fixed {
 pub fn run(project: &mut Project, findings: &[Finding], options: Options) -> Fixed {
     let mut fixed = Fixed::default();
     let mut wanted = Vec::new();
-    for finding in findings.iter().filter(|it| it.severity > crate::finding::Severity::Note) {
+    for finding in findings.iter().filter(|it| it.severity > crate::model::Severity::Note) {
         match finding.remedy {
             Some(Remedy::Relayout(_)) if !options.unsafe_fixes => fixed.need_unsafe += 1,
             Some(_) => wanted.push(key(finding)),

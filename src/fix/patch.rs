@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use similar::{ChangeTag, TextDiff};
 
-use crate::project::Files;
-use crate::prompt::FileId;
-use crate::secret;
+use crate::base::{FileId, secret};
+use crate::files::Files;
 
 /// With no context at all, `git apply` refuses a patch.
 const CONTEXT_LINES: [usize; 2] = [3, 1];

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::base::FileId;
 use crate::check;
-use crate::eval::Analysis;
-use crate::finding::{Finding, Severity};
+use crate::model::{Facts, Finding, Part, PartKind, Prompt, Severity, Usage};
 use crate::project::Project;
-use crate::prompt::{FileId, Part, PartKind, Prompt, Usage};
 
 /// What identifies a finding when text moves.
 pub type Key = (FileId, &'static str, String, String);
@@ -17,7 +16,7 @@ pub type Key = (FileId, &'static str, String, String);
 pub type PromptId = (FileId, usize);
 
 pub struct State {
-    analysis: Analysis,
+    analysis: Facts,
     /// Warnings and errors.
     pub findings: Vec<Finding>,
     counts: BTreeMap<Key, (usize, Severity)>,

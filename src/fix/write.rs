@@ -7,8 +7,9 @@ use anyhow::{Context, ensure};
 
 use super::Fixed;
 use super::interrupt::Hold;
-use crate::project::{Project, Replacement};
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Replacement;
+use crate::project::Project;
 
 /// Why a fix must leave this file alone.
 pub(super) fn obstacle(project: &Project, file: FileId) -> Option<String> {

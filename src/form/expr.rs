@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{FunctionId, Name, Type};
-use crate::prompt::{Breakpoint, Span, Text};
+use crate::base::{Span, Text};
+use crate::model::Breakpoint;
 
 #[derive(Clone, Debug)]
 pub struct Expr {

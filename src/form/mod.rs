@@ -7,7 +7,8 @@ mod expr;
 
 pub use expr::{Argument, Entry, Expr, ExprKind, Include, Loop, Operator};
 
-use crate::prompt::{Extent, FileId, Origin, Role, Span};
+use crate::base::{FileId, Span};
+use crate::model::{Extent, Origin, Role};
 
 pub type Name = compact_str::CompactString;
 
@@ -152,4 +153,20 @@ pub struct Template {
     pub body: Expr,
     /// Every file that it includes or extends, at any depth.
     pub includes: Vec<FileId>,
+}
+
+/// The language of a source file, by its name.
+pub fn language_of(path: &str) -> Option<Language> {
+    match extension(path).as_str() {
+        "py" | "pyw" => Some(Language::Python),
+        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Some(Language::TypeScript),
+        "go" => Some(Language::Go),
+        "rs" => Some(Language::Rust),
+        _ => None,
+    }
+}
+
+pub fn extension(path: &str) -> Name {
+    let written = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    Name::new(written).to_ascii_lowercase()
 }

@@ -1,8 +1,7 @@
 //! Where a prompt's cached prefix ends.
 
-use crate::prompt::{
-    Evidence, Extent, Label, Part, Placement, Prompt, Role, Span, Tier, Usage, Value,
-};
+use crate::base::{Label, Span};
+use crate::model::{Evidence, Extent, Part, Placement, Prompt, Role, Tier, Usage, Value};
 use crate::tier::{self, Purpose};
 
 #[derive(Clone, Debug)]

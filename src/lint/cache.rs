@@ -1,9 +1,9 @@
 //! What the rules about the application's own caches share.
 
 use super::subject::Words;
-use crate::finding::{Finding, Severity};
-use crate::prompt::cache::{Cache, Unkeyed};
-use crate::prompt::{Evidence, Label};
+use crate::base::Label;
+use crate::model::cache::{Cache, Unkeyed};
+use crate::model::{Evidence, Finding, Severity};
 
 impl Cache {
     /// A finding, with the lookup, the work and the store among its related places.

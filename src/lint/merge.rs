@@ -5,9 +5,9 @@ use std::hash::Hash;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::finding::{Finding, Remedy};
-use crate::project::Files;
-use crate::prompt::{DisorderCause, FileId, Label};
+use crate::base::{FileId, Label};
+use crate::files::Files;
+use crate::model::{DisorderCause, Finding, Remedy};
 
 /// More places than this help no reader.
 const MOST_RELATED: usize = 64;

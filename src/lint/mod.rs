@@ -16,25 +16,20 @@ pub(crate) use subject::about;
 
 use self::registry::Check;
 use self::subject::Subject;
-use crate::eval::Analysis;
-use crate::finding::Finding;
-use crate::project::Project;
-use crate::prompt::Prompt;
-use crate::prompt::cache::Cache;
+use crate::files::Files;
+use crate::model::cache::Cache;
+use crate::model::{Facts, Finding, Prompt};
+use crate::plan::Settings;
 
-/// Every finding, one for each cause, in file order. `model` overrides each prompt's own.
-pub fn check(analysis: &Analysis, project: &Project, model: Option<&str>) -> Vec<Finding> {
-    let each = analysis.prompts.par_iter().flat_map_iter(|it| check_prompt(it, project, model));
-    let each = each.chain(analysis.caches.par_iter().flat_map_iter(check_cache));
-    let configured = |finding: Finding| {
-        let severity = project.config.severity(finding.rule, finding.severity)?;
-        Some(Finding { severity, ..finding })
-    };
-    merge::by_place(each.collect(), &project.files).into_iter().filter_map(configured).collect()
+/// Every finding, one for each cause, in file order.
+pub fn check(facts: &Facts, files: &Files, settings: Settings) -> Vec<Finding> {
+    let each = facts.prompts.par_iter().flat_map_iter(|it| check_prompt(it, settings));
+    let each = each.chain(facts.caches.par_iter().flat_map_iter(check_cache));
+    merge::by_place(each.collect(), files)
 }
 
-fn check_prompt(prompt: &Prompt, project: &Project, model: Option<&str>) -> Vec<Finding> {
-    let subject = Subject::new(prompt, &project.config, model);
+fn check_prompt(prompt: &Prompt, settings: Settings) -> Vec<Finding> {
+    let subject = Subject::new(prompt, settings);
     let findings = RULES.iter().flat_map(|rule| {
         let found = match rule.check {
             Check::Prompt(check) => merge::by_variable(check(&subject)),

@@ -2,8 +2,8 @@
 
 use super::rules;
 use super::subject::Subject;
-use crate::finding::{Finding, Severity};
-use crate::prompt::cache::Cache;
+use crate::model::cache::Cache;
+use crate::model::{Finding, Severity};
 
 pub struct Rule {
     pub name: &'static str,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::prompt::{Evidence, Part, Prompt, ScopeKind, Tier, Usage, Value};
+use crate::model::{Evidence, Part, Prompt, ScopeKind, Tier, Usage, Value};
 use crate::provider::Tokenizer;
 
 /// What a tool list or a manual of unknown size is taken to hold at the least.

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use super::boundary::{Basis, Boundary};
 use super::sizes::Sizes;
-use crate::finding::{Finding, Remedy, Severity};
-use crate::project::Config;
-use crate::prompt::{
-    Breakpoint, Evidence, Extent, Label, Origin, Part, Prompt, Role, Span, Tier, Ttl, Usage, Value,
+use crate::base::{Label, Span};
+use crate::model::{
+    Breakpoint, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy, Role, Severity, Tier, Ttl,
+    Usage, Value,
 };
-use crate::provider::{Fact, Fallback, Model};
+use crate::plan::Settings;
+use crate::provider::{Fact, Fallback, Model, ModelChoice};
 use crate::tier::{self, LITERAL_PREFIX, Purpose};
 
 /// Fixed text shorter than this is not worth a cache, even with the tools that code may add.
@@ -19,7 +20,7 @@ const ONE_SHOT_TOKENS: u32 = 1024;
 
 pub(super) struct Subject<'a> {
     pub prompt: &'a Prompt,
-    pub config: &'a Config,
+    pub settings: Settings<'a>,
     pub model: Model,
     pub boundary: Boundary,
     pub sizes: Sizes<'a>,
@@ -54,15 +55,15 @@ pub(super) enum Zone {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(prompt: &'a Prompt, config: &'a Config, flag: Option<&str>) -> Self {
-        let model = model_of(prompt, config, flag);
+    pub fn new(prompt: &'a Prompt, settings: Settings<'a>) -> Self {
+        let model = model_of(prompt, settings.model);
         let holds_history = |part: &Part| {
             prompt.role(part) == Role::Computed
                 || part.value().is_some_and(|value| value.tier == Tier::History)
         };
         Self {
             prompt,
-            config,
+            settings,
             boundary: Boundary::of(prompt),
             sizes: Sizes::new(prompt, model.tokenizer),
             history: prompt.parts.iter().position(holds_history),
@@ -291,12 +292,12 @@ pub(crate) fn about(tokens: u32) -> String {
 }
 
 /// An adapter marks requests for its own provider, whichever model the project mostly uses.
-fn model_of(prompt: &Prompt, config: &Config, flag: Option<&str>) -> Model {
-    let model = Model::of(prompt, config, flag, Fallback::Cautious);
+fn model_of(prompt: &Prompt, choice: ModelChoice) -> Model {
+    let model = Model::of(prompt, choice, Fallback::Cautious);
     let mut markers = prompt.parts.iter().filter_map(Part::breakpoint);
     if prompt.origin == Origin::Code && markers.any(|marker| !model.accepts(marker.spelling)) {
-        let own_only = Config { models: config.models.clone(), ..Config::default() };
-        return Model::of(prompt, &own_only, None, Fallback::Cautious);
+        let own_only = ModelChoice { forced: None, default: None, ..choice };
+        return Model::of(prompt, own_only, Fallback::Cautious);
     }
     model
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::lines::Stretch;
 use super::paragraphs::{Line, Paragraph, narrowest, paragraphs, rank};
-use crate::prompt::{Evidence, Prompt, Role, Span, Tier};
+use crate::base::Span;
+use crate::model::{Evidence, Prompt, Role, Tier};
 use crate::provider::Model;
 
 /// Less wider-tier text than this is not worth a change of order.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::layout::Prefix;
 use super::predict::Forecast;
 use super::{Audience, Layout, Mark, Traffic};
-use crate::prompt::Dialect;
+use crate::model::Dialect;
 use crate::provider::{Model, Suits};
 
 /// A further breakpoint must save this share of the cost, so that rounding never decides.

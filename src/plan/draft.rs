@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::arrange::Piece;
 use super::lines::{Stretch, TURN_TOKENS};
 use super::{Audience, Layout, Mark, Segment, Traffic, predict};
-use crate::prompt::{Placement, Prompt, Role, Span, Tier};
+use crate::base::Span;
+use crate::model::{Placement, Prompt, Role, Tier};
 use crate::provider::{Automatic, Charge, Model};
 
 /// One order of a prompt's text, with its breakpoints.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::prompt::Tier;
+use crate::model::Tier;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {

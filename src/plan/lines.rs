@@ -5,11 +5,12 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::paragraphs::{Line, narrowest};
-use crate::project::Config;
-use crate::prompt::{
-    Breakpoint, Origin, Part, PartKind, Prompt, Role, ScopeKind, Span, Text, Tier, Usage, Value,
+use crate::base::{Span, Text};
+use crate::model::{
+    Breakpoint, Origin, Part, PartKind, Prompt, Role, ScopeKind, Tier, Usage, Value,
 };
 use crate::provider::{Model, tokens};
+use crate::tier::config::Budgets;
 
 /// Sizes taken for what the config does not declare.
 pub const VALUE_TOKENS: u32 = 20;
@@ -53,9 +54,9 @@ impl Stretch<'_> {
 pub(super) fn stretches<'p>(
     prompt: &'p Prompt,
     model: &Model,
-    config: &Config,
+    budgets: &Budgets,
 ) -> Vec<Stretch<'p>> {
-    let mut reader = Reader { prompt, model, config, done: Vec::new(), ended: true, held: None };
+    let mut reader = Reader { prompt, model, budgets, done: Vec::new(), ended: true, held: None };
     let shown = largest_arms(prompt);
     for part in &prompt.parts {
         reader.take(part, part.scope.is_none_or(|scope| shown[scope]));
@@ -68,7 +69,7 @@ pub(super) fn stretches<'p>(
 struct Reader<'p, 'a> {
     prompt: &'p Prompt,
     model: &'a Model,
-    config: &'a Config,
+    budgets: &'a Budgets,
     done: Vec<Stretch<'p>>,
     /// The last stretch takes only blank lines from here on.
     ended: bool,
@@ -113,7 +114,7 @@ impl<'p> Reader<'p, '_> {
     }
 
     fn value(&mut self, value: &'p Value, part: &Part, shown: bool) {
-        let budget = self.config.tiers.get(&value.tier).map(|budget| budget.max_age.0);
+        let budget = self.budgets.get(&value.tier).map(|budget| budget.max_age.0);
         let stretch = self.current(part.block, false);
         stretch.tier = narrowest([stretch.tier, value.tier]);
         stretch.max_age = [stretch.max_age, value.max_age, budget].into_iter().flatten().min();
@@ -146,7 +147,7 @@ impl<'p> Reader<'p, '_> {
                 tier: Tier::Static,
                 fixed_tokens: 0,
                 value_tokens: 0,
-                max_age: self.config.tiers.get(&Tier::Static).map(|budget| budget.max_age.0),
+                max_age: self.budgets.get(&Tier::Static).map(|budget| budget.max_age.0),
                 values: Vec::new(),
                 ends: None,
                 block,

@@ -22,9 +22,17 @@ pub use predict::predict;
 pub use traffic::Traffic;
 
 use self::draft::Draft;
-use crate::project::Config;
-use crate::prompt::{Extent, Part, Prompt, Tier, Value};
-use crate::provider::{Charge, Fallback, Model};
+use crate::model::{Extent, Part, Prompt, Tier, Value};
+use crate::provider::{Charge, Fallback, Model, ModelChoice};
+use crate::tier::config::Budgets;
+
+/// What the config and the command line say about models, traffic and lifetimes.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub model: ModelChoice<'a>,
+    pub traffic: Option<&'a Traffic>,
+    pub budgets: &'a Budgets,
+}
 
 pub struct Plan<'p> {
     pub prompt: &'p Prompt,
@@ -58,11 +66,10 @@ pub enum Empty {
 }
 
 impl<'p> Plan<'p> {
-    /// `model` overrides the prompt's own.
-    pub fn new(prompt: &'p Prompt, config: &Config, model: Option<&str>) -> Self {
-        let model = Model::of(prompt, config, model, Fallback::Priced);
-        let traffic = config.traffic.clone().unwrap_or_default();
-        let stretches = lines::stretches(prompt, &model, config);
+    pub fn new(prompt: &'p Prompt, settings: Settings) -> Self {
+        let model = Model::of(prompt, settings.model, Fallback::Priced);
+        let traffic = settings.traffic.cloned().unwrap_or_default();
+        let stretches = lines::stretches(prompt, &model, settings.budgets);
         let (pieces, moves) = arrange::arrange(prompt, &stretches, &model);
         let partition = partition(prompt, &model);
 
@@ -80,7 +87,7 @@ impl<'p> Plan<'p> {
             true => choose(&draft.layout, &model, traffic, prompt.dialect),
             false => Vec::new(),
         };
-        let marks = best(&then, config.traffic.as_ref());
+        let marks = best(&then, settings.traffic);
         let shareable = shareable(&then.layout, traffic.turns(&then.layout));
         let empty = marks.is_empty().then(|| match () {
             () if !has_prefix => Empty::NoPrefix,
@@ -94,7 +101,7 @@ impl<'p> Plan<'p> {
         Self {
             prompt,
             written: now.with(&now.written_marks(), &traffic),
-            current: now.with(&best(&now, config.traffic.as_ref()), &traffic),
+            current: now.with(&best(&now, settings.traffic), &traffic),
             proposed: then.with(&marks, &traffic),
             keyed_by_tenant: offers_key.then(|| predict(&keyed, &marks, &model, &traffic)),
             moves,

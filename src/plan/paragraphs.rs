@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::prompt::Tier;
+use crate::model::Tier;
 
 /// Up to this many fixed tokens stay with a value, since they are likely to be about it.
 const SHORT: u32 = 120;

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use super::config_file::{self, ConfigFile};
-use super::decode::NOT_REGULAR;
-use super::walk::{Listing, Walker};
-use super::{Config, Files, Globs, Project, Selection, kinds, relative};
+use super::{Project, Selection};
+use crate::base::Globs;
+use crate::config::{Config, ConfigFile, file as config_file};
+use crate::files::decode::NOT_REGULAR;
+use crate::files::walk::{Listing, Walker};
+use crate::files::{Files, kinds, relative};
 
 /// With no config or git root, a folder of more entries than this is not taken for a project
 /// unless it is named. It may well be a home or downloads folder.

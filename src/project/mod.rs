@@ -1,28 +1,16 @@
-//! The project on disk: its config, its files and their text.
+//! A project on disk: its config, its files, and the part of it that was asked about.
 
-pub mod config;
-mod config_file;
-pub mod decode;
-pub mod directives;
 mod discover;
-mod files;
-mod globs;
-mod kinds;
-mod replace;
-pub mod spelling;
-mod walk;
 
 use std::collections::BTreeSet;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::PathBuf;
 
-pub use config::Config;
-pub use config_file::{ConfigFile, root_above};
 pub use discover::Request;
-pub use files::{Files, Position};
-pub use globs::Globs;
-pub use replace::Replacement;
 
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::config::Config;
+use crate::files::Files;
+use crate::{eval, template, tier};
 
 pub struct Project {
     /// The nearest folder with a config, or else the git root.
@@ -72,6 +60,19 @@ impl Project {
         self.files.overlay(file, text);
     }
 
+    pub fn template_settings(&self) -> template::Settings<'_> {
+        let Config { templates, requests, .. } = &self.config;
+        template::Settings { templates, requests, named: self.named().collect() }
+    }
+
+    /// The prompts and caches of the whole project, whichever paths are selected.
+    pub fn facts(&self) -> crate::model::Facts {
+        let Config { variables, breakpoints, tiers, calls, sinks, caches, .. } = &self.config;
+        let tiers = tier::Settings { variables, breakpoints, budgets: tiers };
+        let templates = self.template_settings();
+        eval::analyse(&self.files, eval::Settings { templates, tiers, calls, sinks, caches })
+    }
+
     /// Whether the file is, or lies under, a path on the command line.
     pub fn is_selected(&self, file: FileId) -> bool {
         self.selection.files.contains(&file) || self.selection.covers(self.files.path(file))
@@ -97,12 +98,4 @@ impl Project {
             .find(path)
             .map_or_else(|| self.selection.covers(path), |file| self.is_selected(file))
     }
-}
-
-/// The way from `base` to `path`, both absolute, with `/` between folders.
-pub fn relative(path: &Path, base: &Path) -> String {
-    let mut climbs = base.ancestors().enumerate();
-    let way = climbs.find_map(|(up, ancestor)| Some((up, path.strip_prefix(ancestor).ok()?)));
-    let (up, down) = way.unwrap_or((0, path));
-    "../".repeat(up) + &down.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::name::{Name, pieces};
 use super::{Match, Tokenizer};
-use crate::prompt::Spelling;
+use crate::model::Spelling;
 
 pub(super) const USUAL_MINIMUM: u32 = 1024;
 pub(super) const USUAL_READ: f64 = 0.1;

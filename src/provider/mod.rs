@@ -11,7 +11,7 @@ pub mod tokens;
 
 pub use charge::{Charge, Write};
 pub use model::{Marker, Match, Model, OwnModel};
-pub use resolve::{Fallback, Models};
+pub use resolve::{Fallback, ModelChoice, Models};
 pub use rules::{
     Automatic, Fact, Lifetime, Markers, Overflow, Provider, Readable, Section, Suits, TtlOrder,
     format_ttl,

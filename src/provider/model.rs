@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 use super::{Provider, Tokenizer, format_ttl};
-use crate::prompt::{Dialect, Spelling};
+use crate::model::{Dialect, Spelling};
 
 #[derive(Clone, Debug)]
 pub struct Model {

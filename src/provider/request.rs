@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::prompt::{BlockKind, Dialect, Role, Spelling, Ttl};
+use crate::model::{BlockKind, Dialect, Role, Spelling, Ttl};
 
 /// A JSON-like value.
 pub trait Node: Sized {

@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use super::catalogue::{self, CATALOGUE, Entry, USUAL_MINIMUM, USUAL_READ};
 use super::{Match, Model, OwnModel, Provider, Tokenizer};
-use crate::project::Config;
-use crate::prompt::{Dialect, Part, Prompt, Spelling};
+use crate::model::{Dialect, Part, Prompt, Spelling};
 
 /// USD for a million tokens of a model that nobody named. Only the ratios of costs then mean much.
 const NOMINAL_PRICE: f64 = 1.0;
@@ -15,6 +14,16 @@ const NOMINAL_PRICE: f64 = 1.0;
 /// The config's own models, by id. Known models are found through it too.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Models(IndexMap<String, OwnModel>);
+
+/// Which model holds for a prompt or a request.
+#[derive(Clone, Copy)]
+pub struct ModelChoice<'a> {
+    /// From the command line. It overrides the prompt's own.
+    pub forced: Option<&'a str>,
+    /// From the config, for prompts that name none.
+    pub default: Option<&'a str>,
+    pub models: &'a Models,
+}
 
 /// What to assume when no model is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,10 +35,9 @@ pub enum Fallback {
 }
 
 impl Model {
-    /// The model of a prompt. `flag` overrides the prompt's own, which overrides the config's.
-    pub fn of(prompt: &Prompt, config: &Config, flag: Option<&str>, fallback: Fallback) -> Self {
-        if let Some(id) = flag.or(prompt.model.as_deref()).or(config.model.as_deref()) {
-            return config.models.resolve(id, prompt.dialect);
+    pub fn of(prompt: &Prompt, choice: ModelChoice, fallback: Fallback) -> Self {
+        if let Some(id) = choice.forced.or(prompt.model.as_deref()).or(choice.default) {
+            return choice.models.resolve(id, prompt.dialect);
         }
         let marked = dialect_of_markers(prompt);
         if marked == Some(Dialect::OpenAiResponses) && fallback == Fallback::Cautious {

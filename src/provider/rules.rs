@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
-use crate::prompt::{BlockKind, Role, Spelling, Ttl};
+use crate::model::{BlockKind, Role, Spelling, Ttl};
 
 static PROVIDERS: LazyLock<IndexMap<String, Provider>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/providers.toml")).expect("a test reads this file")

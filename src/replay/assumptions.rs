@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::index::{Index, MEDIA_TOKENS};
 use super::setup::Setup;
+use crate::base::wording::{clean, counted, thousands};
 use crate::provider::{Fact, Model, format_ttl};
-use crate::report::{clean, counted, thousands};
 
 const MOST_ABOUT_MODELS: usize = 10;
 

@@ -9,7 +9,7 @@ use super::rearrange::Rearranger;
 use super::study::Study;
 use super::summary::{Breakpoint, Prompt, Run, Strip};
 use super::timeline::{Periods, Series};
-use crate::prompt::{Role, Tier};
+use crate::model::{Role, Tier};
 use crate::provider::format_ttl;
 
 /// A new layout must save this share of the cost to be worth proposing.

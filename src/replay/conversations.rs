@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::hash;
 use super::index::{Index, Request};
 use super::setup::is_standing;
-use crate::prompt::Role;
+use crate::model::Role;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Link {

@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::index::{Index, Request};
 use super::setup::is_standing;
-use crate::prompt::Role;
+use crate::model::Role;
 
 /// The common text by which a prompt is known. Less than this, such as a greeting, many prompts share.
 const TELLING_TOKENS: u32 = 128;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Index, Principal, Request};
-use crate::prompt::{Role, Tier};
+use crate::model::{Role, Tier};
 
 /// Words after which an ordinary word, such as `acme`, is taken for an identifier.
 const CUES: [&str; 16] = [

@@ -43,13 +43,11 @@ use self::index::Index;
 use self::playback::Playback;
 use self::summarise::Summariser;
 use self::timeline::Periods;
-use crate::project::Config;
-use crate::report::replay::problem;
+use crate::provider::ModelChoice;
 
 pub struct Options<'a> {
-    pub config: &'a Config,
-    /// The model to play every request on, whichever it names.
-    pub model: Option<&'a str>,
+    pub config: &'a ReplayConfig,
+    pub model: ModelChoice<'a>,
     /// Put the text around each cause, and leaked identifiers, into the summary.
     pub show_values: bool,
     /// Counts the bytes that have been read.
@@ -60,7 +58,7 @@ pub fn replay(sources: &[Source], options: &Options) -> anyhow::Result<Summary> 
     let index = &Index::read(sources, options)?;
     let Some((first, last)) = index.requests.first().zip(index.requests.last()) else {
         let problems = summarise::problems(index, sources);
-        let reasons: String = problems.iter().map(|it| format!("\n  {}", problem(it))).collect();
+        let reasons: String = problems.iter().map(|it| format!("\n  {it}")).collect();
         anyhow::bail!("found no request to a model in the logs{reasons}");
     };
     let periods = Periods::covering(first.time, last.time, index.requests.len());

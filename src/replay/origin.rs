@@ -1,8 +1,9 @@
 //! Ties causes to the template or source line that makes their text.
 
 use super::summary::{Bearing, Clues, Location, Summary};
-use crate::project::Files;
-use crate::prompt::{Part, Prompt, Role, Span};
+use crate::base::Span;
+use crate::files::Files;
+use crate::model::{Part, Prompt, Role};
 
 /// Lines that a template's own tags may add between a text and a value.
 const LEEWAY: usize = 2;

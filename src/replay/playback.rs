@@ -8,7 +8,7 @@ use super::cache::{Cache, Outcome};
 use super::index::{Index, Principal, Request};
 use super::prefix::Prefix;
 use super::summary::Sharing;
-use crate::prompt::Role;
+use crate::model::Role;
 
 pub struct Playback {
     pub outcomes: Vec<Outcome>,

@@ -4,7 +4,7 @@ use super::index::{Block, Index, Request};
 use super::log::Micros;
 use super::setup::{Mark, Setup, is_standing};
 use super::{hash, wire};
-use crate::prompt::{BlockKind, Role};
+use crate::model::{BlockKind, Role};
 use crate::provider::{Model, Section};
 
 #[derive(Default)]

@@ -10,8 +10,8 @@ use super::setup::{Mark, MarkKind};
 use super::study::Study;
 use super::summary::{Breakpoint, Run, Strip};
 use super::timeline::{Periods, Series};
+use crate::model::{Dialect, Tier};
 use crate::plan::{self, Layout, Segment};
-use crate::prompt::{Dialect, Tier};
 use crate::provider::{Automatic, Model, format_ttl};
 
 /// The segments of the layout that follow those of [`SHARED`].

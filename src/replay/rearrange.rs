@@ -6,7 +6,7 @@ use super::family::Blocks;
 use super::index::Request;
 use super::prefix::{Prefix, Walk};
 use super::study::Study;
-use crate::prompt::{Role, Tier};
+use crate::model::{Role, Tier};
 use crate::provider::Section;
 
 /// The tiers that go above the history, widest first.

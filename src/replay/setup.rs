@@ -2,7 +2,7 @@
 
 use super::log::{Body, Json, Micros, micros};
 use super::wire::{self, Sent};
-use crate::prompt::{BlockKind, Role, Ttl};
+use crate::model::{BlockKind, Role, Ttl};
 use crate::provider::request::{self, Node};
 use crate::provider::{Automatic, Fact, Markers, Model, Overflow, Section, TtlOrder};
 

@@ -16,10 +16,9 @@ use super::summary::{
     dollars,
 };
 use super::timeline::{Periods, Series};
-use crate::finding::Severity;
-use crate::prompt::{Role, Tier};
+use crate::base::wording::{clean, counted};
+use crate::model::{Role, Severity, Tier};
 use crate::provider::{Charge, Model, Write};
-use crate::report::{clean, counted};
 
 const MOST_PLACES: usize = 20;
 const MOST_EXAMPLES: usize = 5;

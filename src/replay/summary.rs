@@ -2,9 +2,12 @@
 //!
 //! It holds no text of the logs but model names, unless values were asked for.
 
+use std::fmt;
+
 use serde::Serialize;
 
-use crate::prompt::{Role, Tier};
+use crate::base::wording::{clean, counted};
+use crate::model::{Role, Tier};
 use crate::provider::Charge;
 
 #[derive(Debug, Serialize)]
@@ -106,11 +109,17 @@ pub struct Location {
     pub line: u64,
 }
 
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", clean(&self.path), self.line)
+    }
+}
+
 /// Requests whose prefix names another tenant or user.
 #[derive(Debug, Serialize)]
 pub struct Finding {
     pub rule: &'static str,
-    pub severity: crate::finding::Severity,
+    pub severity: crate::model::Severity,
     pub message: String,
     pub advice: &'static str,
     pub requests: usize,
@@ -189,6 +198,18 @@ pub struct Problem {
     pub reason: &'static str,
     pub records: usize,
     pub example: Location,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{} {}, first at {}",
+            counted(self.records, "record"),
+            self.reason,
+            self.example
+        )
+    }
 }
 
 /// Dollars, without the noise of summing fractions.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::family::{Blocks, Family, nearly_all};
 use super::index::{Index, Principal, Request, Shape};
 use super::leaks;
-use crate::prompt::{Role, Tier};
+use crate::model::{Role, Tier};
 
 /// So many requests in a row with the same text make it the text of one deploy.
 const DEPLOY_REQUESTS: u32 = 20;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::hash;
 use super::log::{Body, Json};
-use crate::prompt::{BlockKind, Role};
+use crate::model::{BlockKind, Role};
 use crate::provider::request::{self, Marker, Node};
 
 /// Keys that are sent with a block and are no part of the prompt.

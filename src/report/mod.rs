@@ -4,6 +4,3 @@ pub mod check;
 pub mod plan;
 pub mod probe;
 pub mod replay;
-mod words;
-
-pub use words::{clean, counted, thousands};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
 
-use super::clean;
+use crate::base::wording::clean;
 use crate::probe::{Metrics, Rate, Report, Status};
 
 const NAME_WIDTH: usize = 25;

@@ -1,11 +1,21 @@
 //! The `templates` and `requests` sections of the config.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Syntax;
-use crate::project::Globs;
-use crate::prompt::Role;
+use crate::base::{FileId, Globs};
+use crate::model::Role;
+
+/// What the config and the command line say about prompt files.
+pub struct Settings<'a> {
+    pub templates: &'a [TemplateSettings],
+    pub requests: &'a [Request],
+    /// Files that a person named, which are taken for prompts whatever they are called.
+    pub named: BTreeSet<FileId>,
+}
 
 /// How to read the files that match a glob. Where several entries match, the later one holds.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -15,10 +15,11 @@ use std::sync::Arc;
 
 pub use syntax::Syntax;
 
+use crate::base::{FileId, Span, Text};
+use crate::files::Files;
 use crate::form::{Expr, Problem, Template};
-use crate::project::Project;
-use crate::prompt::{FileId, Span, Text};
 use config::Overrides;
+pub use config::Settings;
 use container::Source;
 use detect::{Candidate, Container, Sign};
 use link::{Library, Linker};
@@ -34,26 +35,27 @@ pub struct Document {
 
 /// Reads the templates of one project. Threads share it, so that a partial is parsed once.
 pub struct Reader<'p> {
-    pub project: &'p Project,
+    pub files: &'p Files,
+    settings: Settings<'p>,
     library: Library<'p>,
     baml: container::baml::Projects,
 }
 
 impl<'p> Reader<'p> {
-    pub fn new(project: &'p Project) -> Self {
-        Self { project, library: Library::new(&project.files), baml: Default::default() }
+    pub fn new(files: &'p Files, settings: Settings<'p>) -> Self {
+        Self { files, settings, library: Library::new(files), baml: Default::default() }
     }
 
     /// The file's prompts, if it looks like a prompt file. Most other files are told by their path,
     /// and never opened.
     pub fn discover(&self, file: FileId) -> Document {
-        let path = self.project.files.path(file);
+        let path = self.files.path(file);
         if let Some(document) = container::joined::read(self, file) {
             return document;
         }
-        let candidate = match self.project.is_named(file) {
+        let candidate = match self.settings.named.contains(&file) {
             true => Candidate::named(path),
-            false => Candidate::of(path).map(|it| it.among(path, &self.project.files)),
+            false => Candidate::of(path).map(|it| it.among(path, self.files)),
         };
         match (self.overrides(file).is_prompt, candidate) {
             (Some(true), _) => self.read(file),
@@ -64,7 +66,7 @@ impl<'p> Reader<'p> {
 
     /// The file's prompts, when source code is known to send it to a model.
     pub fn read(&self, file: FileId) -> Document {
-        let candidate = Candidate::of(self.project.files.path(file));
+        let candidate = Candidate::of(self.files.path(file));
         let container = candidate.map_or(Container::Document, |candidate| candidate.container);
         self.open(file, Candidate { container, sign: Sign::Certain })
     }
@@ -76,11 +78,11 @@ impl<'p> Reader<'p> {
     }
 
     fn overrides(&self, file: FileId) -> Overrides {
-        Overrides::of(self.project.files.path(file), &self.project.config.templates)
+        Overrides::of(self.files.path(file), self.settings.templates)
     }
 
     fn open(&self, file: FileId, candidate: Candidate) -> Document {
-        let files = &self.project.files;
+        let files = self.files;
         let is_wanted = |text: &str| match candidate.container {
             _ if candidate.sign == Sign::Certain => true,
             Container::Data(_) => detect::may_hold_prompts(candidate.sign, text),
@@ -103,8 +105,8 @@ impl<'p> Reader<'p> {
 }
 
 /// The syntax of a whole file, by the config, its extension and its tags.
-pub fn syntax_of(project: &Project, file: FileId) -> Syntax {
-    let path = project.files.path(file);
+pub fn syntax_of(files: &Files, templates: &[config::TemplateSettings], file: FileId) -> Syntax {
+    let path = files.path(file);
     let usual = match Candidate::of(path).map(|candidate| candidate.container) {
         Some(Container::Template(syntax)) => syntax,
         Some(Container::Prompty | Container::Baml) => Syntax::Jinja,
@@ -112,8 +114,8 @@ pub fn syntax_of(project: &Project, file: FileId) -> Syntax {
         Some(Container::Poml) => Syntax::Poml,
         _ => Syntax::Plain,
     };
-    let guessed = || container::text::choose(usual, project.files.text_or_empty(file));
-    Overrides::of(path, &project.config.templates).syntax.unwrap_or_else(guessed)
+    let guessed = || container::text::choose(usual, files.text_or_empty(file));
+    Overrides::of(path, templates).syntax.unwrap_or_else(guessed)
 }
 
 /// A file's text as template engines read it, with `\n` for each line end.

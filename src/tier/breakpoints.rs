@@ -1,10 +1,11 @@
 //! Puts the breakpoints that comments and the config declare into a prompt.
 
 use super::config::DeclaredBreakpoint;
-use crate::project::Project;
-use crate::project::directives::DirectiveKind;
-use crate::prompt::{
-    Breakpoint, Extent, Origin, Part, PartKind, Placement, Prompt, Role, Span, Spelling, Ttl,
+use crate::base::Span;
+use crate::files::Files;
+use crate::files::directives::DirectiveKind;
+use crate::model::{
+    Breakpoint, Extent, Origin, Part, PartKind, Placement, Prompt, Role, Spelling, Ttl,
 };
 
 /// In a file of several prompts, a comment this many words after one still belongs to it.
@@ -12,27 +13,27 @@ const NEARBY_WORDS: usize = 2;
 /// Each is placed by a pass over the prompt, and a request has only four slots.
 const MOST_COMMENTS: usize = 1000;
 
-pub(super) fn insert(project: &Project, prompt: &mut Prompt) {
+pub(super) fn insert(files: &Files, in_config: &[DeclaredBreakpoint], prompt: &mut Prompt) {
     if prompt.extent == Extent::Markers {
         return;
     }
-    let mut files: Vec<_> = prompt.parts.iter().map(|part| part.span.file).collect();
-    files.push(prompt.span.file);
-    files.sort_unstable();
-    files.dedup();
-    for file in files {
-        let comments = project.files.directives(file).iter().filter_map(|it| match &it.kind {
+    let mut used: Vec<_> = prompt.parts.iter().map(|part| part.span.file).collect();
+    used.push(prompt.span.file);
+    used.sort_unstable();
+    used.dedup();
+    for file in used {
+        let comments = files.directives(file).iter().filter_map(|it| match &it.kind {
             DirectiveKind::Breakpoint { ttl } => Some((it.span, ttl)),
             _ => None,
         });
         for (span, ttl) in comments.take(MOST_COMMENTS) {
-            if let Some(index) = comment_position(prompt, span, project.files.text_or_empty(file)) {
+            if let Some(index) = comment_position(prompt, span, files.text_or_empty(file)) {
                 put(prompt, index, span, ttl.clone());
             }
         }
     }
-    let path = project.files.path(prompt.span.file);
-    for declared in &project.config.breakpoints {
+    let path = files.path(prompt.span.file);
+    for declared in in_config {
         if declared.path.matches(path)
             && let Some(index) = config_position(prompt, declared)
         {

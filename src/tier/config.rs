@@ -3,25 +3,26 @@
 use std::fmt;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer};
 
-use crate::project::Globs;
-use crate::prompt::Tier;
+use crate::base::Globs;
+use crate::model::Tier;
 
 /// A variable's tier, alone or with more facts.
 #[derive(Clone, Debug, JsonSchema)]
 #[serde(untagged)]
 pub enum Variable {
     Tier(Tier),
-    Facts(Facts),
+    Details(Details),
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Facts {
+pub struct Details {
     pub tier: Tier,
     /// How long its value stays true.
     pub max_age: Option<Age>,
@@ -31,6 +32,8 @@ pub struct Facts {
     #[serde(default)]
     pub secret: bool,
 }
+
+pub type Budgets = IndexMap<Tier, Budget>;
 
 /// What holds for every value of a tier.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -69,10 +72,10 @@ impl TryFrom<String> for Age {
 }
 
 impl Variable {
-    pub fn facts(&self) -> Facts {
+    pub fn details(&self) -> Details {
         match self {
-            &Self::Tier(tier) => Facts { tier, max_age: None, tokens: None, secret: false },
-            Self::Facts(facts) => facts.clone(),
+            &Self::Tier(tier) => Details { tier, max_age: None, tokens: None, secret: false },
+            Self::Details(details) => details.clone(),
         }
     }
 }
@@ -94,7 +97,7 @@ impl<'de> Deserialize<'de> for Variable {
             }
 
             fn visit_map<M: de::MapAccess<'de>>(self, map: M) -> Result<Variable, M::Error> {
-                Facts::deserialize(MapAccessDeserializer::new(map)).map(Variable::Facts)
+                Details::deserialize(MapAccessDeserializer::new(map)).map(Variable::Details)
             }
         }
 

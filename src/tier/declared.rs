@@ -1,12 +1,12 @@
 //! Tiers that comments and the config declare.
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::Verdict;
-use super::config::Facts;
-use crate::project::Config;
-use crate::project::directives::{Directive, DirectiveKind};
-use crate::prompt::Evidence;
+use super::config::{Details, Variable};
+use crate::files::directives::{Directive, DirectiveKind};
+use crate::model::Evidence;
 
 /// Verdicts by folded name.
 #[derive(Default)]
@@ -33,10 +33,10 @@ impl Declarations {
         declarations
     }
 
-    pub fn of_config(config: &Config) -> Self {
+    pub fn of_config(variables: &IndexMap<String, Variable>) -> Self {
         let mut declarations = Self::default();
-        for (name, variable) in &config.variables {
-            let Facts { tier, max_age, tokens, secret } = variable.facts();
+        for (name, variable) in variables {
+            let Details { tier, max_age, tokens, secret } = variable.details();
             let verdict =
                 Verdict::new(tier, Evidence::Declared, format!("the config declares `{name}`"));
             declarations.add(

@@ -4,7 +4,7 @@ use super::Context;
 use super::name::{self, Guess, Meaning};
 use super::vocabulary::vocabulary;
 use super::words::{self, Word};
-use crate::prompt::Evidence;
+use crate::model::Evidence;
 
 /// How far back a label can start, in bytes.
 const REACH: usize = 120;

@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::label::Lead;
 use super::name::Meaning;
 use super::{Context, Verdict, words};
-use crate::prompt::{Evidence, Precision, Tier};
-use crate::secret;
+use crate::base::secret;
+use crate::model::{Evidence, Precision, Tier};
 
 /// Words that introduce an example, in lower case.
 const EXAMPLE_CUES: &[&str] = &[

@@ -14,18 +14,19 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub use literal::{Literal, literals};
 pub use time_format::precision_of_format;
 pub use vocabulary::Purpose;
 
+use self::config::{Budgets, DeclaredBreakpoint, Variable};
 use self::declared::Declarations;
 use self::label::Lead;
-use crate::project::Project;
-use crate::prompt::{
-    Evidence, FileId, Origin, Part, PartKind, Precision, Prompt, Role, Text, Tier, Value,
-};
+use crate::base::{FileId, Text};
+use crate::files::Files;
+use crate::model::{Evidence, Origin, Part, PartKind, Precision, Prompt, Role, Tier, Value};
 
 /// A tier with its grounds.
 #[derive(Clone, Debug)]
@@ -74,19 +75,29 @@ pub enum Context {
     Code,
 }
 
+/// What the config declares.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub variables: &'a IndexMap<String, Variable>,
+    pub breakpoints: &'a [DeclaredBreakpoint],
+    pub budgets: &'a Budgets,
+}
+
 /// Shared by all threads.
 pub struct Classifier<'p> {
-    pub project: &'p Project,
+    files: &'p Files,
+    pub settings: Settings<'p>,
     in_config: Declarations,
     /// Only for the few files that have such comments.
     in_comments: Mutex<FxHashMap<FileId, Arc<Declarations>>>,
 }
 
 impl<'p> Classifier<'p> {
-    pub fn new(project: &'p Project) -> Self {
+    pub fn new(files: &'p Files, settings: Settings<'p>) -> Self {
         Self {
-            project,
-            in_config: Declarations::of_config(&project.config),
+            files,
+            settings,
+            in_config: Declarations::of_config(settings.variables),
             in_comments: Mutex::default(),
         }
     }
@@ -112,12 +123,12 @@ impl<'p> Classifier<'p> {
     /// Finishes an evaluated prompt: times, ids, people and secrets written as fixed text become
     /// values, and breakpoints declared in comments or the config are put in.
     pub fn annotate(&self, prompt: &mut Prompt) {
-        breakpoints::insert(self.project, prompt);
+        breakpoints::insert(self.files, self.settings.breakpoints, prompt);
         mark_literals(prompt);
     }
 
     fn comments_of(&self, file: FileId) -> Option<Arc<Declarations>> {
-        let directives = Some(self.project.files.directives(file)).filter(|it| !it.is_empty())?;
+        let directives = Some(self.files.directives(file)).filter(|it| !it.is_empty())?;
         let mut known = self.in_comments.lock().unwrap_or_else(PoisonError::into_inner);
         Some(
             known

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::vocabulary::{Kind, Match, Trust, vocabulary};
 use super::words::{self, Word};
 use super::{Context, Purpose, Verdict};
-use crate::prompt::{Evidence, Precision, Tier};
+use crate::model::{Evidence, Precision, Tier};
 
 /// What some words suggest.
 #[derive(Clone, Copy)]

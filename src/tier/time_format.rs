@@ -1,6 +1,6 @@
 //! Reads the smallest step of a clock from its format.
 
-use crate::prompt::Precision;
+use crate::model::Precision;
 
 /// The precision of a time format: strftime, a Go layout, or moment, Luxon and date-fns tokens.
 /// Text that is no format gives none.

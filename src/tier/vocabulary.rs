@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::words::Word;
-use crate::prompt::{Precision, Tier};
+use crate::model::{Precision, Tier};
 
 /// The most words in a phrase.
 const LONGEST_PHRASE: usize = 4;

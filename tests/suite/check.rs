@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use prefixlint::project::decode::Encoding;
+use prefixlint::files::decode::Encoding;
 
 use crate::common::{Run, Sandbox, command};
 
@@ -189,7 +189,7 @@ fn a_long_secret_is_masked_to_its_end() {
     let text = format!("{CLOCK}token: {}\nBe kind.", "ab12".repeat(5000));
     let output = Sandbox::new(&[("prompts/system.j2", &text)]).run(&["check"]).stdout;
     assert!(output.contains("token: ****") && !output.contains("ab12"), "{output}");
-    assert!(!prefixlint::secret::mask(&text).contains("ab12"));
+    assert!(!prefixlint::base::secret::mask(&text).contains("ab12"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The config file: its errors, its schema and its manual.
 
-use prefixlint::project::Config;
+use prefixlint::config::Config;
 
 use crate::common::{Sandbox, assert_generated, repository};
 

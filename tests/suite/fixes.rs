@@ -4,10 +4,10 @@ use std::fs;
 use std::process::Command;
 
 use prefixlint::check::whole_project;
-use prefixlint::finding::Severity;
+use prefixlint::files::decode::Encoding;
 use prefixlint::fix::{self, Options};
+use prefixlint::model::Severity;
 use prefixlint::project::Project;
-use prefixlint::project::decode::Encoding;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -25,7 +25,7 @@ fn the_fixtures_are_fixed_once_and_for_all() {
     let sandbox = Sandbox::new(&[]);
     let before = repository("fixtures/fixes/before");
     let files = ignore::Walk::new(&before).flatten().filter(|entry| entry.path().is_file());
-    let paths: Vec<_> = files.map(|it| prefixlint::project::relative(it.path(), &before)).collect();
+    let paths: Vec<_> = files.map(|it| prefixlint::files::relative(it.path(), &before)).collect();
     paths.iter().for_each(|path| sandbox.write(path, fs::read(before.join(path)).unwrap()));
     let run = sandbox.run(ALL);
     assert_eq!(run.code, 0, "{}{}", run.stderr, run.stdout);

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use prefixlint::model::{Dialect, Tier};
 use prefixlint::plan::{Layout, Mark, Segment, Traffic, choose, predict};
-use prefixlint::prompt::{Dialect, Tier};
 use prefixlint::provider::{Model, Models};
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -1,6 +1,6 @@
 //! Model ids, token counts and the price of a request.
 
-use prefixlint::prompt::{Dialect, Spelling};
+use prefixlint::model::{Dialect, Spelling};
 use prefixlint::provider::{Fallback, Match, Model, Models, Provider, Write, tokens};
 
 fn model(id: &str) -> Model {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use prefixlint::project::Config;
+use prefixlint::config::Config;
 
 use crate::common::{Run, assert_generated, command, repository, run_in};
 

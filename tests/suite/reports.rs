@@ -1,9 +1,9 @@
 //! The formats of `check`, from findings made by hand.
 
+use prefixlint::base::{FileId, Label, Span};
 use prefixlint::check::Checked;
-use prefixlint::finding::{Finding, Severity};
+use prefixlint::model::{Finding, Severity};
 use prefixlint::project::Project;
-use prefixlint::prompt::{FileId, Label, Span};
 use prefixlint::report::check::{self as formats, Report};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

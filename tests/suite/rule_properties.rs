@@ -1,12 +1,11 @@
 //! Seeded checks of the rules' arithmetic against brute force, and of tier inference on odd text.
 
-use prefixlint::eval::Analysis;
-use prefixlint::finding::Finding;
-use prefixlint::project::Project;
-use prefixlint::prompt::{
-    Block, BlockKind, Breakpoint, Evidence, Extent, FileId, Origin, Part, PartKind, Placement,
-    Prompt, Role, Scope, ScopeKind, Span, Spelling, Tier, Ttl, Value,
+use prefixlint::base::{FileId, Span};
+use prefixlint::model::{
+    Block, BlockKind, Breakpoint, Evidence, Extent, Facts, Finding, Origin, Part, PartKind,
+    Placement, Prompt, Role, Scope, ScopeKind, Spelling, Tier, Ttl, Value,
 };
+use prefixlint::project::Project;
 use prefixlint::tier::{self, Context};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -80,9 +79,10 @@ impl Builder {
     }
 
     fn finding(self, rule: &str) -> Option<Finding> {
-        let analysis = Analysis { prompts: vec![self.prompt], ..Analysis::default() };
+        let analysis = Facts { prompts: vec![self.prompt], ..Facts::default() };
+        let project = Project::in_memory([("a.py", "")]);
         let findings =
-            prefixlint::lint::check(&analysis, &Project::in_memory([("a.py", "")]), None);
+            prefixlint::lint::check(&analysis, &project.files, project.config.planning(None));
         findings.into_iter().find(|finding| finding.rule == rule)
     }
 }

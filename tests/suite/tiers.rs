@@ -1,6 +1,6 @@
 //! Tiers from names, labels and literal text.
 
-use prefixlint::prompt::{Evidence, Precision, Tier};
+use prefixlint::model::{Evidence, Precision, Tier};
 use prefixlint::tier::{Context, guess, literals};
 
 /// The tier of a guess that could back a warning.

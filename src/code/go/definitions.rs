@@ -4,13 +4,13 @@ use tree_sitter::Node;
 
 use super::Go;
 use super::expressions::{several, zero};
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of, repeated};
 use crate::form::{
     Expr, FieldDefinition, Function, FunctionId, Parameter, ParameterKind, Type, TypeDefinition,
 };
-use crate::prompt::Span;
 
 impl Go<'_> {
     pub(super) fn definition(&mut self, node: Node, out: &mut Vec<Expr>) {

@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::{Go, printing};
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of};
 use crate::form::{Expr, ExprKind, Type};
-use crate::prompt::Span;
 
 impl Go<'_> {
     pub(super) fn expression(&mut self, node: Node, span: Span) -> Expr {

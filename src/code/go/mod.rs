@@ -9,8 +9,8 @@ use tree_sitter::{Node, Tree};
 
 use super::builder::{Builder, Walk};
 use super::tree::{Grammar, TreeWalk, children};
+use crate::base::Span;
 use crate::form::{Expr, Module, Problem};
-use crate::prompt::Span;
 
 struct Go<'a> {
     builder: Builder<'a>,

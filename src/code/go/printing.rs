@@ -1,8 +1,8 @@
 //! The functions of Go's `fmt` that build text.
 
+use crate::base::{Span, Text};
 use crate::code::make::{self, Operands};
 use crate::form::{Expr, ExprKind, Operator};
-use crate::prompt::{Span, Text};
 
 /// A call of `fmt`'s `function`.
 pub(super) fn lower(function: &str, callee: Expr, mut arguments: Vec<Expr>, span: Span) -> Expr {

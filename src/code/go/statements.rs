@@ -4,12 +4,12 @@ use tree_sitter::Node;
 
 use super::Go;
 use super::expressions::several;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::counting::Clauses;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of};
 use crate::form::{Expr, ExprKind, Loop, Operator};
-use crate::prompt::Span;
 
 impl Go<'_> {
     pub(super) fn block(&mut self, node: Node) -> Expr {

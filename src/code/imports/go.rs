@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Folders, split};
-use crate::project::Files;
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Files;
 
 pub(super) struct Modules<'a> {
     files: &'a Files,

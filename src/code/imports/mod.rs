@@ -9,10 +9,10 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::language_of;
+use crate::base::FileId;
+use crate::files::Files;
+use crate::form::language_of;
 use crate::form::{Language, Name};
-use crate::project::{Files, Project};
-use crate::prompt::FileId;
 
 pub struct Resolver<'a> {
     files: &'a Files,
@@ -25,12 +25,11 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     /// Reads nothing until asked.
-    pub fn new(project: &'a Project) -> Self {
-        let files = &project.files;
+    pub fn new(files: &'a Files) -> Self {
         Self {
             files,
             python: python::Modules::new(files),
-            typescript: typescript::Packages::new(project),
+            typescript: typescript::Packages::new(files),
             go: go::Modules::new(files),
             rust: rust::Crates::new(files),
             known: Mutex::default(),

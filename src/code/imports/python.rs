@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::{nearness, parent, split};
-use crate::project::Files;
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Files;
 
 pub(super) struct Modules<'a> {
     files: &'a Files,

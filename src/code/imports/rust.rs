@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use super::{Folders, parent, split};
-use crate::project::Files;
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Files;
 
 /// The names of a file that is its folder's module.
 const FOLDER_MODULES: [&str; 3] = ["mod.rs", "lib.rs", "main.rs"];

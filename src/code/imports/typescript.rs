@@ -7,8 +7,8 @@ use oxc_resolver::{ResolveOptions, TsconfigDiscovery};
 use serde_json::Value;
 
 use super::{Folders, join, parent, split};
-use crate::project::{Files, Project};
-use crate::prompt::FileId;
+use crate::base::FileId;
+use crate::files::Files;
 
 /// Sources come before what is compiled from them.
 const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
@@ -22,8 +22,8 @@ pub(super) struct Packages<'a> {
 }
 
 impl<'a> Packages<'a> {
-    pub(super) fn new(project: &'a Project) -> Self {
-        let (root, files) = (project.root.as_path(), &project.files);
+    pub(super) fn new(files: &'a Files) -> Self {
+        let root = files.root();
         Self { root, files, folders: OnceLock::new(), configured: OnceLock::new() }
     }
 

@@ -3,12 +3,12 @@
 use ruff_python_ast::{self as ast, Expr as Py, Stmt};
 
 use super::Python;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{
     ExprKind, FieldDefinition, Function, FunctionId, Parameter, ParameterKind, Type, TypeDefinition,
 };
-use crate::prompt::Span;
 
 /// Annotations that only qualify their first argument.
 const WRAPPERS: &[&str] =

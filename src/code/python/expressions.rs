@@ -4,10 +4,10 @@ use ruff_python_ast::{self as ast, Expr as Py};
 use ruff_text_size::Ranged;
 
 use super::Python;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{Argument, Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 impl Python<'_> {
     pub(super) fn expr(&mut self, node: &Py) -> Expr {

@@ -7,8 +7,8 @@ mod statements;
 use ruff_text_size::Ranged;
 
 use super::builder::{Builder, Walk};
+use crate::base::Span;
 use crate::form::{Module, Name, Problem};
-use crate::prompt::Span;
 
 struct Python<'a> {
     builder: Builder<'a>,

@@ -5,10 +5,10 @@ use ruff_text_size::Ranged;
 
 use super::Python;
 use super::expressions::operator;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{Expr, ExprKind, Operator, Type};
-use crate::prompt::Span;
 
 impl Python<'_> {
     pub(super) fn statements(&mut self, nodes: &[Stmt]) -> Vec<Expr> {

@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::Rust;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of};
 use crate::form::{Expr, ExprKind, Function, Operator};
-use crate::prompt::Span;
 
 impl Rust<'_> {
     pub(super) fn control(&mut self, node: Node, span: Span) -> Expr {

@@ -3,10 +3,10 @@
 use tree_sitter::Node;
 
 use super::Rust;
+use crate::base::Span;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of, tokens};
 use crate::form::{Entry, Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 impl Rust<'_> {
     pub(super) fn expression(&mut self, node: Node, span: Span) -> Expr {

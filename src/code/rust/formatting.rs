@@ -1,8 +1,8 @@
 //! The format strings of Rust's `format!` and its kin.
 
+use crate::base::{Span, Text};
 use crate::code::make::{self, Operands};
 use crate::form::{Argument, Expr, ExprKind, Name};
-use crate::prompt::{Span, Text};
 
 /// The text that a format and its arguments make, followed by `ending`.
 pub(super) fn format(callee: Expr, arguments: Vec<Argument>, ending: &str, span: Span) -> Expr {

@@ -5,11 +5,11 @@ use tree_sitter::Node;
 use super::Rust;
 use super::expressions::call;
 use super::formatting::format;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, tokens};
 use crate::form::{Argument, Expr, ExprKind};
-use crate::prompt::Span;
 
 impl Rust<'_> {
     pub(super) fn invocation(&mut self, name: Node, body: Node, span: Span) -> Expr {

@@ -14,8 +14,8 @@ use tree_sitter::Node;
 
 use super::builder::{Builder, Walk};
 use super::tree::{Grammar, TreeWalk};
+use crate::base::Span;
 use crate::form::{Expr, Module, Name, Problem};
-use crate::prompt::Span;
 
 struct Rust<'a> {
     builder: Builder<'a>,

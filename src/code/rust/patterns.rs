@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::Rust;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, tokens};
 use crate::form::{Entry, Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 impl Rust<'_> {
     /// The target that the node's `pattern` field stands for.

@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::Rust;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::code::tree::{TreeWalk, children, children_of, repeated};
 use crate::form::{ExprKind, FieldDefinition, Type, TypeDefinition};
-use crate::prompt::Span;
 
 /// Types that stand for their first argument, since dereferences and `?` leave no trace.
 const WRAPPERS: &[&str] = &["Option", "Result", "Box", "Rc", "Arc", "Cow", "Pin"];

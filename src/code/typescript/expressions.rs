@@ -3,10 +3,10 @@
 use oxc_ast::ast::{self, Expression as Js};
 
 use super::TypeScript;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 impl TypeScript<'_> {
     pub(super) fn expr(&mut self, node: &Js) -> Expr {

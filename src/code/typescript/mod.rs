@@ -12,8 +12,8 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
 use super::builder::{Builder, Walk};
+use crate::base::Span;
 use crate::form::{Expr, Module, Problem};
-use crate::prompt::Span;
 
 struct TypeScript<'a> {
     builder: Builder<'a>,

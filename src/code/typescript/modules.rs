@@ -7,9 +7,9 @@ use oxc_ast::ast::{
 };
 
 use super::TypeScript;
+use crate::base::Span;
 use crate::code::make;
 use crate::form::{Expr, ExprKind};
-use crate::prompt::Span;
 
 impl TypeScript<'_> {
     pub(super) fn module_declaration(&mut self, node: &ModuleDeclaration, out: &mut Vec<Expr>) {

@@ -3,10 +3,10 @@
 use oxc_ast::ast::{self, AssignmentTarget, BindingPattern};
 
 use super::TypeScript;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{Entry, Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 impl TypeScript<'_> {
     pub(super) fn variables(&mut self, node: &ast::VariableDeclaration, out: &mut Vec<Expr>) {

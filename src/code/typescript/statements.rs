@@ -3,11 +3,11 @@
 use oxc_ast::ast::{self, Declaration, Statement};
 
 use super::TypeScript;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::counting::Clauses;
 use crate::code::make;
 use crate::form::{Expr, ExprKind, Loop, Operator};
-use crate::prompt::Span;
 
 impl TypeScript<'_> {
     pub(super) fn statements(&mut self, nodes: &[Statement]) -> Vec<Expr> {

@@ -4,10 +4,10 @@ use oxc_ast::ast::{self, TSType};
 use oxc_span::GetSpan;
 
 use super::TypeScript;
+use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{FieldDefinition, Type, TypeDefinition};
-use crate::prompt::Span;
 
 impl TypeScript<'_> {
     pub(super) fn annotation(&mut self, node: Option<&ast::TSTypeAnnotation>) -> Option<Type> {

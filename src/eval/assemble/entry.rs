@@ -1,10 +1,11 @@
 //! Says where an input enters a prompt, what it is called there, and how it came.
 
 use super::Assembler;
+use crate::base::{Label, Span};
 use crate::eval::judge::Judgement;
 use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Input, Kind, Order, Origin, Value};
-use crate::prompt::{self, Label, PartKind, Span, Tier, Usage};
+use crate::model::{self, PartKind, Tier, Usage};
 use crate::provider::tokens;
 use crate::tier::Purpose;
 
@@ -53,7 +54,7 @@ impl Assembler<'_, '_> {
         let root = self.root_of(&name, &judgement, span);
 
         let mut made =
-            prompt::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
+            model::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
         if !self.is_in_template(span) {
             made.reason = judgement.reason_under(&made.name);
         }

@@ -1,12 +1,13 @@
 //! Turns the inputs of a prompt into values with a tier, a name and a trail.
 
 use super::{Assembler, Slot};
+use crate::base::Text;
 use crate::eval::judge::{Judge, Judgement, is_name_of_a_part};
 use crate::eval::placeholder;
 use crate::eval::resolve::splice;
 use crate::eval::trail::{Step, StepKind, Trail};
 use crate::eval::value::{Input, Kind, Making, Order, Origin, Value};
-use crate::prompt::{self, Evidence, PartKind, Role, Text, Tier, Usage};
+use crate::model::{self, Evidence, PartKind, Role, Tier, Usage};
 use crate::tier::{Context, Purpose};
 
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
@@ -80,7 +81,7 @@ impl Assembler<'_, '_> {
                 }
                 _ => continue,
             };
-            **value = prompt::Value {
+            **value = model::Value {
                 tier,
                 reason: reason.to_owned(),
                 evidence: Evidence::Name,
@@ -143,14 +144,8 @@ impl Assembler<'_, '_> {
     pub(super) fn unordered(&mut self, orders: &[Order]) {
         for order in orders {
             let read = order.disorder.read;
-            let written = self
-                .resolver
-                .world
-                .program
-                .project
-                .files
-                .text_or_empty(read.file)
-                .get(read.range());
+            let written =
+                self.resolver.world.program.files.text_or_empty(read.file).get(read.range());
             let is_a_name =
                 |name: &&str| name.len() <= SHORT_TEXT && !name.contains(['\n', '"', '\'']);
             let name = written.filter(is_a_name).unwrap_or("the collection");

@@ -14,10 +14,9 @@ use super::judge::Judge;
 use super::resolve::Resolver;
 use super::trail::{StepKind, Trail};
 use super::value::{Kind, Met, Value};
+use crate::base::{FileId, Span, Text};
 use crate::form::Language;
-use crate::prompt::{
-    Block, BlockKind, Breakpoint, FileId, Origin, Part, PartKind, Prompt, Role, Span, Text,
-};
+use crate::model::{Block, BlockKind, Breakpoint, Origin, Part, PartKind, Prompt, Role};
 use crate::provider::request::role_named;
 
 /// Far more than any real prompt has.

@@ -2,11 +2,10 @@
 
 use super::role_of_constant;
 use super::{Assembler, Slot};
+use crate::base::{Span, Text};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Input, Kind, Lazy, Origin, Value};
-use crate::prompt::{
-    BlockKind, Breakpoint, PartKind, Placement, Role, ScopeKind, Span, Text, Usage,
-};
+use crate::model::{BlockKind, Breakpoint, PartKind, Placement, Role, ScopeKind, Usage};
 use crate::provider::request::{self, Node};
 use crate::tier::words::split;
 

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use super::{Assembler, Slot};
+use crate::base::Span;
 use crate::eval::library::last_segment;
 use crate::eval::resolve::Resolver;
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Kind, Lazy, Origin, Value};
-use crate::prompt::{BlockKind, Placement, Precision, Role, Setting, Span};
+use crate::model::{BlockKind, Placement, Precision, Role, Setting};
 use crate::provider::request::{self, Node};
 use crate::tier::words::split;
 

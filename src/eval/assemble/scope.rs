@@ -1,11 +1,12 @@
 //! Lays out branches, loops and unordered collections.
 
 use super::{Assembler, Slot};
+use crate::base::Span;
 use crate::eval::summary::{Summary, TermId, TermKind};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{FrameId, Guard, Kind, Origin, Place, Repeat, Value};
 use crate::form::{Language, Name};
-use crate::prompt::{DisorderCause, Repeats, Role, Scope, ScopeKind, Span, Usage};
+use crate::model::{DisorderCause, Repeats, Role, Scope, ScopeKind, Usage};
 
 /// What a branch tests. Branches that test the same thing are one choice.
 #[derive(Clone, PartialEq, Eq, Hash)]

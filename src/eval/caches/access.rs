@@ -4,7 +4,7 @@ use super::tracer::{Spot, Tracer, Visit};
 use crate::eval::library::last_segment;
 use crate::eval::summary::{Call, TermId, TermKind};
 use crate::form::{ExprKind, Name, Operator};
-use crate::prompt::cache::Content;
+use crate::model::cache::Content;
 
 const MAX_HELPER_DEPTH: usize = 2;
 

@@ -1,13 +1,13 @@
 //! Tells what a call is for: a model, a retrieval, a clock, or data that can change.
 
 use super::tracer::{Spot, Tracer};
+use crate::base::{FileId, Span};
 use crate::eval::library::Effect;
 use crate::eval::program::words::surroundings;
 use crate::eval::resolve::Target;
 use crate::eval::summary::{Call, Passing, TermKind};
 use crate::form::Name;
-use crate::prompt::cache::{Changing, Content, KeyPart};
-use crate::prompt::{FileId, Span};
+use crate::model::cache::{Changing, Content, KeyPart};
 
 /// An argument, or an entry of an object literal that stands for several.
 pub struct Given {

@@ -5,13 +5,13 @@ use std::time::Duration;
 use super::access::Access;
 use super::tracer::{Spot, Tracer, Visit};
 use super::vocabulary::Store;
+use crate::base::Span;
 use crate::eval::program::FunctionRef;
 use crate::eval::program::words::word_around;
 use crate::eval::summary::TermKind;
 use crate::eval::value::Kind;
 use crate::form::{FunctionId, Language, Name, Operator, Type};
-use crate::prompt::Span;
-use crate::prompt::cache::Lifetime;
+use crate::model::cache::Lifetime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {

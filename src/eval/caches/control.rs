@@ -1,9 +1,9 @@
 //! The branches, handlers and exits of a function, which its summary merges away.
 
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::Span;
 use crate::eval::summary::TermKind;
 use crate::form::{Expr, ExprKind};
-use crate::prompt::Span;
 
 #[derive(Default)]
 pub struct Control<'w> {

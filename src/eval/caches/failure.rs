@@ -7,10 +7,10 @@ use super::control::{Control, leaves};
 use super::reads::Reads;
 use super::site::Site;
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::Span;
 use crate::eval::summary::TermKind;
 use crate::form::{Expr, ExprKind, Language, Operator};
-use crate::prompt::Span;
-use crate::prompt::cache::{Content, Failure, FailureKind, Lifetime};
+use crate::model::cache::{Content, Failure, FailureKind, Lifetime};
 
 /// An error that is kept no longer than this is kept on purpose, to spare a failing provider.
 const BRIEF: Duration = Duration::from_secs(60);

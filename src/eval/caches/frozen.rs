@@ -4,8 +4,8 @@ use super::container::Owner;
 use super::reads::{Read, Reads, Root};
 use super::site::Site;
 use super::tracer::Tracer;
-use crate::prompt::Evidence;
-use crate::prompt::cache::{Changing, Content, Frozen, KeyPart};
+use crate::model::Evidence;
+use crate::model::cache::{Changing, Content, Frozen, KeyPart};
 
 /// Through more functions than this, a read may well serve something other than the text.
 const MAX_DISTANCE: usize = 3;
@@ -65,7 +65,7 @@ impl Tracer<'_> {
             || is_distant
             || site.key.is_given
             || content == Content::Embedding;
-        let tiers = &self.world.program.project.config.tiers;
+        let tiers = self.world.classifier.settings.budgets;
         let tier = if kind == Changing::Permissions {
             KeyPart::Permissions.tier()
         } else {

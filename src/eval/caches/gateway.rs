@@ -5,9 +5,9 @@ use super::access::Access;
 use super::key::{Key, in_scope};
 use super::reads::Root;
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::FileId;
 use crate::eval::program::{TypeRef, Usage};
-use crate::prompt::FileId;
-use crate::prompt::cache::{Cache, Content, KeyPart, Unkeyed};
+use crate::model::cache::{Cache, Content, KeyPart, Unkeyed};
 
 impl Tracer<'_> {
     /// A function that knows who is asking, and returns what it finds without saying so.

@@ -5,9 +5,9 @@
 use super::key::in_scope;
 use super::reads::Side;
 use super::tracer::{Spot, Tracer, Visit};
-use crate::project::Project;
-use crate::prompt::FileId;
-use crate::prompt::cache::{Cache, Content, KeyPart};
+use crate::base::FileId;
+use crate::files::Files;
+use crate::model::cache::{Cache, Content, KeyPart};
 use crate::template::tree::{self, Format};
 
 impl Tracer<'_> {
@@ -56,11 +56,11 @@ impl Tracer<'_> {
 }
 
 /// The LiteLLM proxy keeps a semantic cache apart by API key, and by end user only when told to.
-pub fn in_proxy_config(project: &Project, file: FileId) -> Option<Cache> {
-    let (_, extension) = project.files.path(file).rsplit_once('.')?;
+pub fn in_proxy_config(files: &Files, file: FileId) -> Option<Cache> {
+    let (_, extension) = files.path(file).rsplit_once('.')?;
     Format::of_extension(extension).filter(|&format| format == Format::Yaml)?;
     let is_likely = |text: &str| text.contains("-semantic") && text.contains("litellm_settings");
-    let text = project.files.text_if(file, is_likely).ok()??;
+    let text = files.text_if(file, is_likely).ok()??;
     let config = tree::parse(Format::Yaml, text, file).ok()?;
     let switch = config.at("litellm_settings.cache")?;
     let is_on = matches!(switch.kind, tree::Kind::Bool(true))

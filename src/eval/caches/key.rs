@@ -5,10 +5,11 @@ use super::container::Owner;
 use super::reads::{ONE_ITEM, Read, Reads, Root, Side};
 use super::site::Site;
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::{Label, Span};
 use crate::eval::summary::TermKind;
 use crate::form::Name;
-use crate::prompt::cache::{Content, KeyPart, Unkeyed};
-use crate::prompt::{Evidence, Label, Span, Tier};
+use crate::model::cache::{Content, KeyPart, Unkeyed};
+use crate::model::{Evidence, Tier};
 
 /// The longest expression that serves as a value's name.
 const MAX_NAME: usize = 48;

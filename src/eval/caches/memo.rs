@@ -11,7 +11,7 @@ use super::vocabulary::{KeyedOn, Memoiser};
 use crate::eval::program::FunctionRef;
 use crate::eval::summary::TermKind;
 use crate::form::{Language, Name, ParameterKind};
-use crate::prompt::cache::Lifetime;
+use crate::model::cache::Lifetime;
 
 /// The options that replace a memoiser's own key.
 const KEY_OPTIONS: &[&str] = &["key", "key_builder", "make_cache_key", "cacheKey", "normalizer"];

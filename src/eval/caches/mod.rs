@@ -30,25 +30,25 @@ pub use vocabulary::{CacheSettings, Vocabulary};
 
 use super::World;
 use super::program::FunctionRef;
+use crate::base::{FileId, Label};
 use crate::form::{Language, Name};
-use crate::prompt::cache::{Cache, KeyPart, Unkeyed};
-use crate::prompt::{FileId, Label};
+use crate::model::cache::{Cache, KeyPart, Unkeyed};
 use tracer::Tracer;
 
 /// Every cache, in file order.
 pub fn find<'w>(world: &'w World<'w>) -> Vec<Cache> {
-    let project = world.program.project;
+    let files = world.program.files;
     let uses_models = scan::uses_models(&world.program);
     let in_file = |file| match world.program.language(file) {
-        Language::Template => installed::in_proxy_config(project, file).into_iter().collect(),
+        Language::Template => installed::in_proxy_config(files, file).into_iter().collect(),
         _ => in_source_file(world, file, uses_models),
     };
-    let files: Vec<_> = project.files.ids().collect();
-    files.into_par_iter().with_max_len(64).flat_map_iter(in_file).collect()
+    let ids: Vec<_> = files.ids().collect();
+    ids.into_par_iter().with_max_len(64).flat_map_iter(in_file).collect()
 }
 
 fn in_source_file<'w>(world: &'w World<'w>, file: FileId, uses_models: bool) -> Vec<Cache> {
-    let (program, settings) = (&world.program, &world.program.project.config.caches);
+    let (program, settings) = (&world.program, world.own_caches);
     let offsets = scan::offsets(program.text(file), uses_models, settings);
     if offsets.is_empty() {
         return Vec::new();

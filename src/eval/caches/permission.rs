@@ -3,7 +3,7 @@
 use super::control::{Branch, Control, leaves};
 use super::site::Site;
 use super::tracer::{Spot, Tracer, Visit};
-use crate::prompt::Span;
+use crate::base::Span;
 
 impl Tracer<'_> {
     pub fn late_check(&self, site: &Site, work: Span) -> Option<Span> {

@@ -3,10 +3,10 @@
 use super::reads::Reads;
 use super::site::Site;
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::Span;
 use crate::eval::program::Usage;
 use crate::eval::summary::TermKind;
-use crate::prompt::Span;
-use crate::prompt::cache::{Content, KeyPart};
+use crate::model::cache::{Content, KeyPart};
 
 /// A function with more callers than this is general.
 const MAX_CALLERS: usize = 12;

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::tracer::{Spot, Tracer, Visit, operands};
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::eval::summary::{Call, TermId, TermKind};
 use crate::form::{Name, Operator, ParameterKind};
-use crate::prompt::Span;
-use crate::prompt::cache::{Changing, Content, KeyPart};
+use crate::model::cache::{Changing, Content, KeyPart};
 
 const MAX_NESTING: usize = 600;
 const MAX_FIELDS: usize = 5;

@@ -5,11 +5,11 @@ use super::container::Owner;
 use super::key::Key;
 use super::reads::{Reads, Side};
 use super::tracer::{Spot, Tracer, Visit};
+use crate::base::Span;
 use crate::eval::program::FunctionRef;
 use crate::eval::summary::TermKind;
 use crate::form::{FunctionId, Language, Name};
-use crate::prompt::Span;
-use crate::prompt::cache::{Cache, Content, Lifetime};
+use crate::model::cache::{Cache, Content, Lifetime};
 
 /// A function that reads or writes maps in more places than this is no one cache.
 const MAX_ACCESSES: usize = 100;

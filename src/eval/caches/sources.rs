@@ -2,11 +2,11 @@
 
 use super::reads::{ONE_ITEM, Root, Side, Walk, Way};
 use super::tracer::Spot;
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::eval::summary::{Call, TermKind};
 use crate::form::Name;
-use crate::prompt::Span;
-use crate::prompt::cache::{Changing, Content};
+use crate::model::cache::{Changing, Content};
 
 /// Deeper in other code than this, a name alone does not show that a model makes the entry.
 const MAX_GUESS_DEPTH: usize = 3;

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::vocabulary::Vocabulary;
+use crate::base::Span;
 use crate::eval::World;
 use crate::eval::program::FunctionRef;
 use crate::eval::resolve::{Resolver, Target};
 use crate::eval::summary::{Argument, Call, Passing, Summary, TermId, TermKind};
 use crate::eval::value::{Kind, Place, Value};
 use crate::form::{Function, FunctionId, Language, Name, ParameterKind};
-use crate::prompt::Span;
 
 const MAX_CALL_DEPTH: usize = 7;
 /// For all the caches of one function. Work is counted in steps, not time, so that results repeat.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::spelling::Spelling;
-use crate::prompt::cache::KeyPart;
+use crate::model::cache::KeyPart;
 use crate::tier::config::Age;
 use crate::tier::words::{Word, split};
 

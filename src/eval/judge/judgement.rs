@@ -1,10 +1,11 @@
 //! A tier with its grounds, and how it carries over to values made from this one.
 
 use super::names::formats_a_time;
+use crate::base::{Label, Span};
 use crate::eval::trail::Trail;
 use crate::eval::value::Order;
 use crate::form::Name;
-use crate::prompt::{Evidence, Label, Precision, Span, Tier};
+use crate::model::{Evidence, Precision, Tier};
 use crate::tier::{self, Purpose, Verdict};
 
 #[derive(Clone)]

@@ -9,10 +9,11 @@ pub use judgement::Judgement;
 pub use names::is_name_of_a_part;
 use names::{is_stored_time, looks_up};
 
+use crate::base::{Label, Span};
 use crate::eval::resolve::Resolver;
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Value};
 use crate::form::{Language, Name};
-use crate::prompt::{Evidence, Label, Span, Tier};
+use crate::model::{Evidence, Tier};
 use crate::tier::{Context, Purpose};
 
 #[derive(Default)]

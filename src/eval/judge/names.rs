@@ -1,13 +1,14 @@
 //! What the names on a value's way, and those of the calls that make it, say about it.
 
 use super::{Judge, Judgement};
+use crate::base::Span;
 use crate::eval::World;
 use crate::eval::library::last_segment;
 use crate::eval::resolve::Resolver;
 use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Kind, Value};
 use crate::form::{Language, Name};
-use crate::prompt::{Evidence, Span, Tier};
+use crate::model::{Evidence, Tier};
 use crate::tier::words::has_word;
 use crate::tier::{self, Context, Purpose, Verdict};
 

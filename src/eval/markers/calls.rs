@@ -3,9 +3,9 @@
 use super::knowledge::{KNOWN, fold};
 use super::run::{Call, Run};
 use super::value::{Atom, Object, ObjectId, Step, Value};
+use crate::base::Span;
 use crate::eval::program::FunctionRef;
 use crate::form::{Argument, Expr, ExprKind, Name, ParameterKind};
-use crate::prompt::Span;
 
 const DEEPEST_CALL: usize = 8;
 

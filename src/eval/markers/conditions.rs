@@ -5,7 +5,7 @@ use super::knowledge::{KNOWN, fold};
 use super::run::Run;
 use super::value::{Atom, Case, Linear, Step, Value};
 use crate::form::{Expr, Operator};
-use crate::prompt::{Repeats, Role};
+use crate::model::{Repeats, Role};
 use crate::provider::request::role_named;
 
 const NEAR_THE_SLOTS: std::ops::RangeInclusive<i64> = 3..=5;

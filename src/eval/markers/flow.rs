@@ -3,8 +3,9 @@
 use super::guards::{Guards, LoopId, Test, at_most, sum};
 use super::run::{Jump, LoopRun, Run};
 use super::value::{Atom, Linear, Object, Slot, Step, Value};
+use crate::base::Span;
 use crate::form::{Expr, ExprKind, Loop, Operator};
-use crate::prompt::{Repeats, Span};
+use crate::model::Repeats;
 
 impl Run<'_, '_> {
     pub(super) fn block(&mut self, statements: &[Expr]) -> Value {

@@ -7,7 +7,7 @@ use super::knowledge::{KNOWN, Section, SectionOption};
 use super::requests::{Mark, Place};
 use super::run::Run;
 use super::value::{Atom, Case, ObjectId, Value};
-use crate::prompt::{Spelling, Ttl};
+use crate::model::{Spelling, Ttl};
 
 const LONG_TTL: Duration = Duration::from_secs(3600);
 

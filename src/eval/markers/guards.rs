@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::prompt::Repeats;
+use crate::model::Repeats;
 
 /// Names an unknown value. Equal symbols are equal values, so a test of one has one outcome.
 pub type Symbol = u64;

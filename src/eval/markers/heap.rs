@@ -6,8 +6,9 @@ use super::guards::{Guards, LoopId, at_most, greater, product, sum, symbol, tigh
 use super::knowledge::{KNOWN, fold};
 use super::run::Run;
 use super::value::{Atom, Case, Linear, Object, ObjectId, Slot, Stamp, Step, Value};
+use crate::base::Span;
 use crate::form::Name;
-use crate::prompt::{Repeats, Span};
+use crate::model::Repeats;
 
 /// How many lists deep a length is followed.
 const DEEPEST_LIST: usize = 4;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::form::Name;
-use crate::prompt::{Spelling, Ttl};
+use crate::model::{Spelling, Ttl};
 
 pub static KNOWN: LazyLock<Knowledge> = LazyLock::new(|| {
     let text = include_str!("../../../rules/markers.toml");

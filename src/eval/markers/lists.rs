@@ -5,8 +5,9 @@ use super::guards::{Test, at_most, tighter};
 use super::knowledge::{Action, KNOWN, fold};
 use super::run::Run;
 use super::value::{Atom, Linear, Object, Step, Value};
+use crate::base::Span;
 use crate::form::{Expr, ExprKind, Name};
-use crate::prompt::{Repeats, Span};
+use crate::model::Repeats;
 
 impl Run<'_, '_> {
     /// The result of a call that does `action`, unless its arguments do not fit that.

@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{FunctionRef, Program};
-use crate::prompt::Prompt;
+use crate::model::Prompt;
 use reach::Reach;
 use requests::{Mark, Request};
 use run::Run;

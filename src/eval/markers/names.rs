@@ -3,9 +3,9 @@
 use super::knowledge::{KNOWN, fold};
 use super::run::{Call, Run};
 use super::value::{Atom, Linear, ObjectId, Slot, Step, Value};
+use crate::base::{FileId, Span};
 use crate::eval::program::FunctionRef;
 use crate::form::{Expr, ExprKind, FunctionId, Language, Name, Operator};
-use crate::prompt::{FileId, Span};
 
 /// How many re-exports are followed.
 const MOST_HOPS: usize = 3;

@@ -10,7 +10,7 @@ use super::knowledge::Section;
 use super::requests::{Mark, Request};
 use super::run::Run;
 use crate::form::Function;
-use crate::prompt::{
+use crate::model::{
     Block, BlockKind, Breakpoint, Extent, Origin, Part, PartKind, Placement, Prompt, Repeats, Role,
     Scope, ScopeKind, Ttl,
 };

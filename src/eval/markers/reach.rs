@@ -7,9 +7,9 @@ use aho_corasick::{AhoCorasick, Match, MatchKind};
 use rayon::prelude::*;
 
 use super::knowledge::{KNOWN, fold};
+use crate::base::FileId;
 use crate::eval::program::{FunctionRef, Program};
 use crate::form::{Expr, ExprKind, FunctionId, Language, Name};
-use crate::prompt::FileId;
 
 /// How many callers above a marker its request may be put together.
 const MOST_LEVELS: usize = 3;

@@ -4,7 +4,8 @@ use super::guards::{Guards, LoopId, Symbol, symbol};
 use super::knowledge::{KNOWN, Section, fold};
 use super::run::Run;
 use super::value::{Atom, Case, Object, ObjectId, Slot, Step, Value};
-use crate::prompt::{Role, Span, Spelling, Ttl};
+use crate::base::Span;
+use crate::model::{Role, Spelling, Ttl};
 use crate::provider::request::role_named;
 
 const DEEPEST_MARKER: usize = 14;

@@ -6,9 +6,10 @@ use super::guards::{Guards, Logic, LoopId, Test};
 use super::knowledge::{KNOWN, fold};
 use super::reach::Reach;
 use super::value::{Atom, Linear, Object, ObjectId, Step, Value};
+use crate::base::{FileId, Span};
 use crate::eval::program::{FunctionRef, Program};
 use crate::form::{Entry, Expr, ExprKind, Name, Type};
-use crate::prompt::{FileId, Repeats, Span};
+use crate::model::Repeats;
 
 const MOST_STEPS: usize = 60_000;
 /// Longer text is no key, role or TTL.

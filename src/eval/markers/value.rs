@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use super::guards::{Guards, LoopId, Symbol, Test, symbol};
+use crate::base::Span;
 use crate::eval::program::FunctionRef;
 use crate::form::Name;
-use crate::prompt::{Repeats, Span};
+use crate::model::Repeats;
 
 /// Further cases are dropped, which can only lower a count.
 pub const MOST_CASES: usize = 12;

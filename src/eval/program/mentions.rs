@@ -6,8 +6,8 @@ use memchr::memmem::Finder;
 
 use super::words::{self, WordHash};
 use super::{FunctionRef, Program, TypeRef};
+use crate::base::FileId;
 use crate::form::{Language, Name};
-use crate::prompt::FileId;
 
 /// A name that stands more often than this says nothing about any one definition.
 const MAX_MENTIONS: usize = 3000;

@@ -13,13 +13,14 @@ use words::{WordFilter, WordHash};
 
 use super::library::Library;
 use super::summary::Summary;
+use crate::base::FileId;
 use crate::code;
+use crate::files::Files;
 use crate::form::{Function, FunctionId, Language, Module, Name, Problem, TypeDefinition};
-use crate::project::Project;
-use crate::prompt::FileId;
 
 pub struct Program<'p> {
-    pub project: &'p Project,
+    pub files: &'p Files,
+    calls: &'p super::library::Calls,
     pub imports: code::imports::Resolver<'p>,
     library: OnceLock<Library>,
     /// By file id; absent for anything but readable, hand-written source code.
@@ -56,33 +57,30 @@ pub struct TypeRef {
 }
 
 impl<'p> Program<'p> {
-    pub fn scan(project: &'p Project) -> Self {
-        let files: Vec<_> = project.files.ids().collect();
+    pub fn scan(files: &'p Files, calls: &'p super::library::Calls) -> Self {
+        let ids: Vec<_> = files.ids().collect();
         let scan = |file| {
-            let path = project.files.path(file);
-            let language = code::language_of(path)?;
-            let text: &str = project.files.text(file).ok()?;
+            let path = files.path(file);
+            let language = crate::form::language_of(path)?;
+            let text: &str = files.text(file).ok()?;
             let source =
                 || Source { language, text, words: WordFilter::of(text), parsed: OnceLock::new() };
             (!code::is_machine_written(path, text)).then(source)
         };
-        let sources: Vec<_> = files.into_par_iter().map(scan).collect();
+        let sources: Vec<_> = ids.into_par_iter().map(scan).collect();
         Self {
-            project,
-            imports: code::imports::Resolver::new(project),
+            files,
+            calls,
+            imports: code::imports::Resolver::new(files),
             library: OnceLock::new(),
-            code_files: project
-                .files
-                .ids()
-                .filter(|file| sources[file.0 as usize].is_some())
-                .collect(),
+            code_files: files.ids().filter(|file| sources[file.0 as usize].is_some()).collect(),
             sources,
             mentions: RwLock::default(),
         }
     }
 
     pub fn library(&self) -> &Library {
-        self.library.get_or_init(|| Library::new(&self.project.config.calls))
+        self.library.get_or_init(|| Library::new(self.calls))
     }
 
     fn source(&self, file: FileId) -> Option<&Source<'p>> {
@@ -92,7 +90,7 @@ impl<'p> Program<'p> {
     /// Every source file with its language and text, in order.
     pub fn files(&self) -> impl Iterator<Item = (FileId, Language, &'p str)> + '_ {
         let described = |file| self.source(file).map(|it| (file, it.language, it.text));
-        self.project.files.ids().filter_map(described)
+        self.files.ids().filter_map(described)
     }
 
     pub fn language(&self, file: FileId) -> Language {
@@ -111,7 +109,7 @@ impl<'p> Program<'p> {
     fn parsed(&self, file: FileId) -> Option<&Parsed> {
         let source = self.source(file)?;
         let parse = || {
-            let module = code::lower(file, self.project.files.path(file), source.text)?;
+            let module = code::lower(file, self.files.path(file), source.text)?;
             let summaries = module.functions.iter().map(|_| OnceLock::new()).collect();
             Ok(Parsed { module, summaries })
         };
@@ -176,7 +174,7 @@ impl<'p> Program<'p> {
 
     /// The source files of the same language in a file's folder, which in Go are its package.
     pub fn package_of(&self, file: FileId) -> Vec<FileId> {
-        let files = &self.project.files;
+        let files = self.files;
         let path = files.path(file);
         let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
         let is_beside = |&other: &FileId| {
@@ -202,7 +200,7 @@ impl<'p> Program<'p> {
 
     /// A file that gathers a folder's exports, and so may give a name that it does not spell.
     pub fn is_index(&self, file: FileId) -> bool {
-        let name = super::templates::file_name(self.project.files.path(file));
+        let name = super::templates::file_name(self.files.path(file));
         name.starts_with("index.") || ["__init__.py", "mod.rs", "lib.rs"].contains(&name)
     }
 

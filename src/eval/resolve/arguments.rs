@@ -1,10 +1,10 @@
 //! The arguments of a call.
 
 use super::Resolver;
+use crate::base::Span;
 use crate::eval::summary::{Call, Passing};
 use crate::eval::value::{Kind, Lazy, Place, Value};
 use crate::form::Name;
-use crate::prompt::Span;
 
 #[derive(Clone, Default)]
 pub struct Arguments {

@@ -1,6 +1,7 @@
 //! What the project's code gives to a template's placeholders.
 
 use super::{Arguments, Resolver};
+use crate::base::FileId;
 use crate::eval::library::Effect;
 use crate::eval::placeholder;
 use crate::eval::program::FunctionRef;
@@ -8,7 +9,6 @@ use crate::eval::summary::{Summary, TermId, TermKind};
 use crate::eval::templates::file_name;
 use crate::eval::value::{Kind, Place, Value};
 use crate::form::{FunctionId, Language, Operator};
-use crate::prompt::FileId;
 use crate::tier::words::has_word;
 
 /// More places than this do not all mean one template or placeholder.
@@ -18,7 +18,7 @@ impl Resolver<'_> {
     /// What the calls that render a template file pass to it.
     pub fn context_of(&mut self, template: FileId) -> Value {
         let program = &self.world.program;
-        let name = file_name(program.project.files.path(template));
+        let name = file_name(program.files.path(template));
         let mut contexts = Vec::new();
         for (file, offsets) in program.files_naming(name).into_iter().take(MAX_PLACES) {
             let mut functions = program.functions_at(file, offsets);
@@ -77,7 +77,7 @@ impl Resolver<'_> {
         for language in [Language::Python, Language::TypeScript, Language::Go, Language::Rust] {
             let mentions = program.mentions(language, name).unwrap_or_default();
             let is_about_templates = |file| {
-                let path = program.project.files.path(file).to_ascii_lowercase();
+                let path = program.files.path(file).to_ascii_lowercase();
                 ["template", "prompt", "variable"].iter().any(|word| path.contains(word))
             };
             let likely =

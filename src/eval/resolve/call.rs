@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::target::Target;
 use super::{Arguments, Binding, Frame, Resolver};
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::eval::summary::{Call, Passing, TermId, TermKind};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{FrameId, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
-use crate::prompt::Span;
 use crate::tier::words::has_word;
 
 const MAX_CALL_DEPTH: u32 = 10;

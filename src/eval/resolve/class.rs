@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use super::hole::is_constructor;
 use super::{Arguments, Binding, Frame, Resolver};
+use crate::base::{Span, Text};
 use crate::eval::library::TypeEffect;
 use crate::eval::program::{FunctionRef, TypeRef, Usage};
 use crate::eval::summary::TermKind;
 use crate::eval::value::{Kind, Lazy, Place, Value};
 use crate::form::{FieldDefinition, FunctionId, Language, Name, Type};
-use crate::prompt::{DisorderCause, Span, Text};
+use crate::model::DisorderCause;
 
 const MAX_ANCESTORS: usize = 8;
 /// A field that is set in more places than this is judged by its name.

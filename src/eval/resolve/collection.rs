@@ -1,12 +1,13 @@
 //! Loops over collections, and the order in which they give their items.
 
 use super::{Frame, Resolver, Round};
+use crate::base::Span;
 use crate::eval::judge::Judge;
 use crate::eval::summary::{TermId, TermKind};
 use crate::eval::trail::Trail;
 use crate::eval::value::{Input, Kind, Lazy, Making, Met, Order, Origin, Place, Repeat, Value};
 use crate::form::Language;
-use crate::prompt::{Disorder, DisorderCause, Evidence, Span};
+use crate::model::{Disorder, DisorderCause, Evidence};
 
 /// A list with more pieces than this is read as a loop over any one of them.
 pub(super) const MAX_UNROLLED: usize = 48;

@@ -2,11 +2,12 @@
 
 use super::name::external_path;
 use super::{Arguments, Resolver};
+use crate::base::Span;
 use crate::eval::program::TypeRef;
 use crate::eval::trail::{Step, StepKind};
 use crate::eval::value::{Input, Kind, Lazy, Origin, Place, Repeat, Value};
 use crate::form::{Expr, Language};
-use crate::prompt::{DisorderCause, Span};
+use crate::model::DisorderCause;
 
 /// One search for a key.
 #[derive(Clone, Copy)]

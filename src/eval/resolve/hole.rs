@@ -2,12 +2,12 @@
 
 use super::Target;
 use super::{Arguments, Binding, Frame, Resolver};
+use crate::base::Span;
 use crate::eval::program::{FunctionRef, Usage};
 use crate::eval::summary::{Call, TermId, TermKind};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Kind, Lazy, Place, Value};
 use crate::form::{Function, Language, ParameterKind};
-use crate::prompt::Span;
 
 /// A function with more callers than this is general, and its parameters mean no one thing.
 const MAX_CALLERS: usize = 20;

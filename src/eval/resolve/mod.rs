@@ -32,8 +32,8 @@ use super::program::{FunctionRef, TypeRef};
 use super::summary::{Summary, Term, TermId, TermKind};
 use super::trail::StepKind;
 use super::value::{FrameId, Guard, Kind, Lazy, Making, Origin, Place, Value};
+use crate::base::{FileId, Span};
 use crate::form::{Language, Name};
-use crate::prompt::{FileId, Span};
 
 pub struct Resolver<'w> {
     pub world: &'w World<'w>,
@@ -258,7 +258,7 @@ impl<'w> Resolver<'w> {
             }
             TermKind::Concurrent(over) => {
                 let over = self.at(place.beside(*over));
-                self.unordered(over, crate::prompt::DisorderCause::Completion, span)
+                self.unordered(over, crate::model::DisorderCause::Completion, span)
             }
             TermKind::Changed { before, call, argument } => {
                 let before = self.at(place.beside(*before));

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use super::{Binding, Frame, Resolver};
+use crate::base::{FileId, Span};
 use crate::eval::library::Effect;
 use crate::eval::program::{FunctionRef, Mention, Usage};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Kind, Origin, Place, Value};
 use crate::form::{FunctionId, Import, Language};
-use crate::prompt::{FileId, Precision, Span};
+use crate::model::Precision;
 
 impl Resolver<'_> {
     pub(super) fn free_name(&mut self, frame: &Frame, name: &str, span: Span) -> Value {

@@ -1,10 +1,11 @@
 //! Operators, and conditions that a call's arguments settle.
 
 use super::{Binding, Resolver};
+use crate::base::Span;
 use crate::eval::summary::TermKind;
 use crate::eval::value::{Guard, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Operator};
-use crate::prompt::{DisorderCause, Span};
+use crate::model::DisorderCause;
 
 impl Resolver<'_> {
     pub(super) fn binary(

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::field::fixed_items;
 use super::time::coarsened;
 use super::{Arguments, Resolver};
+use crate::base::{FileId, Span, Text};
 use crate::eval::placeholder::{self, Slot};
 use crate::eval::summary::{Call, Summary};
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{ExprKind, Name};
-use crate::prompt::{FileId, Span, Text};
 use crate::template::Syntax;
 use crate::tier::precision_of_format;
 

@@ -2,12 +2,12 @@
 
 use super::name::external_path;
 use super::{Frame, Resolver};
+use crate::base::Span;
 use crate::eval::library::{Effect, last_segment};
 use crate::eval::program::{FunctionRef, TypeRef};
 use crate::eval::summary::{Call, TermId, TermKind};
 use crate::eval::value::{Input, Kind, Origin, Place, Value};
 use crate::form::Language;
-use crate::prompt::Span;
 
 /// A method is told by its name alone when at most this many files define one.
 const MAX_CANDIDATES: usize = 3;

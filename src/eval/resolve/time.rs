@@ -1,9 +1,10 @@
 //! Clocks, and how much of a time a format or a slice shows.
 
 use super::{Arguments, Resolver};
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::eval::value::{Input, Kind, Lazy, Making, Origin, Value};
-use crate::prompt::{Precision, Span};
+use crate::model::Precision;
 use crate::tier::precision_of_format;
 
 /// The `Intl.DateTimeFormat` options that show a part of the time, finest first.

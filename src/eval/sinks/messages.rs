@@ -5,7 +5,7 @@ use crate::eval::assemble::role_of_constant;
 use crate::eval::library::Effect;
 use crate::eval::summary::{Call, TermId, TermKind};
 use crate::form::{Name, Operator};
-use crate::prompt::Role;
+use crate::model::Role;
 use crate::provider::request;
 
 impl Search<'_> {

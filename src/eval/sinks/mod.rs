@@ -13,8 +13,8 @@ use names::Naming;
 use super::library::last_segment;
 use super::program::{FunctionRef, Program};
 use super::summary::{Call, Summary, TermId, TermKind};
+use crate::base::Span;
 use crate::form::{Expr, ExprKind, Function, Name, Operator, Type};
-use crate::prompt::Span;
 
 #[derive(Clone, Debug)]
 pub struct Sink {

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::Sinks;
+use crate::base::FileId;
 use crate::eval::program::words::{surroundings, word_around};
 use crate::eval::program::{FunctionRef, Program};
-use crate::prompt::FileId;
 
 /// Every word that makes a sink has one of these in it. They are spelt out in each case because
 /// exact patterns are searched several times faster.
@@ -64,7 +64,7 @@ pub fn functions_with_sinks(
         return (Vec::new(), false);
     }
     let is_near_models = sinks.speaks_of_models(text)
-        || sinks.speaks_of_models(program.project.files.path(file))
+        || sinks.speaks_of_models(program.files.path(file))
         || !sinks.declared.is_empty();
     let has_roles = text.contains("role") || text.contains("Role");
     let is_sure = |&offset: &u32| {

@@ -1,8 +1,8 @@
 //! Assignments. A change to a field makes a new value of the variable that holds it.
 
 use super::{Builder, TermId, TermKind};
+use crate::base::Span;
 use crate::form::{Entry, Expr, ExprKind, Language, Name, Type};
-use crate::prompt::Span;
 
 impl Builder<'_> {
     /// In Go, `err := fill(&x)` is called for its changes as much as a bare `fill(&x)` is.

@@ -3,8 +3,8 @@
 use super::assign::root_name;
 use super::variables::Changes;
 use super::{Builder, Exit, TermId, TermKind, YIELDED};
+use crate::base::Span;
 use crate::form::{self, Expr, ExprKind, Function, Name, Operator};
-use crate::prompt::Span;
 
 /// What one arm of a branch did.
 struct Arm {

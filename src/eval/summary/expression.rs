@@ -1,9 +1,9 @@
 //! Turns expressions into terms.
 
 use super::{Argument, Builder, Call, Passing, TermId, TermKind, YIELDED};
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::form::{self, Entry, Expr, ExprKind, Language, Name, Operator, Type};
-use crate::prompt::Span;
 
 impl Builder<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> TermId {

@@ -15,8 +15,8 @@ pub use term::{Argument, Call, Passing, Term, TermId, TermKind};
 use variables::Variables;
 
 use super::library::Library;
+use crate::base::Span;
 use crate::form::{Expr, FunctionId, Language, Module, Name};
-use crate::prompt::Span;
 
 #[derive(Debug)]
 pub struct Summary {

@@ -1,7 +1,8 @@
 //! The terms of a summary: the form with variables replaced by what they hold.
 
+use crate::base::{Span, Text};
 use crate::form::{FunctionId, Name, Operator, Type};
-use crate::prompt::{Breakpoint, Span, Text};
+use crate::model::Breakpoint;
 
 /// An index into a summary's terms. A term refers only to earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,11 +9,12 @@ use std::rc::Rc;
 
 pub use sequence::Met;
 
+use crate::base::{FileId, Span, Text};
 use crate::eval::program::{FunctionRef, TypeRef};
 use crate::eval::summary::TermId;
 use crate::eval::trail::{Step, StepKind, Trail};
 use crate::form::{Name, Type};
-use crate::prompt::{Breakpoint, Disorder, FileId, Precision, Span, Text};
+use crate::model::{Breakpoint, Disorder, Precision};
 
 #[derive(Clone)]
 pub struct Value {

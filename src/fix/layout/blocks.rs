@@ -3,9 +3,10 @@
 use super::data::Request;
 use super::moves_as;
 use super::passage::Passage;
+use crate::base::Text;
 use crate::fix::edit::{Edit, indentation, line_end, line_start};
+use crate::model::{Dialect, Part, Spelling, Tier};
 use crate::plan::paragraphs::{narrowest, rank};
-use crate::prompt::{Dialect, Part, Spelling, Text, Tier};
 use crate::template::tree::{Kind, Node, Style};
 
 pub(super) fn split(request: &Request) -> Vec<Edit> {

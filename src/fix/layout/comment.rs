@@ -3,7 +3,7 @@
 use super::passage::Passage;
 use super::{Subject, config, hosts, varies};
 use crate::fix::edit::{Edit, Proposal, indentation, line_end, line_start};
-use crate::prompt::{Part, Tier};
+use crate::model::{Part, Tier};
 use crate::provider::tokens::estimate;
 use crate::template::{Syntax, syntax_of};
 
@@ -44,7 +44,11 @@ pub(super) fn declare(subject: Subject) -> Proposal {
         .min_by_key(|it| !suits_this_prompt_alone(it))
         .ok_or("no fixed text stands apart from the value")?;
     let at = passage.paragraphs[seam].range.start;
-    let edit = match comment(&passage, at, syntax_of(subject.project, passage.file)) {
+    let edit = match comment(
+        &passage,
+        at,
+        syntax_of(&subject.project.files, &subject.project.config.templates, passage.file),
+    ) {
         Some(comment) => Edit::insert(passage.file, at, comment),
         None if fixed(&parts[..first]) < WORTH_AN_ENTRY => {
             return Err("too little fixed text is left for a breakpoint of its own".to_owned());

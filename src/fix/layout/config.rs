@@ -1,9 +1,10 @@
 //! Declares the breakpoint in the config, for a template whose syntax has no comments.
 
 use super::Subject;
+use crate::base::FileId;
+use crate::config::Config;
 use crate::fix::edit::{self, Edit, indentation, line_end};
-use crate::project::Config;
-use crate::prompt::{FileId, Part};
+use crate::model::Part;
 
 const KEY: &str = "breakpoints:";
 

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::Subject;
+use crate::base::Span;
+use crate::files::Files;
 use crate::fix::edit::{Edit, indentation, line_end, line_start};
-use crate::project::Files;
-use crate::prompt::{Origin, Role, Span};
+use crate::model::{Origin, Role};
 use crate::provider::{Fallback, Match, Model, request};
 use crate::template::tree::{self, Format, Kind, Node, Style};
 
@@ -43,7 +44,7 @@ pub fn string_around(files: &Files, span: Span) -> Option<(Range<usize>, bool)> 
 impl<'a> Request<'a> {
     pub fn of(subject: Subject<'a>) -> Option<Self> {
         let Subject { project, prompt, model } = subject;
-        let model = Model::of(prompt, &project.config, model, Fallback::Cautious);
+        let model = Model::of(prompt, project.config.model_choice(model), Fallback::Cautious);
         let takes_markers = model.provider.markers.is_some() && model.matched != Match::Unknown;
         if prompt.origin != Origin::Request || !takes_markers {
             return None;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::data::Request;
+use crate::base::Span;
 use crate::fix::edit::{Edit, Proposal};
+use crate::model::{Role, Spelling};
 use crate::plan::{Audience, Plan};
-use crate::prompt::{Role, Span, Spelling};
 use crate::provider::{Marker, request};
 use crate::template::tree::Node;
 
 pub(super) fn write(request: &Request) -> Proposal {
     let super::Subject { project, prompt, model } = request.subject;
-    let plan = Plan::new(prompt, &project.config, model);
+    let plan = Plan::new(prompt, project.config.planning(model));
     let opening =
         prompt.parts.iter().take_while(|it| matches!(prompt.role(it), Role::Tools | Role::System));
     let is_opening = |span: Span| opening.clone().any(|part| part.span.contains(span));

@@ -12,8 +12,9 @@ mod tags;
 use std::collections::BTreeSet;
 
 use super::edit::Proposal;
+use crate::base::{FileId, Span};
+use crate::model::{Evidence, Part, Prompt, Tier, Value};
 use crate::project::Project;
-use crate::prompt::{Evidence, FileId, Part, Prompt, Span, Tier, Value};
 
 /// A fix takes these in turn, on the result of the one before, until its finding is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,6 @@ fn hosts(subject: Subject, part: usize) -> Vec<FileId> {
     let hosts = [parts[part].span.file].into_iter().chain(trail);
     let hosts = hosts.chain(before.intersection(&after).copied()).chain([subject.prompt.span.file]);
     let is_template =
-        |&file: &FileId| crate::code::language_of(subject.project.files.path(file)).is_none();
+        |&file: &FileId| crate::form::language_of(subject.project.files.path(file)).is_none();
     hosts.filter(is_template).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::passage::Passage;
 use super::{Subject, hosts, varies};
+use crate::base::Span;
 use crate::fix::edit::{Edit, Proposal};
+use crate::model::Tier;
 use crate::plan::paragraphs::rank;
-use crate::prompt::{Span, Tier};
 
 pub(super) fn propose(subject: Subject, finding: Span) -> Proposal {
     let parts = &subject.prompt.parts;

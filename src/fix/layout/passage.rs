@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::tags::{Group, Level};
 use super::{data, moves_as};
+use crate::base::{FileId, Span};
+use crate::files::Files;
 use crate::fix::edit::{line_start, mentions};
+use crate::model::{Part, Prompt, Tier};
 use crate::plan::paragraphs::{Line, narrowest, paragraphs};
-use crate::project::Files;
-use crate::prompt::{FileId, Part, Prompt, Span, Tier};
 use crate::provider::tokens::estimate;
 
 pub struct Passage<'a> {

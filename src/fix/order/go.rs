@@ -1,10 +1,10 @@
 //! Ranges over `slices.Sorted(maps.Keys(m))`, with the imports that this needs.
 
 use super::{Reader, Site, any, binds};
+use crate::files::Files;
 use crate::fix::edit::{Edit, indentation, line_end, mentions};
 use crate::form::{Expr, ExprKind, Loop};
-use crate::project::Files;
-use crate::prompt::DisorderCause;
+use crate::model::DisorderCause;
 
 /// The release that brought `slices.Sorted` and `maps.Keys`.
 const NEEDED_VERSION: [u32; 2] = [1, 23];

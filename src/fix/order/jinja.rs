@@ -1,7 +1,7 @@
 //! Jinja's `sort` filter. The other syntaxes have none, or sort maps by themselves.
 
 use crate::fix::edit::Edit;
-use crate::prompt::{Disorder, DisorderCause};
+use crate::model::{Disorder, DisorderCause};
 use crate::template::Syntax;
 
 /// By default the filter folds case, which leaves `a` and `A` in the order in which they came.

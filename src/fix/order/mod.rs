@@ -7,10 +7,12 @@ mod rust;
 mod typescript;
 
 use super::edit::{Edit, Proposal, line_start, mentions};
+use crate::base::Span;
 use crate::code;
+use crate::files::Files;
 use crate::form::{Argument, Expr, ExprKind, Language, Loop, Module, Type};
-use crate::project::{Files, Project};
-use crate::prompt::{Disorder, DisorderCause, Span};
+use crate::model::{Disorder, DisorderCause};
+use crate::project::Project;
 use crate::template::syntax_of;
 
 /// Go's functions and Rust's methods that give each item in its turn, so a sort can go before them.
@@ -30,9 +32,13 @@ pub fn propose(project: &Project, disorder: &Disorder) -> Proposal {
     }
     let (files, file) = (&project.files, disorder.read.file);
     let (path, source) = (files.path(file), files.text_or_empty(file));
-    if code::language_of(path).is_none() {
-        return jinja::sort(syntax_of(project, file), source, disorder)
-            .ok_or_else(|| NO_SINGLE_WAY.to_owned());
+    if crate::form::language_of(path).is_none() {
+        return jinja::sort(
+            syntax_of(&project.files, &project.config.templates, file),
+            source,
+            disorder,
+        )
+        .ok_or_else(|| NO_SINGLE_WAY.to_owned());
     }
     let module = code::lower(file, path, source).map_err(|problem| problem.message)?;
     let mut site = Site::find(&module, files, disorder).ok_or(NO_SINGLE_WAY)?;

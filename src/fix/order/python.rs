@@ -3,7 +3,7 @@
 use super::{Reader, Site, add_arguments};
 use crate::fix::edit::{Edit, line_start};
 use crate::form::ExprKind;
-use crate::prompt::DisorderCause;
+use crate::model::DisorderCause;
 
 /// They take any iterable, so a sorted list does as well as what they got.
 const ITERATING: &[&str] =

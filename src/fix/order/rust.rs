@@ -3,7 +3,7 @@
 use super::{Reader, Site};
 use crate::fix::edit::Edit;
 use crate::form::ExprKind;
-use crate::prompt::DisorderCause;
+use crate::model::DisorderCause;
 
 const SET: &str = ".collect::<std::collections::BTreeSet<_>>()";
 const MAP: &str = ".collect::<std::collections::BTreeMap<_, _>>()";

@@ -3,7 +3,7 @@
 use super::{Reader, Site, add_arguments};
 use crate::fix::edit::Edit;
 use crate::form::ExprKind;
-use crate::prompt::DisorderCause;
+use crate::model::DisorderCause;
 
 /// Only arrays and iterators have these, so a sorted array can stand in.
 const ARRAY_METHODS: &[&str] = &["map", "flatMap", "filter", "join", "reduce", "slice"];

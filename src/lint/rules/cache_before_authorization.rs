@@ -1,9 +1,9 @@
 //! `cache-before-authorization`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::Words;
-use crate::prompt::Label;
-use crate::prompt::cache::Cache;
+use crate::model::cache::Cache;
+use crate::model::{Finding, Severity};
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     let check = Label::new(cache.late_check?, "only a miss reaches this check");

@@ -1,9 +1,9 @@
 //! `cache-stampede`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::Words;
-use crate::prompt::Label;
-use crate::prompt::cache::{Cache, Content};
+use crate::model::cache::{Cache, Content};
+use crate::model::{Finding, Severity};
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     let is_costly = matches!(cache.content, Content::Answer | Content::Resource);

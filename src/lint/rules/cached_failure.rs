@@ -1,9 +1,9 @@
 //! `cached-failure`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::Words;
-use crate::prompt::Label;
-use crate::prompt::cache::{Cache, FailureKind};
+use crate::model::cache::{Cache, FailureKind};
+use crate::model::{Finding, Severity};
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     let failure = cache.failure?;

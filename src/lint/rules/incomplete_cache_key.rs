@@ -1,10 +1,10 @@
 //! `incomplete-cache-key`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::cache::severity;
 use crate::lint::subject::Words;
-use crate::prompt::cache::{Cache, KeyPart, Unkeyed};
-use crate::prompt::{Evidence, Label};
+use crate::model::cache::{Cache, KeyPart, Unkeyed};
+use crate::model::{Evidence, Finding, Severity};
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     // A semantic cache that lacks a principal has a rule of its own.

@@ -1,9 +1,9 @@
 //! `invalid-breakpoint`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::{Marker, Subject, Words};
-use crate::prompt::{
-    BlockKind, Dialect, Extent, Label, Origin, Part, Placement, Role, Spelling, Ttl,
+use crate::model::{
+    BlockKind, Dialect, Extent, Finding, Origin, Part, Placement, Role, Severity, Spelling, Ttl,
 };
 use crate::provider::{Fact, Match, format_ttl};
 

@@ -1,9 +1,9 @@
 //! `missing-breakpoint`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{Subject, Words, about};
-use crate::prompt::{Extent, Label, Tier};
+use crate::model::{Extent, Finding, Severity, Tier};
 use crate::provider::Fact;
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {

@@ -1,8 +1,10 @@
 //! `prefix-too-short`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::{Marker, Subject, Words, about};
-use crate::prompt::{BlockKind, Extent, Label, Origin, Part, Placement, Role, ScopeKind, Usage};
+use crate::model::{
+    BlockKind, Extent, Finding, Origin, Part, Placement, Role, ScopeKind, Severity, Usage,
+};
 use crate::provider::Tokens;
 use crate::tier;
 

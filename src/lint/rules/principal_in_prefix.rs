@@ -1,9 +1,8 @@
 //! `principal-in-prefix`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim};
-use crate::prompt::{Evidence, Extent, Tier, Usage};
+use crate::model::{Evidence, Extent, Finding, Severity, Tier, Usage};
 
 /// Less shareable text than this after a value is not worth moving.
 const WORTH_SHARING: u32 = 50;

@@ -1,8 +1,7 @@
 //! `secret-in-prefix`.
 
-use crate::finding::Finding;
 use crate::lint::subject::{Subject, Use, Words, Zone, named};
-use crate::prompt::Usage;
+use crate::model::{Finding, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let finding = |found: Use| {

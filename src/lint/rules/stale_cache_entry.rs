@@ -2,11 +2,11 @@
 
 use humantime::format_duration;
 
-use crate::finding::Finding;
+use crate::base::Label;
 use crate::lint::cache::severity;
 use crate::lint::subject::Words;
-use crate::prompt::Label;
-use crate::prompt::cache::{Cache, Changing, Frozen, Lifetime};
+use crate::model::Finding;
+use crate::model::cache::{Cache, Changing, Frozen, Lifetime};
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     cache.frozen.iter().find_map(|frozen| judge(cache, frozen))

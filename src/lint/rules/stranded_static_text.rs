@@ -1,9 +1,8 @@
 //! `stranded-static-text`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, named};
-use crate::prompt::{Evidence, Extent, Origin, Precision, Tier, Usage};
+use crate::model::{Evidence, Extent, Finding, Origin, Precision, Severity, Tier, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let is_below = |index| !subject.boundary.is_above(index);

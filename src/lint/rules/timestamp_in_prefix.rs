@@ -1,8 +1,7 @@
 //! `timestamp-in-prefix`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::subject::{Subject, Words, Zone, named};
-use crate::prompt::{Extent, Origin, Precision, Role, Tier, Usage};
+use crate::model::{Extent, Finding, Origin, Precision, Role, Severity, Tier, Usage};
 
 /// A piece with less fixed text than this, around nothing but clocks, is only the clock.
 const FRAGMENT_TOKENS: u32 = 40;

@@ -1,8 +1,8 @@
 //! `too-many-breakpoints`.
 
-use crate::finding::{Finding, Severity};
+use crate::base::{Label, Span};
 use crate::lint::subject::{Subject, Words};
-use crate::prompt::{Extent, Label, Origin, Part, Repeats, ScopeKind, Span, Spelling};
+use crate::model::{Extent, Finding, Origin, Part, Repeats, ScopeKind, Severity, Spelling};
 use crate::provider::{Automatic, Fact, Match, Overflow};
 
 /// Every provider with markers has this many.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::{Marker, Subject, Use, Words, named};
-use crate::prompt::{Evidence, Label, Tier};
+use crate::model::{Evidence, Finding, Severity, Tier};
 use crate::provider::format_ttl;
 
 /// No provider's default is this long.
@@ -34,7 +34,7 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
 }
 
 fn tier_budget(subject: &Subject, tier: Tier) -> Option<Duration> {
-    subject.config.tiers.get(&tier).map(|budget| budget.max_age.0)
+    subject.settings.budgets.get(&tier).map(|budget| budget.max_age.0)
 }
 
 fn of_value(subject: &Subject, found: Use, marker: Marker, ttl: Duration) -> Option<Finding> {

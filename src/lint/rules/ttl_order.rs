@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::finding::{Finding, Severity};
+use crate::base::Label;
 use crate::lint::subject::{Marker, Subject, Words};
-use crate::prompt::Label;
+use crate::model::{Finding, Severity};
 use crate::provider::{Fact, Match, TtlOrder, format_ttl};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {

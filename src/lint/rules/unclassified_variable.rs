@@ -1,8 +1,7 @@
 //! `unclassified-variable`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::subject::{Subject, Use, Words, named};
-use crate::prompt::{Origin, Tier, Usage};
+use crate::model::{Finding, Origin, Severity, Tier, Usage};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     // Programs branch on all sorts of things, and a branch makes only a few entries.

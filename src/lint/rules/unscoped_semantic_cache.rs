@@ -1,10 +1,10 @@
 //! `unscoped-semantic-cache`.
 
-use crate::finding::Finding;
+use crate::base::Label;
 use crate::lint::cache::severity;
 use crate::lint::subject::Words;
-use crate::prompt::Label;
-use crate::prompt::cache::Cache;
+use crate::model::Finding;
+use crate::model::cache::Cache;
 
 pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
     let missing = cache.unkeyed.iter().find(|it| cache.is_semantic && it.part.is_principal())?;

@@ -1,8 +1,8 @@
 //! `unstable-order`.
 
-use crate::finding::{Finding, Remedy, Severity};
+use crate::base::Label;
 use crate::lint::subject::{Subject, Words, Zone, named};
-use crate::prompt::{Disorder, DisorderCause, Label, Usage, Value};
+use crate::model::{Disorder, DisorderCause, Finding, Remedy, Severity, Usage, Value};
 use crate::provider::request::RESETTING_SETTINGS;
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {

@@ -1,8 +1,7 @@
 //! `volatile-cache-key`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::subject::{Subject, Words, named};
-use crate::prompt::{Evidence, Precision, Setting, Tier, Usage, Value};
+use crate::model::{Evidence, Finding, Precision, Setting, Severity, Tier, Usage, Value};
 use crate::provider::request::CACHE_KEYS;
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {

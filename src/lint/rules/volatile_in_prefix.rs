@@ -1,8 +1,7 @@
 //! `volatile-in-prefix`.
 
-use crate::finding::{Finding, Severity};
 use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim, named};
-use crate::prompt::{Evidence, Origin, Role, Tier, Usage, Value};
+use crate::model::{Evidence, Finding, Origin, Role, Severity, Tier, Usage, Value};
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
 

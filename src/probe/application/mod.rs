@@ -89,7 +89,7 @@ impl Application {
 /// The end of some output, where a program says what went wrong, on one line and with no secrets.
 pub fn excerpt(output: &str) -> String {
     const LENGTH: usize = 300;
-    let masked = crate::secret::mask(output);
+    let masked = crate::base::secret::mask(output);
     let words =
         masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty());
     let line = words.collect::<Vec<_>>().join(" ");

@@ -204,7 +204,7 @@ fn mask_secrets(node: &mut Value, key: &str) {
     match node {
         Value::String(text) => {
             let label = format!("{key}: ");
-            let masked = crate::secret::mask(&format!("{label}{text}")).into_owned();
+            let masked = crate::base::secret::mask(&format!("{label}{text}")).into_owned();
             *text = masked.get(label.len()..).unwrap_or_default().to_owned();
         }
         Value::Array(items) => items.iter_mut().for_each(|item| mask_secrets(item, key)),

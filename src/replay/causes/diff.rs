@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{Reason, Spot};
-use crate::prompt::{Role, Tier};
+use crate::model::{Role, Tier};
 use crate::replay::conversations::Continuation;
 use crate::replay::family::Blocks;
 use crate::replay::index::{Index, Shape};

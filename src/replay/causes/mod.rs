@@ -21,7 +21,7 @@ use super::log::micros;
 use super::prefix::section_of;
 use super::setup::Setup;
 use super::study::Study;
-use crate::prompt::Role;
+use crate::model::Role;
 
 /// A place in a request.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! Why tokens that could have been read from the cache were not.
 
-use crate::prompt::Tier;
+use crate::model::Tier;
 use crate::replay::cache::Miss;
 use crate::replay::setup::Rejection;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::pieces::Cut;
-use crate::prompt::{BlockKind, Dialect, Role, Spelling};
+use crate::model::{BlockKind, Dialect, Role, Spelling};
 use crate::provider::{Fallback, Match, Model, Readable, request};
 use crate::replay::log::{self, Chunk, Entry, Flaw, Micros, Observed, Record, micros};
 use crate::replay::setup::{Reading, Setup, is_standing};
@@ -72,7 +72,7 @@ struct Digester<'a> {
 pub fn digest(chunk: &Chunk, index: &Builder, options: &Options) -> Batch {
     let mut digester =
         Digester { index, options, routes: Default::default(), brought: FxHashMap::default() };
-    let mut read = |bytes| log::read(bytes, &options.config.replay, |it| digester.record(it));
+    let mut read = |bytes| log::read(bytes, options.config, |it| digester.record(it));
     let records = chunk.records().map(|(line, bytes)| (line, bytes.and_then(&mut read))).collect();
     Batch { source: chunk.source, models: digester.routes.into_values().collect(), records }
 }
@@ -110,12 +110,12 @@ impl Digester<'_> {
             body: entry.body,
             blocks: &sent,
             model,
-            translated: self.options.model.is_some() && sent.iter().any(is_foreign),
+            translated: self.options.model.forced.is_some() && sent.iter().any(is_foreign),
             may_hide_markers: entry
                 .usage
                 .filter(|usage| usage.mentions_cache)
                 .map_or(entry.loses_markers, |usage| {
-                    usage.cached() > 0 && self.options.model.is_none()
+                    usage.cached() > 0 && self.options.model.forced.is_none()
                 }),
         };
         let readable = match model.provider.readable {
@@ -130,7 +130,7 @@ impl Digester<'_> {
             content,
             partition_key: reading.partition_key(),
             time: entry.time,
-            wait: waited.unwrap_or(micros(self.options.config.replay.time_to_first_token)),
+            wait: waited.unwrap_or(micros(self.options.config.time_to_first_token)),
             tenant: entry.tenant.as_deref().map(Into::into),
             user: entry.user.as_deref().map(Into::into),
             id: entry.id.as_deref().map(hash::of),
@@ -170,13 +170,13 @@ impl Digester<'_> {
             (Some(Spelling::CacheControl), None) => Some(Dialect::Anthropic),
             (_, dialect) => dialect,
         };
-        let Options { config, model: flag, .. } = self.options;
-        let name = flag.or(entry.model.as_deref()).or(config.model.as_deref());
-        let host = entry.host.filter(|_| flag.is_none());
+        let choice = self.options.model;
+        let name = choice.forced.or(entry.model.as_deref()).or(choice.default);
+        let host = entry.host.filter(|_| choice.forced.is_none());
         let route = self.routes.entry((name.map(Into::into), host.map(Into::into), dialect));
         let number = route.index();
         route.or_insert_with(|| match name {
-            Some(name) => hosted(name, host, |id| config.models.resolve(id, dialect)),
+            Some(name) => hosted(name, host, |id| choice.models.resolve(id, dialect)),
             None => Model::assumed(dialect, Fallback::Priced),
         });
         number

@@ -30,7 +30,7 @@ use self::texts::Texts;
 use super::Options;
 use super::log::{self, Flaw, Micros, Observed, Source};
 use super::setup::{Setup, is_standing};
-use crate::prompt::{BlockKind, Role};
+use crate::model::{BlockKind, Role};
 use crate::provider::Model;
 
 /// Chunks that each thread digests between two merges.

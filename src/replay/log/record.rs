@@ -175,7 +175,7 @@ impl<'r> Body<'r> {
         let bare = !whole || request.find(request::MODEL).is_none();
         let fields = parameters.filter(|_| bare).unwrap_or(request);
         // LiteLLM logs a system prompt among the parameters and again as the first message.
-        let system_follows = !whole && request::role(&first) == Some(crate::prompt::Role::System);
+        let system_follows = !whole && request::role(&first) == Some(crate::model::Role::System);
         let part = |paths| request.first_of(paths).or_else(|| fields.first_of(paths));
         let system = part(request::SYSTEM).filter(|_| !system_follows);
         Some(Self { fields, tools: part(request::TOOLS), system, messages })

@@ -9,10 +9,10 @@ use std::ops::Range;
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 use rustc_hash::FxHashMap;
 
-use crate::project::{Files, Position};
-use crate::prompt::{FileId, Label};
-use crate::report::clean;
-use crate::report::words::visible;
+use crate::base::wording::clean;
+use crate::base::wording::visible;
+use crate::base::{FileId, Label};
+use crate::files::{Files, Position};
 
 /// A line of more bytes is cut to the surroundings of its labels.
 const WHOLE_LINE: usize = 110;

@@ -1,9 +1,9 @@
 //! Workflow commands, which GitHub Actions shows as annotations on a pull request.
 
 use super::{Place, Report, skip_reason};
-use crate::finding::{Finding, Severity};
-use crate::project::Files;
-use crate::report::clean;
+use crate::base::wording::clean;
+use crate::files::Files;
+use crate::model::{Finding, Severity};
 
 pub fn github(report: &Report) -> String {
     let skipped = report.skipped().map(|(files, skipped)| {

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::{Place, Report, skip_reason};
-use crate::finding::{Finding, Severity};
-use crate::project::Files;
-use crate::prompt::Label;
-use crate::report::clean;
+use crate::base::Label;
+use crate::base::wording::clean;
+use crate::files::Files;
+use crate::model::{Finding, Severity};
 
 #[derive(Serialize)]
 struct Document {

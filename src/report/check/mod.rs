@@ -15,12 +15,11 @@ pub use sarif::sarif;
 pub use summary::{skip_line, summary};
 pub use text::{concise, text};
 
-use super::clean;
+use crate::base::Span;
+use crate::base::wording::clean;
 use crate::check::Checked;
-use crate::eval::Skipped;
-use crate::finding::{Finding, Severity};
-use crate::project::Files;
-use crate::prompt::Span;
+use crate::files::Files;
+use crate::model::{Finding, Severity, Skipped};
 
 pub struct Report<'a> {
     pub checked: &'a [Checked],

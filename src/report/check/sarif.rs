@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Place, Report, skip_reason};
-use crate::finding::Finding;
+use crate::base::wording::clean;
+use crate::base::{Label, Span};
+use crate::files::Files;
 use crate::lint::{RULES, Rule};
-use crate::project::Files;
-use crate::prompt::{Label, Span};
-use crate::report::clean;
+use crate::model::Finding;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Report, skip_reason};
+use crate::base::wording::{clean, counted};
 use crate::check::{self, Checked};
-use crate::eval::Skipped;
-use crate::finding::Severity;
-use crate::project::Files;
-use crate::prompt::Part;
+use crate::files::Files;
+use crate::model::{Part, Severity, Skipped};
 use crate::provider::{Fallback, Model};
-use crate::report::{clean, counted};
 
 /// More skipped files than these are counted, not listed.
 const MAX_SKIPPED: usize = 20;
@@ -95,7 +93,11 @@ fn models(report: &Report) -> Vec<String> {
         for prompt in &analysis.prompts {
             let marker = prompt.parts.iter().find_map(Part::breakpoint).map(|found| found.spelling);
             if seen.insert((&prompt.model, prompt.dialect, marker)) {
-                let model = Model::of(prompt, &project.config, report.model, Fallback::Cautious);
+                let model = Model::of(
+                    prompt,
+                    project.config.model_choice(report.model),
+                    Fallback::Cautious,
+                );
                 match model.assumption() {
                     Some(assumption) => assumed.insert(clean(&assumption)),
                     None => known.insert(clean(model.name())),

@@ -13,13 +13,12 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::Excerpt;
 use super::{Place, Report};
+use crate::base::wording::{clean, counted};
+use crate::base::{FileId, Label, secret};
 use crate::check::Checked;
-use crate::finding::{Finding, Severity};
+use crate::files::Files;
 use crate::lint;
-use crate::project::Files;
-use crate::prompt::{FileId, Label, Part};
-use crate::report::{clean, counted};
-use crate::secret;
+use crate::model::{Finding, Part, Severity};
 use crate::tier::LITERAL_PREFIX;
 
 /// A finding with more related places than these has only the ends of its trail drawn.

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::{Plans, sentences};
+use crate::base::Span;
+use crate::base::wording::clean;
+use crate::files::Files;
+use crate::model::Tier;
 use crate::plan::{Arrangement, Audience, Move, Plan};
-use crate::project::Files;
-use crate::prompt::{Span, Tier};
 use crate::provider::{Charge, format_ttl};
-use crate::report::clean;
 
 #[derive(Serialize)]
 struct Document {

@@ -8,7 +8,7 @@ mod text;
 pub use json::json;
 pub use text::text;
 
-use crate::eval::Skipped;
+use crate::model::Skipped;
 use crate::plan::Plan;
 use crate::project::Project;
 

@@ -3,13 +3,14 @@
 use indexmap::IndexSet;
 
 use super::Plans;
+use crate::base::Span;
+use crate::base::wording::{clean, thousands};
+use crate::files::Files;
+use crate::model::{Evidence, Extent, Tier, Value};
 use crate::plan::{
     Audience, Empty, LARGE_VALUE_TOKENS, Move, Plan, Planned, TURN_TOKENS, Traffic, VALUE_TOKENS,
 };
-use crate::project::Files;
-use crate::prompt::{Evidence, Extent, Span, Tier, Value};
 use crate::provider::{Automatic, Charge, Model, format_ttl};
-use crate::report::{clean, thousands};
 
 /// More names than these are counted, not listed.
 const MAX_NAMES: usize = 3;

@@ -2,8 +2,8 @@
 
 use anstyle::{AnsiColor, Style};
 
+use crate::model::Tier;
 use crate::plan::Arrangement;
-use crate::prompt::Tier;
 
 pub const WIDTH: usize = 66;
 

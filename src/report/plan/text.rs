@@ -6,13 +6,13 @@ use unicode_width::UnicodeWidthStr;
 
 use super::strip::{self, Paint};
 use super::{Plans, sentences};
+use crate::base::wording::{clean, counted};
+use crate::model::{Extent, Spelling, Tier};
 use crate::plan::paragraphs::rank;
 use crate::plan::{Arrangement, Audience, Plan};
 use crate::project::Project;
-use crate::prompt::{Extent, Spelling, Tier};
 use crate::provider::format_ttl;
 use crate::report::check::skip_line;
-use crate::report::{clean, counted};
 
 const LINE_WIDTH: usize = 80;
 /// More moves than these are counted, not listed.

@@ -1,11 +1,11 @@
 //! The report as one page, with no script and no use of the network.
 
 use super::chart::{self, Chart};
-use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, location, percent};
-use crate::prompt::Tier;
+use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, percent};
+use crate::base::wording::{counted, thousands};
+use crate::model::Tier;
 use crate::replay::Summary;
 use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip, Usage};
-use crate::report::{counted, thousands};
 
 const MOST_PROMPTS: usize = 50;
 /// A prompt of more runs than this is drawn with its smallest joined to their neighbours.
@@ -96,7 +96,7 @@ fn totals(summary: &Summary) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let examples: Vec<_> = finding.examples.iter().map(location).collect();
+    let examples: Vec<_> = finding.examples.iter().map(ToString::to_string).collect();
     format!(
         "<section class=\"finding\"><h2>Error <code>{}</code></h2><p><b>{}</b> {}</p>\
          <p class=\"where\">{}, at {}</p>{}</section>\n",
@@ -146,7 +146,7 @@ fn place(message: Option<String>, place: &Place, summary: &Summary) -> String {
     let source = place
         .source
         .as_ref()
-        .map(|it| format!("<code class=\"source\">{}</code> ", escape(&location(it))));
+        .map(|it| format!("<code class=\"source\">{}</code> ", escape(&it.to_string())));
     format!(
         "<div class=\"place\">{}<p class=\"where\">{}{}</p>{}</div>",
         message.map(|it| format!("<p>{}</p>", prose(&it))).unwrap_or_default(),
@@ -266,7 +266,7 @@ fn order(strip: &Strip) -> String {
 
 fn notes(summary: &Summary) -> String {
     let read_as = format!("read as: {}", summary.formats.join(", "));
-    let problems = summary.problems.iter().map(|it| format!("unreadable: {}", super::problem(it)));
+    let problems = summary.problems.iter().map(|it| format!("unreadable: {it}"));
     let notes = problems.chain(summary.assumptions.iter().cloned()).chain([read_as]);
     let items: String = notes.map(|note| format!("<li>{}</li>\n", prose(&note))).collect();
     format!("<section id=\"notes\"><h2>Notes</h2><ul>\n{items}</ul></section>\n")

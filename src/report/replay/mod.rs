@@ -7,10 +7,10 @@ mod text;
 pub use html::html;
 pub use text::text;
 
-use super::{clean, counted, thousands};
-use crate::prompt::Tier;
+use crate::base::wording::{clean, counted, thousands};
+use crate::model::Tier;
 use crate::replay::Summary;
-use crate::replay::summary::{Cause, Location, Place, Problem, Prompt, Sharing, Strip, Usage};
+use crate::replay::summary::{Cause, Place, Prompt, Sharing, Strip, Usage};
 
 /// The tiers in the order of a legend.
 const TIERS: [Tier; 6] =
@@ -23,11 +23,6 @@ pub fn json(summary: &Summary) -> serde_json::Result<String> {
     Ok(serde_json::to_string_pretty(summary)? + "\n")
 }
 
-pub fn problem(problem: &Problem) -> String {
-    let Problem { reason, records, example } = problem;
-    format!("{} {reason}, first at {}", counted(*records, "record"), location(example))
-}
-
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
@@ -38,10 +33,6 @@ fn dollars(cost: f64) -> String {
         1..100 => format!("${cost:.3}"),
         cents => format!("${}.{:02}", thousands(cents / 100), cents % 100),
     }
-}
-
-fn location(Location { path, line }: &Location) -> String {
-    format!("{}:{line}", clean(path))
 }
 
 /// How many requests there are, from whom and when.
@@ -105,7 +96,7 @@ fn saving(simulated: &Usage, proposed: &Usage) -> Option<(String, String)> {
 fn whereabouts(place: &Place, summary: &Summary) -> String {
     let prompt = (summary.prompts.len() > 1)
         .then(|| format!("{} in prompt {}", dollars(place.cost_lost_usd), place.prompt));
-    let first = format!("first at {}", location(&place.example));
+    let first = format!("first at {}", place.example);
     let parts: Vec<_> =
         [prompt, place.position.clone(), Some(first)].into_iter().flatten().collect();
     parts.join(", ")

@@ -2,11 +2,11 @@
 
 use anstyle::AnsiColor;
 
-use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, location, percent};
+use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, percent};
+use crate::base::wording::{counted, thousands};
 use crate::replay::Summary;
 use crate::replay::summary::{Cause, Finding, Prompt, Strip};
 use crate::report::plan::strip::{self, Paint};
-use crate::report::{counted, thousands};
 
 const MOST_PLACES: usize = 3;
 const MOST_PROMPTS: usize = 5;
@@ -72,7 +72,7 @@ impl Page<'_> {
         let label = format!("error[{}]", finding.rule);
         let label = self.paint.with(AnsiColor::Red.on_default().bold(), &label);
         self.paragraph(format!("{label}: {}", finding.message));
-        let examples: Vec<_> = finding.examples.iter().map(location).collect();
+        let examples: Vec<_> = finding.examples.iter().map(ToString::to_string).collect();
         self.line(format!("  {}, at {}", finding.position, examples.join(", ")));
         self.lines.extend(finding.excerpt.iter().map(|excerpt| format!("  | {excerpt}")));
         self.line(format!("  help: {}", finding.advice));
@@ -97,7 +97,7 @@ impl Page<'_> {
         ));
         for (message, place) in super::places(cause).take(MOST_PLACES) {
             self.lines.extend(message.map(|message| format!("    {message}")));
-            self.lines.extend(place.source.iter().map(|it| format!("    --> {}", location(it))));
+            self.lines.extend(place.source.iter().map(|it| format!("    --> {it}")));
             self.line(format!("    {}", self.paint.dim(&super::whereabouts(place, self.summary))));
             self.lines.extend(place.excerpt.iter().map(|excerpt| format!("    | {excerpt}")));
         }
@@ -145,9 +145,7 @@ impl Page<'_> {
                 counted(more, "cheaper prompt")
             ));
         }
-        self.lines.extend(
-            summary.problems.iter().map(|it| format!("Unreadable: {}.", super::problem(it))),
-        );
+        self.lines.extend(summary.problems.iter().map(|it| format!("Unreadable: {it}.")));
         self.lines.extend(summary.assumptions.iter().map(|it| paint.dim(&format!("Note: {it}."))));
     }
 }

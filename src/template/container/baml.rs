@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Source, roles, template};
+use crate::base::{FileId, Span, Text};
 use crate::form::{Argument, Expr, ExprKind, Name, Problem, Template};
-use crate::prompt::{FileId, Role, Span, Spelling, Text, Ttl};
+use crate::model::{Role, Spelling, Ttl};
 use crate::template::link::Definitions;
 use crate::template::memo::Memo;
 use crate::template::syntax::cursor::{Parsed, is_word_character, string_length};
@@ -51,7 +52,7 @@ pub(super) fn read(source: &mut Source) -> Parsed<()> {
 
 fn shared(source: &Source) -> Arc<Shared> {
     const FOLDER: &str = "baml_src/";
-    let (path, files) = (source.path(), &source.reader.project.files);
+    let (path, files) = (source.path(), source.reader.files);
     let end = path.rfind(FOLDER).map(|at| at + FOLDER.len()).or(path.rfind('/').map(|at| at + 1));
     let folder = &path[..end.unwrap_or(0)];
     let is_baml =

@@ -2,7 +2,7 @@
 
 use super::{Source, model_at, template};
 use crate::form::Template;
-use crate::prompt::{Extent, Role};
+use crate::model::{Extent, Role};
 use crate::template::Syntax;
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::make;

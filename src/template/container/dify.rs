@@ -2,7 +2,7 @@
 
 use super::{Source, model_at, roles, template};
 use crate::form::{Expr, ExprKind, Template};
-use crate::prompt::{Spelling, Ttl};
+use crate::model::{Spelling, Ttl};
 use crate::template::Syntax;
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::make;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Source;
+use crate::base::Text;
 use crate::form::Problem;
-use crate::prompt::Text;
 use crate::template::tree::{self, Format, Node};
 
 /// The header between its fences, and where the body starts. Comment lines may stand before it.

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use super::template;
+use crate::base::{FileId, Span};
 use crate::form::{Expr, ExprKind, Include, Problem, Template};
-use crate::prompt::{FileId, Role, Span};
+use crate::model::Role;
 use crate::template::config::Request;
 use crate::template::syntax::make;
 use crate::template::{Document, Reader};
 
 /// Absent unless the file is part of a request. Each request is given for its first file.
 pub fn read(reader: &Reader, file: FileId) -> Option<Document> {
-    let files = &reader.project.files;
+    let files = reader.files;
     let is_this = |path: &str| path == files.path(file);
-    let requests = reader.project.config.requests.iter();
+    let requests = reader.settings.requests.iter();
     let mut requests = requests.filter(|request| request.paths().any(is_this)).peekable();
     requests.peek()?;
     let mut document = Document::default();
@@ -29,7 +30,7 @@ fn join(reader: &Reader, request: &Request, span: Span, document: &mut Document)
     let (mut items, mut includes) = (Vec::new(), Vec::new());
     let mut last_role = None;
     for path in request.paths() {
-        let Some(file) = reader.project.files.find(path) else {
+        let Some(file) = reader.files.find(path) else {
             let message =
                 format!("`requests` in the config lists `{path}`, which is not in the project");
             document.problems.push(Problem { span, message });

@@ -6,8 +6,9 @@ use std::slice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Source, messages, model_at, roles, template};
+use crate::base::Span;
 use crate::form::Template;
-use crate::prompt::{Extent, Role, Span};
+use crate::model::{Extent, Role};
 use crate::template::Syntax;
 use crate::template::detect::{Naming, addresses_model, is_prose, is_sentence, split_words, words};
 use crate::template::syntax::cursor::Parsed;

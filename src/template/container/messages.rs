@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::maps::Place;
 use super::{Source, model_at, template};
+use crate::base::{Span, Text};
 use crate::form::{Entry, Expr, ExprKind, Template};
-use crate::prompt::{Extent, Origin, Span, Text};
+use crate::model::{Extent, Origin};
 use crate::provider::request::{self, Node as _};
 use crate::template::Syntax;
 use crate::template::detect::words;

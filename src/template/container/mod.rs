@@ -25,8 +25,9 @@ use super::syntax::cursor::Parsed;
 use super::syntax::{guess, make};
 use super::tree::Node;
 use super::{Document, Reader, Syntax, whole_text};
+use crate::base::{FileId, Span, Text};
 use crate::form::{Expr, Template};
-use crate::prompt::{Extent, FileId, Origin, Role, Span, Text};
+use crate::model::{Extent, Origin, Role};
 
 /// A file that is being read.
 pub(super) struct Source<'a> {
@@ -66,7 +67,7 @@ impl<'a> Source<'a> {
     }
 
     fn path(&self) -> &'a str {
-        self.reader.project.files.path(self.file)
+        self.reader.files.path(self.file)
     }
 
     fn text(&self) -> Text {

@@ -4,8 +4,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::base::{Span, Text};
 use crate::form::{Expr, ExprKind};
-use crate::prompt::{Span, Text};
 use crate::template::syntax::make;
 
 const ROLES: &[&str] = &["system", "developer", "user", "assistant", "function", "tool"];

@@ -2,7 +2,7 @@
 
 use super::{Source, model_at, roles, template, text};
 use crate::form::Template;
-use crate::prompt::Role;
+use crate::model::Role;
 use crate::template::Syntax;
 use crate::template::tree::Node;
 

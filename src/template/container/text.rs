@@ -1,8 +1,9 @@
 //! Plain text, Markdown and template files.
 
 use super::{Source, front_matter, model_at, roles, template};
+use crate::base::Text;
 use crate::form::{Expr, ExprKind, Template};
-use crate::prompt::{Extent, Role, Text};
+use crate::model::{Extent, Role};
 use crate::template::Syntax;
 use crate::template::detect::{Naming, words};
 use crate::template::syntax::cursor::Parsed;
@@ -95,7 +96,7 @@ fn variants(source: &Source, text: Text) -> Vec<Text> {
     let folder = &source.path()[..source.path().rfind('/').map_or(0, |slash| slash + 1)];
     let is_divided = source.path().ends_with(".txt")
         && text.as_str().contains(SEPARATOR)
-        && source.reader.project.files.under(&format!("{folder}promptfooconfig")).next().is_some();
+        && source.reader.files.under(&format!("{folder}promptfooconfig")).next().is_some();
     if !is_divided {
         return vec![text];
     }

@@ -1,7 +1,7 @@
 //! What a file's text says about whether it is a prompt.
 
 use super::{Candidate, Container, Naming, Sign, words};
-use crate::prompt::Role;
+use crate::model::Role;
 use crate::template::Syntax;
 use crate::template::container::{front_matter, roles};
 use crate::template::syntax::{guess, guess_from_prose};

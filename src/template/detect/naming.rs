@@ -2,7 +2,7 @@
 
 use super::words;
 use crate::form::Name;
-use crate::prompt::Role;
+use crate::model::Role;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Naming {

@@ -1,9 +1,9 @@
 //! What a path says about a file, before it is opened.
 
 use super::{Naming, split_words, words};
+use crate::files::Files;
 use crate::form::Name;
-use crate::project::Files;
-use crate::prompt::Role;
+use crate::model::Role;
 use crate::template::Syntax;
 use crate::template::tree::Format;
 

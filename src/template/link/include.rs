@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Linker;
 use super::library::{Definitions, Partial, collect_definitions};
+use crate::base::Span;
 use crate::form::{Argument, Expr, ExprKind, Include, Name, Operator, Problem};
-use crate::prompt::Span;
 use crate::template::Syntax;
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::make;

@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::base::{FileId, Span};
+use crate::files::Files;
 use crate::form::{Name, Problem};
-use crate::project::Files;
-use crate::prompt::{FileId, Span};
 use crate::template::memo::Memo;
 use crate::template::syntax::node::{self, Definition, Kind, Node};
 use crate::template::{Syntax, tree, whole_text};

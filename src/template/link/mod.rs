@@ -14,8 +14,8 @@ use super::Syntax;
 use super::syntax::cursor::Parsed;
 use super::syntax::make;
 use super::syntax::node::{Definition, Head, Inclusion, Kind, Node};
+use crate::base::{FileId, Span};
 use crate::form::{Expr, ExprKind, Loop, MAX_DEPTH, Name, Problem};
-use crate::prompt::{FileId, Span};
 
 /// Limits on what one file's prompts may grow to once their includes are in place.
 const MAX_PARTS: usize = 500_000;

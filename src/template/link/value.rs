@@ -1,8 +1,8 @@
 //! Copies an expression into place, resolving the current item and calls of macros.
 
 use super::Linker;
+use crate::base::Span;
 use crate::form::{Argument, Entry, Expr, ExprKind, Name};
-use crate::prompt::Span;
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::make;
 use crate::template::syntax::node::{CONTEXT, ROOT};

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::make;
+use crate::base::{Span, Text};
 use crate::form::{Expr, ExprKind, Problem};
-use crate::prompt::{Span, Text};
 
 const MAX_NESTING: usize = 32;
 /// Bounds the depth of chains such as `a | f | g`, which are built without recursion.

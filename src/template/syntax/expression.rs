@@ -2,8 +2,8 @@
 
 use super::cursor::{Cursor, Parsed, is_word_character};
 use super::make;
+use crate::base::Span;
 use crate::form::{Argument, Entry, Expr, ExprKind, Operator};
-use crate::prompt::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grammar {

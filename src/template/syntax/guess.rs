@@ -4,7 +4,7 @@ use super::Syntax;
 use super::cursor::is_word_character;
 use super::placeholder::{format_field, is_foreign_brace};
 use super::prose::CodeRanges;
-use crate::prompt::{Span, Text};
+use crate::base::{Span, Text};
 
 /// The tags of each kind that a text has.
 #[derive(Default)]

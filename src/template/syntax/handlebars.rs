@@ -4,8 +4,8 @@ use super::cursor::{Cursor, Parsed};
 use super::make;
 use super::node::{Builder, CONTEXT, Head, Inclusion, Node, ROOT};
 use super::tag::{Content, Scanner, Tag};
+use crate::base::{Span, Text};
 use crate::form::{Argument, Expr, ExprKind, Name, Operator, Problem};
-use crate::prompt::{Span, Text};
 
 pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     let mut scanner = Scanner::new(text, &['~']);

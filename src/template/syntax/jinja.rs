@@ -5,8 +5,9 @@ use super::expression::{Grammar, separated};
 use super::make;
 use super::node::{Builder, Head, Inclusion, Kind, Node};
 use super::tag::{Content, Scanner, Tag};
+use crate::base::{Span, Text};
 use crate::form::{Expr, ExprKind, Name, Problem};
-use crate::prompt::{Span, Spelling, Text, Ttl};
+use crate::model::{Spelling, Ttl};
 
 const JINJA: Grammar = Grammar::Jinja;
 

@@ -6,8 +6,8 @@ use super::jinja::{end_tag, next_tag};
 use super::make;
 use super::node::{Builder, Head, Inclusion, Node};
 use super::tag::{Content, Scanner, Tag};
+use crate::base::{Span, Text};
 use crate::form::{Expr, ExprKind, Operator};
-use crate::prompt::{Span, Text};
 
 const LIQUID: Grammar = Grammar::Liquid;
 

@@ -1,7 +1,8 @@
 //! Shorthands for building expressions.
 
+use crate::base::{Span, Text};
 use crate::form::{Argument, Entry, Expr, ExprKind, Name, Operator};
-use crate::prompt::{Breakpoint, Placement, Span, Spelling, Text, Ttl};
+use crate::model::{Breakpoint, Placement, Spelling, Ttl};
 
 pub fn text(text: Text) -> Expr {
     let span = text.span();

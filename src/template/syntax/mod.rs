@@ -17,8 +17,8 @@ pub(super) mod tag;
 pub(super) use guess::{guess, guess_from_prose};
 use node::{Kind, Node};
 
+use crate::base::Text;
 use crate::form::Problem;
-use crate::prompt::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]

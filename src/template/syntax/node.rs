@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
+use crate::base::{Span, Text};
 use crate::form::{Expr, Name, Problem};
-use crate::prompt::{Span, Text};
 
 /// The most blocks that may be open at once, each `elif` included.
 const MAX_OPEN: usize = 120;

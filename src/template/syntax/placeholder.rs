@@ -8,8 +8,8 @@ use super::make;
 use super::node::{Inclusion, Kind, Node};
 use super::prose::CodeRanges;
 use super::tag::Scanner;
+use crate::base::{Span, Text};
 use crate::form::{Argument, Expr, ExprKind};
-use crate::prompt::{Span, Text};
 
 /// Longer text between braces is an example, not a placeholder.
 const MAX_FIELD: usize = 80;

@@ -6,8 +6,8 @@ use super::cursor::{Cursor, Parsed, string_length};
 use super::make;
 use super::node::{Builder, Head, Inclusion, Node};
 use super::placeholder::{script, script_value};
+use crate::base::{Span, Text};
 use crate::form::{Expr, ExprKind};
-use crate::prompt::{Span, Text};
 
 pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     let source = text.as_str();

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::cursor::{Cursor, Parsed, string_length};
 use super::node::Builder;
+use crate::base::{Span, Text};
 use crate::form::Problem;
-use crate::prompt::{Span, Text};
 
 pub struct Tag<'a> {
     /// With its delimiters.

@@ -5,8 +5,8 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::{Kind, Node, Style, check_depth, invalid};
+use crate::base::{FileId, Span};
 use crate::form::Problem;
-use crate::prompt::{FileId, Span};
 
 pub(super) fn parse(source: &str, file: FileId) -> Result<Node, Problem> {
     let options = ParseOptions {

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::{Format, Kind, Node, Style};
+use crate::base::FileId;
 use crate::form::Problem;
-use crate::prompt::FileId;
 
 /// A tree, and the `{% %}` tags that stand between its nodes.
 pub struct Templated {

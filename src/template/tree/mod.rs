@@ -9,8 +9,8 @@ use std::borrow::Cow;
 
 use compact_str::CompactString;
 
+use crate::base::{FileId, Span, Text};
 use crate::form::Problem;
-use crate::prompt::{FileId, Span, Text};
 use crate::provider::request;
 
 pub(super) use mask::parse_templated;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use toml::de::{DeTable, DeValue};
 
 use super::{Kind, Node, Style, check_depth, invalid};
+use crate::base::{FileId, Span};
 use crate::form::Problem;
-use crate::prompt::{FileId, Span};
 
 pub(super) fn parse(source: &str, file: FileId) -> Result<Node, Problem> {
     let table = DeTable::parse(source).map_err(|error| {

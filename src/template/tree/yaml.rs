@@ -4,8 +4,8 @@ use granit_parser::{Event, Parser, ScalarStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Node, Style, check_depth, invalid};
+use crate::base::{FileId, Span};
 use crate::form::Problem;
-use crate::prompt::{FileId, Span};
 
 /// The most memory that the copies made for anchors and aliases may take.
 const MAX_ALIAS_BYTES: usize = 16 << 20;

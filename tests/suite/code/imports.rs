@@ -6,7 +6,7 @@ use prefixlint::project::{Project, Request};
 /// Each case is a module as `from` writes it, and its files.
 #[track_caller]
 fn assert_resolves(project: &Project, from: &str, cases: &[(&str, &str)]) {
-    let (resolver, from) = (Resolver::new(project), project.files.find(from).unwrap());
+    let (resolver, from) = (Resolver::new(&project.files), project.files.find(from).unwrap());
     for (module, expected) in cases {
         let found: Vec<_> =
             resolver.resolve(from, module).into_iter().map(|it| project.files.path(it)).collect();

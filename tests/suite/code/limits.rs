@@ -1,9 +1,8 @@
 //! Broken, deep and machine-written source.
 
+use prefixlint::base::FileId;
 use prefixlint::code::{is_machine_written, lower};
-use prefixlint::eval::analyse;
 use prefixlint::project::Project;
-use prefixlint::prompt::FileId;
 
 use crate::common::repository;
 
@@ -77,7 +76,7 @@ fn analysis_survives_any_missing_line() {
         let lines: Vec<_> = text.lines().collect();
         for gone in (0..lines.len()).step_by(3) {
             let text = [&lines[..gone], &lines[gone + 1..]].concat().join("\n");
-            let analysis = analyse(&Project::in_memory([(name.as_str(), text.as_str())]));
+            let analysis = Project::in_memory([(name.as_str(), text.as_str())]).facts();
             let mut parts = analysis.prompts.iter().flat_map(|prompt| &prompt.parts);
             assert!(parts.all(|part| text.get(part.span.range()).is_some()), "{text}");
         }

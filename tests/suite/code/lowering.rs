@@ -1,8 +1,8 @@
 //! What each language's syntax becomes.
 
+use prefixlint::base::FileId;
 use prefixlint::code;
 use prefixlint::form::{Expr, ExprKind};
-use prefixlint::prompt::FileId;
 
 use super::print;
 

@@ -9,7 +9,7 @@ mod prediction;
 mod sharing;
 
 use indicatif::ProgressBar;
-use prefixlint::project::Config;
+use prefixlint::config::Config;
 use prefixlint::replay::{self, Options, Source};
 use serde_json::{Value, json};
 
@@ -71,8 +71,8 @@ fn replay_bytes(log: impl AsRef<[u8]>, config: &str) -> Value {
     sandbox.write("log", log);
     let config = Config::parse(config).unwrap();
     let options = Options {
-        config: &config,
-        model: None,
+        config: &config.replay,
+        model: config.model_choice(None),
         show_values: false,
         progress: ProgressBar::hidden(),
     };

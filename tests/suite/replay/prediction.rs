@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use prefixlint::model::Tier;
 use prefixlint::plan::{self, Layout, Mark, Segment, Traffic};
-use prefixlint::prompt::Tier;
 use prefixlint::provider::{Model, Models, format_ttl};
 
 use super::*;

@@ -9,8 +9,9 @@ mod positions;
 mod properties;
 mod syntaxes;
 
+use prefixlint::config::Config;
 use prefixlint::form::Expr;
-use prefixlint::project::{Config, Project};
+use prefixlint::project::Project;
 use prefixlint::template::{Document, Reader};
 
 /// Reads the first of these files. One named `prefixlint.yaml` is the config.
@@ -19,7 +20,8 @@ fn discover(files: &[(&str, &str)]) -> (Project, Document) {
     if let Some((_, config)) = files.iter().find(|(path, _)| *path == "prefixlint.yaml") {
         project.config = Config::parse(config).unwrap();
     }
-    let document = Reader::new(&project).discover(project.files.find(files[0].0).unwrap());
+    let document = Reader::new(&project.files, project.template_settings())
+        .discover(project.files.find(files[0].0).unwrap());
     (project, document)
 }
 

@@ -1,7 +1,7 @@
 //! Prints lowered templates on one line, so that tests can state them as text.
 
 use prefixlint::form::{Expr, ExprKind, Template};
-use prefixlint::prompt::Ttl;
+use prefixlint::model::Ttl;
 
 pub fn template(template: &Template) -> String {
     let Template { symbol, role, extent, model, body, .. } = template;

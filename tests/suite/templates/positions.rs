@@ -1,7 +1,7 @@
 //! Spans point at what is written, whatever stands between the text and the file.
 
+use prefixlint::base::{FileId, Text};
 use prefixlint::form::ExprKind;
-use prefixlint::prompt::{FileId, Text};
 
 use super::{discover, walk};
 

@@ -1,8 +1,8 @@
 //! Whatever a file holds, reading it does not panic, and every position is inside it.
 
+use prefixlint::base::Span;
 use prefixlint::form::{Expr, ExprKind, MAX_DEPTH};
 use prefixlint::project::Project;
-use prefixlint::prompt::Span;
 use prefixlint::template::{Reader, Syntax};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -93,7 +93,8 @@ fn every_container_keeps_its_positions_inside_the_file() {
     for_damaged_texts(|text| {
         for extension in EXTENSIONS {
             let project = Project::in_memory([(format!("prompts/a.{extension}").as_str(), text)]);
-            let document = Reader::new(&project).discover(project.files.ids().next().unwrap());
+            let document = Reader::new(&project.files, project.template_settings())
+                .discover(project.files.ids().next().unwrap());
             document.problems.iter().for_each(|problem| assert_inside(problem.span, text));
             for template in &document.templates {
                 assert_inside(template.span, text);
@@ -106,10 +107,10 @@ fn every_container_keeps_its_positions_inside_the_file() {
 #[test]
 fn every_syntax_keeps_its_positions_inside_the_text() {
     let project = Project::in_memory([("a.py", "")]);
-    let reader = Reader::new(&project);
+    let reader = Reader::new(&project.files, project.template_settings());
     for_damaged_texts(|text| {
         let whole =
-            prefixlint::prompt::Text::verbatim(text, Span::new(Default::default(), 0..text.len()));
+            prefixlint::base::Text::verbatim(text, Span::new(Default::default(), 0..text.len()));
         for &syntax in SYNTAXES {
             match reader.lower_string(&whole, Some(syntax)) {
                 Ok(body) => assert_sound(&body, text),

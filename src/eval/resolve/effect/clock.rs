@@ -5,7 +5,7 @@ use crate::eval::library::Effect;
 use crate::eval::resolve::time::{coarsened, precision_of_unit};
 use crate::eval::resolve::{Arguments, Resolver};
 use crate::eval::value::{Origin, Value};
-use crate::prompt::Precision;
+use crate::model::Precision;
 
 impl Resolver<'_> {
     pub(super) fn on_time(

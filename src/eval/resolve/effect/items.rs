@@ -7,7 +7,7 @@ use crate::eval::resolve::collection::Walk;
 use crate::eval::resolve::{Arguments, Entry, Resolver};
 use crate::eval::value::{Input, Kind, Making, Origin, Value};
 use crate::form::Language;
-use crate::prompt::DisorderCause;
+use crate::model::DisorderCause;
 
 impl Resolver<'_> {
     pub(super) fn on_collection(

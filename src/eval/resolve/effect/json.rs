@@ -7,7 +7,7 @@ use crate::eval::resolve::Resolver;
 use crate::eval::resolve::collection::Walk;
 use crate::eval::trail::StepKind;
 use crate::eval::value::{Input, Kind, Origin, Value};
-use crate::prompt::{DisorderCause, Evidence};
+use crate::model::{DisorderCause, Evidence};
 
 impl Resolver<'_> {
     /// A mapping from outside may come with its keys in another order each time.

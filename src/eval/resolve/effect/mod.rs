@@ -5,13 +5,14 @@ mod items;
 mod json;
 mod mutation;
 
+use crate::base::{Span, Text};
 use crate::eval::library::Effect;
 use crate::eval::resolve::time::coarsened;
 use crate::eval::resolve::{Arguments, Resolver};
 use crate::eval::summary::{Call, TermKind};
 use crate::eval::value::{Kind, Lazy, Making, Origin, Place, Value};
 use crate::form::{Language, Name};
-use crate::prompt::{Precision, Span, Text};
+use crate::model::Precision;
 use crate::template::Syntax;
 
 /// A library call, with its subject apart from its other arguments.

@@ -1,10 +1,11 @@
 //! Library calls that change a variable.
 
+use crate::base::Span;
 use crate::eval::library::Effect;
 use crate::eval::resolve::time::coarsened;
 use crate::eval::resolve::{Arguments, Resolver};
 use crate::eval::value::{Kind, Lazy, Value};
-use crate::prompt::{DisorderCause, Precision, Span};
+use crate::model::{DisorderCause, Precision};
 use crate::template::Syntax;
 
 impl Resolver<'_> {

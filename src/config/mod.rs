@@ -1,14 +1,20 @@
 //! `prefixlint.yaml`. Each feature defines its own section beside its code.
 
+pub(crate) mod file;
+
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer};
 
-use super::{Globs, spelling};
-use crate::finding::Severity;
+pub use file::{ConfigFile, root_above};
+
+use crate::base::{Globs, spelling};
 use crate::lint::RULES;
+use crate::model::Severity;
+use crate::plan;
+use crate::provider::ModelChoice;
 
 /// The config of prefixlint.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -39,7 +45,7 @@ pub struct Config {
     pub variables: IndexMap<String, crate::tier::config::Variable>,
     /// Budgets that hold for every value of a tier.
     #[serde(deserialize_with = "or_empty")]
-    pub tiers: IndexMap<crate::prompt::Tier, crate::tier::config::Budget>,
+    pub tiers: crate::tier::config::Budgets,
     /// Where the application puts breakpoints that the prompt files do not show.
     #[serde(deserialize_with = "or_empty")]
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
@@ -69,6 +75,16 @@ pub enum RuleLevel {
 }
 
 impl Config {
+    /// `flag` is the model named on the command line.
+    pub fn model_choice<'a>(&'a self, flag: Option<&'a str>) -> ModelChoice<'a> {
+        ModelChoice { forced: flag, default: self.model.as_deref(), models: &self.models }
+    }
+
+    pub fn planning<'a>(&'a self, flag: Option<&'a str>) -> plan::Settings<'a> {
+        let (traffic, budgets) = (self.traffic.as_ref(), &self.tiers);
+        plan::Settings { model: self.model_choice(flag), traffic, budgets }
+    }
+
     /// What becomes of a finding that its rule gave the severity `found`. None if the rule is off.
     ///
     /// A note of a rule that usually warns rests on a weak guess, so it is never raised.

@@ -1,22 +1,15 @@
-//! The one model that every input becomes. It depends on nothing else in this crate.
+//! The one model that every input becomes.
 //!
 //! A prompt is a flat list of parts in wire order. Each part knows its block, and the branch or loop
 //! that it stands in; the arms of a branch follow one another.
-
-mod align;
-pub mod cache;
-mod span;
-mod text;
-mod value;
 
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use span::{FileId, Label, Span};
-pub use text::Text;
-pub use value::{Disorder, DisorderCause, Evidence, Precision, Tier, Usage, Value};
+use super::Value;
+use crate::base::{Span, Text};
 
 #[derive(Clone, Debug)]
 pub struct Prompt {

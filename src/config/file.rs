@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use serde_saphyr::Error;
 
-use super::{Config, decode, relative, spelling};
+use super::Config;
+use crate::base::spelling;
+use crate::files::{decode, relative};
 
-pub(super) const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
+pub(crate) const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
 
 /// For the terms of YAML's and serde's own messages.
 const PLAIN_WORDS: [(&str, &str); 3] = [
@@ -37,7 +39,7 @@ impl ConfigFile {
         }
     }
 
-    pub(super) fn read(path: &Path, here: &Path) -> anyhow::Result<Self> {
+    pub(crate) fn read(path: &Path, here: &Path) -> anyhow::Result<Self> {
         let shown = relative(path, here);
         let text = decode::read_named(path).map_err(|why| anyhow!("cannot read {shown}: {why}"))?;
         let mut config = Config::parse(&text).map_err(|error| anyhow!("{shown}:{error}"))?;
@@ -76,7 +78,7 @@ fn describe(error: &Error) -> String {
     }
 }
 
-pub(super) fn working_folder() -> anyhow::Result<PathBuf> {
+pub(crate) fn working_folder() -> anyhow::Result<PathBuf> {
     Path::new(".").canonicalize().context("cannot read the working folder")
 }
 
@@ -86,12 +88,12 @@ pub fn root_above(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| within(folder).is_some() || folder.join(".git").exists())
 }
 
-pub(super) fn within(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn within(folder: &Path) -> Option<PathBuf> {
     NAMES.iter().map(|name| folder.join(name)).find(|path| is_config(path) && path.is_file())
 }
 
 /// The workflow that runs the linter often has the same name.
-pub(super) fn is_config(path: &Path) -> bool {
+pub(crate) fn is_config(path: &Path) -> bool {
     NAMES.iter().any(|name| path.file_name().is_some_and(|ours| ours == *name))
         && !path.parent().is_some_and(|folder| folder.ends_with(".github/workflows"))
 }

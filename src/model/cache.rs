@@ -5,7 +5,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Evidence, Label, Span, Tier};
+use super::{Evidence, Tier};
+use crate::base::{Label, Span};
 
 #[derive(Clone, Debug)]
 pub struct Cache {

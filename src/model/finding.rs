@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::prompt::{Disorder, Label, Span};
+use crate::base::{Label, Span};
+use crate::model::Disorder;
 
 #[derive(
     Clone,

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use super::decode::{self, Encoding};
 use super::directives::{self, Directive};
 use super::walk::Listing;
-use crate::prompt::FileId;
+use crate::base::FileId;
 
 /// Every file that analysis may read. Nothing outside this table is ever opened.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Entry {
 }
 
 impl Files {
-    pub(super) fn new(root: PathBuf, here: PathBuf, listing: Listing) -> Self {
+    pub(crate) fn new(root: PathBuf, here: PathBuf, listing: Listing) -> Self {
         let refused = listing.refused.into_iter().map(|(path, why)| Entry::holding(path, Err(why)));
         let unread = listing.files.into_iter().map(|path| Entry { path, ..Entry::default() });
         let entries = sorted(refused.chain(unread));
@@ -53,7 +53,7 @@ impl Files {
     }
 
     /// An id for the one file that is not on disk yet, and is empty until it gets an overlay.
-    pub(super) fn reserve(&mut self, path: &str) -> FileId {
+    pub(crate) fn reserve(&mut self, path: &str) -> FileId {
         self.unwritten = Entry::holding(path.to_owned(), Ok(("".into(), Encoding::Utf8)));
         FileId(self.entries.len() as u32)
     }
@@ -71,6 +71,10 @@ impl Files {
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
         (0..self.entries.len() as u32).map(FileId)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// Relative to the project's root, with `/` between folders.

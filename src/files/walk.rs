@@ -6,7 +6,8 @@ use std::sync::mpsc;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::decode::NOT_REGULAR;
-use super::{Globs, kinds, relative};
+use super::{kinds, relative};
+use crate::base::Globs;
 
 /// A walk of fewer entries is over before threads would have started and agreed to stop.
 const FEW_ENTRIES: usize = 200;

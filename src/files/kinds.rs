@@ -34,7 +34,7 @@ pub fn is_readable(path: &str) -> bool {
 }
 
 pub fn is_test_source(path: &str) -> bool {
-    if crate::code::language_of(path).is_none() {
+    if crate::form::language_of(path).is_none() {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();

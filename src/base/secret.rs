@@ -24,7 +24,7 @@ struct Words {
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    toml::from_str(include_str!("../rules/secrets.toml")).expect("the tests below read it")
+    toml::from_str(include_str!("../../rules/secrets.toml")).expect("the tests below read it")
 });
 
 /// A false finding costs trust, while masking too much costs little.

@@ -1,6 +1,6 @@
 //! Text and numbers as every report prints them.
 
-use crate::secret;
+use super::secret;
 
 /// Text from a user's file as one harmless line: secrets masked, control characters made visible.
 pub fn clean(text: &str) -> String {
@@ -8,7 +8,7 @@ pub fn clean(text: &str) -> String {
 }
 
 /// A stand-in for a character that would move the cursor, or reorder the text around it.
-pub(super) fn visible(character: char) -> char {
+pub fn visible(character: char) -> char {
     const CONTROL_PICTURES: u32 = 0x2400;
     match character {
         '\t' => ' ',

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-pub(super) const NOT_REGULAR: &str = "it is not a regular file";
+pub const NOT_REGULAR: &str = "it is not a regular file";
 
 /// Larger files are refused. This also keeps every offset within 32 bits.
 const MAX_FILE_BYTES: u64 = 32 << 20;

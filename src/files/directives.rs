@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::prompt::{FileId, Span, Tier, Ttl};
+use crate::base::{FileId, Span, spelling};
+use crate::model::{Tier, Ttl};
 
 const MARK: &str = "prefixlint:";
 const OPENERS: [&str; 9] = ["{% comment %}", "{{/*", "{{- /*", "{{!", "<!", "{#", "/*", "//", "#"];
@@ -82,7 +83,7 @@ fn read(before: &str, body: &str) -> Option<(DirectiveKind, bool)> {
         "tier" => tier(rest),
         "ignore" => ignore(rest),
         _ if outside.is_none() => return None,
-        _ => Err(super::spelling::unknown("directive", verb, VERBS)),
+        _ => Err(spelling::unknown("directive", verb, VERBS)),
     };
     Some((kind.unwrap_or_else(DirectiveKind::Malformed), own_line))
 }
@@ -104,7 +105,7 @@ fn breakpoint(rest: &str) -> Result<DirectiveKind, String> {
     let mut ttl = Ttl::Default;
     for (name, value) in pairs(rest) {
         if !name.eq_ignore_ascii_case("ttl") {
-            return Err(super::spelling::unknown("option", name, ["ttl"]));
+            return Err(spelling::unknown("option", name, ["ttl"]));
         }
         ttl = Ttl::parse(&value.to_ascii_lowercase());
     }
@@ -134,7 +135,7 @@ fn tier(rest: &str) -> Result<DirectiveKind, String> {
             (None, "tokens", Some(last)) => {
                 last.tokens = Some(value.parse().map_err(|_| format!("`{value}` is no count"))?);
             }
-            _ => return Err(super::spelling::unknown("tier", value, TIERS.map(Tier::name))),
+            _ => return Err(spelling::unknown("tier", value, TIERS.map(Tier::name))),
         }
     }
     if declarations.is_empty() {

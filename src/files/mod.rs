@@ -1,0 +1,21 @@
+//! A project's files: which there are, their text, and the comments in them that speak to the linter.
+
+pub mod decode;
+pub mod directives;
+pub mod kinds;
+mod replace;
+mod table;
+pub mod walk;
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+pub use replace::Replacement;
+pub use table::{Files, Position};
+
+/// The way from `base` to `path`, both absolute, with `/` between folders.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let mut climbs = base.ancestors().enumerate();
+    let way = climbs.find_map(|(up, ancestor)| Some((up, path.strip_prefix(ancestor).ok()?)));
+    let (up, down) = way.unwrap_or((0, path));
+    "../".repeat(up) + &down.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,37 @@
+//! What analysis finds out about a project, and what the rules say about it.
+
+pub mod cache;
+mod finding;
+mod prompt;
+mod value;
+
+pub use finding::{Finding, Remedy, Severity};
+pub use prompt::*;
+pub use value::{Disorder, DisorderCause, Evidence, Precision, Tier, Usage, Value};
+
+use crate::base::{FileId, Span};
+use cache::Cache;
+
+/// Everything that the rules and the planner need, in an order that does not depend on threads.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub prompts: Vec<Prompt>,
+    pub caches: Vec<Cache>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Facts {
+    pub fn failures(&self) -> impl Iterator<Item = &Skipped> {
+        self.skipped.iter().filter(|skipped| !skipped.is_gap)
+    }
+}
+
+/// A file that could not be read, or not to the end.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub file: FileId,
+    pub span: Option<Span>,
+    pub reason: String,
+    /// Only something that the file refers to or may hold was passed over, which fails no run.
+    pub is_gap: bool,
+}
