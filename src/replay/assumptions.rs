@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::index::{Index, MEDIA_TOKENS};
+use super::leaks::Leaks;
 use super::setup::Setup;
 use crate::base::wording::{clean, counted, thousands};
 use crate::provider::{Fact, Model, format_ttl};
 
 const MOST_ABOUT_MODELS: usize = 10;
 
-pub fn list(index: &Index) -> Vec<String> {
+pub fn list(index: &Index, leaks: &Leaks) -> Vec<String> {
     let Index { requests, intake, .. } = index;
     let having =
         |has: fn(&Setup) -> bool| requests.iter().filter(|it| has(index.setup(it))).count();
@@ -33,6 +34,12 @@ pub fn list(index: &Index) -> Vec<String> {
             "with context stored at the provider: only what the log holds is played",
         ),
         (intake.other_records, "record", "of no billed call to a model: left out"),
+        (leaks.shared.len(), "identifier", "in text that many share: taken as static, and no leak"),
+        (
+            index.names.met_late(),
+            "identifier",
+            "first met late in a large log: not looked for in all the requests before",
+        ),
     ];
     let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
     let mut list: Vec<_> =

@@ -14,8 +14,8 @@ pub fn explanation(name: &str) -> Option<String> {
     let (what, advice) = match CAUSES.into_iter().find(|cause| cause.rule() == name) {
         Some(cause) => (cause.message(), cause.advice()),
         None if name == FOREIGN_PRINCIPAL => (
-            "A request's prefix holds the identifier of another tenant or user.".to_owned(),
-            "Look for a prompt builder that is memoised under a key without the tenant or user.",
+            "A request holds the identifier of another tenant or user.".to_owned(),
+            "Look for a prompt builder or a retrieval that is cached under a key without the tenant or user.",
         ),
         None => return None,
     };

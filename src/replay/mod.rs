@@ -12,6 +12,7 @@ mod config;
 mod conversations;
 mod family;
 mod hash;
+mod identifiers;
 mod index;
 mod leaks;
 mod log;
@@ -66,5 +67,6 @@ pub fn replay(sources: &[Source], options: &Options) -> anyhow::Result<Summary> 
         rayon::join(|| Playback::run(index), || (conversations::link(index), Family::all(index)));
     let audits = families.par_iter().map(|it| Audit::new(it, &playback, &links, periods)).collect();
     let (outcomes, show_values) = (&playback.outcomes, options.show_values);
-    Ok(Summariser { index, sources, outcomes, periods, show_values }.summarise(audits))
+    let leaks = &leaks::find(index, &families);
+    Ok(Summariser { index, sources, outcomes, leaks, periods, show_values }.summarise(audits))
 }

@@ -9,7 +9,7 @@ use super::audit::Audit;
 use super::cache::Outcome;
 use super::causes::{Reason, Spot, Tally};
 use super::index::{Flawed, Index, Principal, Request};
-use super::leaks::{self, Leak};
+use super::leaks::{Leak, Leaks};
 use super::log::{self, SECOND, Source};
 use super::summary::{
     Bearing, Cause, Clues, Finding, Location, Observed, Period, Place, Problem, Summary, Timeline,
@@ -28,6 +28,7 @@ pub struct Summariser<'a> {
     pub index: &'a Index,
     pub sources: &'a [Source],
     pub outcomes: &'a [Outcome],
+    pub leaks: &'a Leaks,
     pub periods: Periods,
     pub show_values: bool,
 }
@@ -67,7 +68,7 @@ impl Summariser<'_> {
             timeline: self.timeline(&simulated, &proposed, &observed_series),
             formats: intake.formats.keys().copied().collect(),
             problems: problems(self.index, self.sources),
-            assumptions: super::assumptions::list(self.index),
+            assumptions: super::assumptions::list(self.index, self.leaks),
         }
     }
 
@@ -171,24 +172,28 @@ impl Summariser<'_> {
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let leaks = leaks::find(self.index);
         let of_tier = |tier: Tier| {
-            let leaks: Vec<&Leak> = leaks.iter().filter(|leak| leak.tier == tier).collect();
+            let leaks: Vec<&Leak> =
+                self.leaks.found.iter().filter(|leak| leak.tier == tier).collect();
             let first = leaks.first()?;
             let request = &self.index.requests[first.request as usize];
-            let own = if tier == Tier::Tenant { request.tenant } else { request.user }?;
-            let (own, other) = (self.index.name(own), self.index.name(first.named));
+            let own = if tier == Tier::Tenant {
+                request.tenant
+            } else {
+                request.user.or(request.tenant)
+            }?;
+            let (own, other) = (self.index.names.get(own), self.index.names.get(first.named));
             let named = leaks.iter().map(|leak| leak.named).collect::<BTreeSet<_>>().len();
             Some(Finding {
                 rule: super::manual::FOREIGN_PRINCIPAL,
                 severity: Severity::Error,
                 message: format!(
-                    "The prefix of {} names another {} ({} in all).",
-                    counted(leaks.len(), "request"),
+                    "Another {} is named in {} ({} in all).",
                     tier.name(),
+                    counted(leaks.len(), "request"),
                     counted(named, "identifier"),
                 ),
-                advice: "Check that whatever builds or memoises this text is keyed by tenant and user.",
+                advice: "Check that whatever builds, retrieves or memoises this text is keyed by tenant and user.",
                 requests: leaks.len(),
                 position: self.block_name(first.request, first.block),
                 examples: leaks

@@ -115,7 +115,7 @@ impl fmt::Display for Location {
     }
 }
 
-/// Requests whose prefix names another tenant or user.
+/// Requests that name another tenant or user.
 #[derive(Debug, Serialize)]
 pub struct Finding {
     pub rule: &'static str,

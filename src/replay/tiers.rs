@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::family::{Blocks, Family, nearly_all};
+use super::identifiers::{is_cue, words};
 use super::index::{Index, Principal, Request, Shape};
-use super::leaks;
 use crate::model::{Role, Tier};
 
 /// So many requests in a row with the same text make it the text of one deploy.
@@ -138,7 +138,7 @@ impl<'a> Tiers<'a> {
     /// What a piece's own words, and the label before it, say that it is.
     fn hint(&self, text: &str, place: Place, request: &Request, recurs: bool) -> Option<Tier> {
         let names = |own: Option<Principal>| {
-            own.is_some_and(|own| leaks::words(text).any(|word| word == self.index.name(own)))
+            own.is_some_and(|own| words(text).any(|word| word == self.index.names.get(own)))
         };
         if names(request.user) {
             return Some(Tier::User);
@@ -150,8 +150,8 @@ impl<'a> Tiers<'a> {
         let labelled = crate::tier::literals(&line).first().map(|literal| literal.verdict.tier);
         // In a log that names no users, only a value that comes again can be a user's.
         let may_be_own = recurs != request.user.is_some() && line.len() <= LONGEST_LABELLED;
-        let is_cue = |word: &str| leaks::is_cue(word) && !word.eq_ignore_ascii_case("id");
-        let is_cued = may_be_own && leaks::words(&line).any(is_cue);
+        let is_cued =
+            may_be_own && words(&line).any(|it| is_cue(it) || it.eq_ignore_ascii_case("name"));
         labelled.or(is_cued.then_some(Tier::User))
     }
 }

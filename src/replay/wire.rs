@@ -13,6 +13,10 @@ const UNSEEN: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
 /// Keys whose values are part of the prefix, and are not text that the model reads.
 const OPAQUE: [&str; 4] = ["signature", "thoughtSignature", "encrypted_content", "redactedContent"];
 
+/// Where a document that is plain text holds it.
+const TEXT_SOURCES: [&str; 3] =
+    ["source.content", "document.source.text", "document.source.content"];
+
 pub struct Sent<'r> {
     pub role: Role,
     pub kind: BlockKind,
@@ -156,7 +160,9 @@ impl Rendered<'_> {
     fn write(&mut self, value: &Json, may_be_media: bool) {
         let is_media = || {
             let typed = value.get("type").is_some() || value.fields().len() == 1;
-            may_be_media && typed && request::block_kind(&value) == BlockKind::Media
+            let is_text =
+                value.find(&TEXT_SOURCES).is_some() || value.at("source.type") == Some(&TEXT_TYPE);
+            may_be_media && typed && !is_text && request::block_kind(&value) == BlockKind::Media
         };
         match value {
             Json::Object(_) if is_media() => {

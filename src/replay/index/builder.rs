@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use compact_str::CompactString;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::digest::{Batch, Digest, Draft, Fresh, Slot};
+use super::names::Names;
 use super::packed::Packed;
 use super::pieces::Pieces;
 use super::table::Table;
-use super::{Block, Flawed, Index, Intake, Principal, Request};
+use super::{Block, Flawed, Index, Intake, Request};
 use crate::provider::Model;
 use crate::replay::hash;
 use crate::replay::log::{Micros, Observed, SECOND};
@@ -28,7 +28,7 @@ pub struct Builder {
     models: Vec<Model>,
     model_numbers: FxHashMap<(String, usize), usize>,
     setups: IndexSet<Setup, FxBuildHasher>,
-    names: IndexSet<CompactString, FxBuildHasher>,
+    names: Names,
     /// The requests of batches by the hash of their id, and the results that go with them.
     awaiting: Vec<(u64, usize)>,
     results: FxHashMap<u64, Observed>,
@@ -73,15 +73,15 @@ impl Builder {
     }
 
     fn add_request(&mut self, draft: Draft, place: (u32, u32)) {
-        let ids: Vec<_> = draft.blocks.into_iter().map(|slot| self.add_block(slot)).collect();
         self.clock = draft.time.unwrap_or(self.clock + SECOND);
         self.intake.untimed += usize::from(draft.time.is_none());
         *self.intake.formats.entry(draft.format).or_default() += 1;
         self.awaiting.extend(draft.id.map(|id| (id, self.requests.len())));
         let names =
             [&draft.tenant, &draft.user].map(|name| hash::of(name.as_deref().unwrap_or("")));
-        let mut principal = |name: Option<_>| Some(Principal::new(self.names.insert_full(name?).0));
+        let mut principal = |name: Option<_>| Some(self.names.add(name?));
         let (tenant, user) = (principal(draft.tenant), principal(draft.user));
+        let ids: Vec<_> = draft.blocks.into_iter().map(|slot| self.add_block(slot)).collect();
         let identity = [draft.partition_key, names[0], names[1]];
         self.requests.push(Request {
             time: self.clock,
@@ -120,6 +120,7 @@ impl Builder {
         let ids = self.pieces.add(&fresh.text, &fresh.cuts, Fresh::is_layout(role, kind));
         let words = ids.iter().map(|&id| self.pieces.get(id).words);
         self.intake.has_media |= fresh.media > 0;
+        self.names.search(self.blocks.items.len() as u32, &fresh.candidates);
         self.blocks.insert(Block {
             hash,
             words: words.fold(fresh.text.len() as u32, u32::wrapping_add),
@@ -133,6 +134,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Index {
+        self.names.finish();
         for &(id, request) in &self.awaiting {
             self.requests[request].usage = self.results.get(&id).copied().map(Box::new);
         }

@@ -7,6 +7,7 @@ use super::builder::Builder;
 use super::pieces::Cut;
 use crate::model::{BlockKind, Dialect, Role, Spelling};
 use crate::provider::{Fallback, Match, Model, Readable, request};
+use crate::replay::identifiers::{self, Candidate};
 use crate::replay::log::{self, Chunk, Entry, Flaw, Micros, Observed, Record, micros};
 use crate::replay::setup::{Reading, Setup, is_standing};
 use crate::replay::wire::{self, Sent};
@@ -56,6 +57,7 @@ pub struct Fresh {
     pub media: u16,
     pub text: String,
     pub cuts: Vec<Cut>,
+    pub candidates: Vec<Candidate>,
 }
 
 /// What decides which model a record means.
@@ -159,6 +161,7 @@ impl Digester<'_> {
             opens: *opens,
             media: rendered.media,
             cuts: self.index.pieces.cut(&rendered.text, Fresh::is_layout(*role, *kind)),
+            candidates: identifiers::candidates(&rendered.text),
             text: rendered.text.into_owned(),
         }))
     }

@@ -6,25 +6,24 @@
 mod builder;
 mod cut;
 mod digest;
+mod names;
 mod packed;
 mod pieces;
 mod table;
 mod texts;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::sync::mpsc;
 
-use compact_str::CompactString;
-use indexmap::IndexSet;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
 
 pub use builder::MEDIA_TOKENS;
 pub use cut::Shape;
+pub use names::Principal;
 pub use pieces::Piece;
 
 use self::builder::Builder;
+use self::names::Names;
 use self::packed::{List, Packed};
 use self::texts::Texts;
 use super::Options;
@@ -47,7 +46,7 @@ pub struct Index {
     pub texts: Texts,
     pub models: Vec<Model>,
     setups: Vec<Setup>,
-    names: IndexSet<CompactString, FxBuildHasher>,
+    pub names: Names,
     pub intake: Intake,
 }
 
@@ -83,10 +82,6 @@ pub struct Block {
     pub opens: bool,
 }
 
-/// A tenant's or a user's identifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Principal(NonZeroU32);
-
 /// What was met while reading.
 #[derive(Default)]
 pub struct Intake {
@@ -104,12 +99,6 @@ pub struct Flawed {
     pub records: usize,
     pub source: usize,
     pub line: u64,
-}
-
-impl Principal {
-    fn new(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
 }
 
 impl table::Hashed for Block {
@@ -174,13 +163,5 @@ impl Index {
 
     pub fn model(&self, request: &Request) -> &Model {
         &self.models[self.setup(request).model]
-    }
-
-    pub fn name(&self, principal: Principal) -> &str {
-        &self.names[principal.0.get() as usize - 1]
-    }
-
-    pub fn principal(&self, name: &str) -> Option<Principal> {
-        self.names.get_index_of(name).map(Principal::new)
     }
 }

@@ -20,6 +20,21 @@ pub(super) type Paths = Vec<String>;
 pub(super) struct Known {
     pub formats: Vec<Format>,
     pub usages: Vec<UsageSpelling>,
+    labels: Labels,
+}
+
+/// The words that label an identifier in a prompt.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Labels {
+    pub nouns: Vec<String>,
+    pub verbs: Vec<String>,
+    pub links: Vec<String>,
+    pub fillers: Vec<String>,
+}
+
+pub fn labels() -> &'static Labels {
+    &KNOWN.labels
 }
 
 #[derive(Debug, Default, Deserialize)]

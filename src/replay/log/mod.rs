@@ -9,6 +9,7 @@ mod source;
 mod time;
 mod usage;
 
+pub use format::labels;
 pub use frames::Chunk;
 pub use json::Json;
 pub use record::{Body, Entry, Flaw, Record, read};
