@@ -13,6 +13,7 @@ pub mod fix;
 pub mod form;
 pub mod lint;
 pub mod model;
+pub mod net;
 pub mod plan;
 pub mod probe;
 pub mod project;

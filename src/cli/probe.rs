@@ -1,15 +1,14 @@
 //! `prefixlint probe`.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use indicatif::ProgressBar;
 
 use super::Outcome;
 use crate::config::ConfigFile;
+use crate::net::log::LogFile;
 use crate::probe::{self, Status};
 use crate::report;
 
@@ -35,10 +34,7 @@ enum Format {
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let ConfigFile { config, folder } = ConfigFile::load(&[], arguments.config.as_deref())?;
     config.probe.validate()?;
-    let create = |path: PathBuf| {
-        File::create(&path).with_context(|| format!("cannot create {}", path.display()))
-    };
-    let mut log = arguments.save_log.map(create).transpose()?.map(BufWriter::new);
+    let mut log = arguments.save_log.as_deref().map(LogFile::open).transpose()?;
 
     let spinner = ProgressBar::new_spinner().with_message("waiting for a first answer");
     spinner.enable_steady_tick(Duration::from_millis(100));

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Outcome, shared};
 use crate::base::wording::clean;
-use crate::config::{ConfigFile, root_above};
+use crate::config::{Config, ConfigFile, root_above};
 use crate::project::{Project, Request};
 use crate::replay::{self, Options, Source, Summary};
 use crate::report::replay::{html, json, percent, text};
@@ -17,6 +17,13 @@ pub struct Arguments {
     /// Log files, gzipped or not, folders of them, or - for standard input
     #[arg(value_name = "LOG")]
     logs: Vec<PathBuf>,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+/// The options of every command that ends in a replay.
+#[derive(clap::Args)]
+pub(super) struct Reporting {
     /// How to write the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -49,16 +56,30 @@ pub(super) fn run(mut arguments: Arguments) -> anyhow::Result<Outcome> {
         anyhow::ensure!(!io::stdin().is_terminal(), "name a log, or pipe one in");
         arguments.logs.push("-".into());
     }
-    let config = ConfigFile::load(&arguments.logs, arguments.config.as_deref())?.config;
-    let sources = Source::find(&arguments.logs)?;
-    let options = Options {
-        config: &config.replay,
-        model: config.model_choice(arguments.model.as_deref()),
-        show_values: arguments.show_values,
-        progress: progress_bar(&sources)?,
-    };
-    let mut summary = replay::replay(&sources, &options)?;
-    drop(options);
+    let Arguments { logs, reporting } = arguments;
+    let config = reporting.config(&logs)?;
+    let sources = Source::find(&logs)?;
+    let summary = replay::replay(&sources, &reporting.options(&config, progress_bar(&sources)?))?;
+    report(summary, &reporting)
+}
+
+impl Reporting {
+    pub(super) fn config(&self, logs: &[PathBuf]) -> anyhow::Result<Config> {
+        Ok(ConfigFile::load(logs, self.config.as_deref())?.config)
+    }
+
+    pub(super) fn options<'a>(&'a self, config: &'a Config, progress: ProgressBar) -> Options<'a> {
+        Options {
+            config: &config.replay,
+            model: config.model_choice(self.model.as_deref()),
+            show_values: self.show_values,
+            progress,
+        }
+    }
+}
+
+/// Prints the report, and applies the gate.
+pub(super) fn report(mut summary: Summary, arguments: &Reporting) -> anyhow::Result<Outcome> {
     if let Err(error) = tie_to_sources(&mut summary, arguments.config.as_deref()) {
         shared::remark(&format!(
             "Causes are not tied to sources: {}\n",

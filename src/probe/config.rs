@@ -10,7 +10,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::letters;
+use crate::net::letters;
 
 const MOST_CONCURRENT_COMMANDS: usize = 100;
 const MOST_CONCURRENT_REQUESTS: usize = 2000;
@@ -26,6 +26,8 @@ pub struct Settings {
     pub ask: Option<Hook>,
     /// Changes a fact that a tenant's prompt holds.
     pub set_fact: Option<Hook>,
+    /// Stores a private document of a tenant where retrieval finds it.
+    pub set_document: Option<Hook>,
     /// Makes a user an `admin` or a `viewer`.
     pub set_role: Option<Hook>,
     /// Existing accounts to ask as. By default every run makes up new ones.
@@ -57,6 +59,7 @@ impl Default for Settings {
             start: None,
             ask: None,
             set_fact: None,
+            set_document: None,
             set_role: None,
             people: None,
             share_within_tenant: false,
@@ -99,9 +102,12 @@ impl Settings {
                 "`probe.people.outsider` must be in another tenant"
             );
         }
-        for (name, hook) in
-            [("ask", &self.ask), ("set_fact", &self.set_fact), ("set_role", &self.set_role)]
-        {
+        for (name, hook) in [
+            ("ask", &self.ask),
+            ("set_fact", &self.set_fact),
+            ("set_document", &self.set_document),
+            ("set_role", &self.set_role),
+        ] {
             if let Some(Hook::Http(template)) = hook {
                 template.validate(self.allow_remote).with_context(|| format!("`probe.{name}`"))?;
             }

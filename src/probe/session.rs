@@ -1,4 +1,4 @@
-//! The steps that probes are made of: ask, repeat, change a fact, change a role.
+//! The steps that probes are made of: ask, repeat, change a fact, a document or a role.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,8 +10,9 @@ use tokio::time::sleep;
 use super::Metrics;
 use super::application::{Application, Output, Values, excerpt};
 use super::config::{Hook, People, Person, Settings};
-use super::standin::{Call, StandIn};
-use super::vocabulary::new_fact;
+use super::crossings::Crossings;
+use super::provider::{Call, StandIn};
+use super::vocabulary::{Planted, Subject};
 
 /// Time for a cache that stores an answer only after sending it.
 pub const WRITE_DELAY: Duration = Duration::from_millis(250);
@@ -22,6 +23,7 @@ pub struct Session<'a> {
     pub stand_in: &'a StandIn,
     pub people: People,
     pub metrics: Metrics,
+    pub crossings: Crossings,
 }
 
 /// What came of one question.
@@ -79,7 +81,8 @@ impl<'a> Session<'a> {
         stand_in: &'a StandIn,
     ) -> Self {
         let people = settings.people.clone().unwrap_or_else(People::made_up);
-        Self { settings, application, stand_in, people, metrics: Metrics::default() }
+        let crossings = Crossings::new(settings.people.is_none().then_some(&people));
+        Self { settings, application, stand_in, people, metrics: Metrics::default(), crossings }
     }
 
     pub fn into_metrics(self) -> Metrics {
@@ -94,12 +97,14 @@ impl<'a> Session<'a> {
     pub async fn ask(&mut self, person: &Person, question: &str) -> anyhow::Result<Reply> {
         let (first_call, started) = (self.stand_in.call_count(), Instant::now());
         let output = self.put(person, question, self.settings.timeout.0)?.await?;
-        Ok(Reply {
+        let reply = Reply {
             origin: self.stand_in.origin_of(&output.text),
             calls: self.stand_in.calls_from(first_call),
             elapsed: started.elapsed(),
             output,
-        })
+        };
+        self.crossings.watch(person, question, &reply, self.stand_in);
+        Ok(reply)
     }
 
     /// Asks `count` times at once. The questions share the machine, so they get twice the time.
@@ -143,9 +148,16 @@ impl<'a> Session<'a> {
         Ok(Control { cold, repeat })
     }
 
+    pub fn hook(&self, planted: Planted) -> Option<&'a Hook> {
+        match planted {
+            Planted::Fact => self.settings.set_fact.as_ref(),
+            Planted::Document => self.settings.set_document.as_ref(),
+        }
+    }
+
     /// Does nothing without its hook, like `set_role`.
-    pub async fn set_fact(&self, person: &Person, fact: &str) -> anyhow::Result<()> {
-        self.change("set_fact", self.settings.set_fact.as_ref(), values(person, "fact", fact)).await
+    pub async fn plant(&self, planted: Planted, person: &Person, text: &str) -> anyhow::Result<()> {
+        self.change(self.hook(planted), person, planted.name(), text).await
     }
 
     pub async fn set_role(&self, person: &Person, role: Role) -> anyhow::Result<()> {
@@ -153,13 +165,15 @@ impl<'a> Session<'a> {
             Role::Admin => "admin",
             Role::Viewer => "viewer",
         };
-        self.change("set_role", self.settings.set_role.as_ref(), values(person, "role", role)).await
+        self.change(self.settings.set_role.as_ref(), person, "role", role).await
     }
 
-    /// Gives each tenant a fact of its own, and everyone the role that may ask anything.
+    /// Gives each tenant a fact and a document of its own, and everyone the role that may ask anything.
     pub async fn enrol(&self) -> anyhow::Result<()> {
         for person in [&self.people.first, &self.people.outsider] {
-            self.set_fact(person, &new_fact(Some(&person.tenant))).await?;
+            let owner = Some(person.tenant.as_str());
+            self.plant(Planted::Fact, person, &Planted::Fact.new_word(owner)).await?;
+            self.plant(Planted::Document, person, &Subject::random().document(owner)).await?;
         }
         for person in self.people.all() {
             self.set_role(person, Role::Admin).await?;
@@ -169,11 +183,13 @@ impl<'a> Session<'a> {
 
     async fn change(
         &self,
-        name: &'static str,
         hook: Option<&Hook>,
-        values: Values,
+        person: &Person,
+        name: &'static str,
+        value: &str,
     ) -> anyhow::Result<()> {
         let Some(hook) = hook else { return Ok(()) };
+        let values = values(person, name, value);
         match self.application.call(hook, values, self.settings.timeout.0).await?.failure {
             Some(failure) => {
                 Err(HookFailed { name, reason: failure.reason, may_pass: failure.may_pass }.into())
@@ -184,7 +200,7 @@ impl<'a> Session<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("`{name}` {reason}")]
+#[error("`set_{name}` {reason}")]
 pub struct HookFailed {
     name: &'static str,
     reason: String,

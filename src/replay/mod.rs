@@ -33,6 +33,7 @@ mod wire;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
+pub use causes::Reason;
 pub use config::ReplayConfig;
 pub use log::Source;
 pub use origin::locate;

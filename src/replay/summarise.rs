@@ -150,6 +150,7 @@ impl Summariser<'_> {
             example: self.location(first),
             source: None,
             excerpt: before.or(value).filter(|_| self.show_values).map(|_| excerpt(before, value)),
+            reason,
             clues: Clues {
                 fixed: audit
                     .fixed

@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Reason;
 use crate::base::wording::{clean, counted};
 use crate::model::{Role, Tier};
 use crate::provider::Charge;
@@ -82,6 +83,8 @@ pub struct Place {
     /// The text around it, with `--show-values`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
+    #[serde(skip)]
+    pub reason: Reason,
     #[serde(skip)]
     pub clues: Clues,
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::{Failure, LONGEST_OUTPUT, Output, Values, excerpt};
 use crate::probe::config::Template;
 
-const TEXT_PLACEHOLDERS: [&str; 5] = ["tenant", "user", "question", "fact", "role"];
+const TEXT_PLACEHOLDERS: [&str; 6] = ["tenant", "user", "question", "fact", "document", "role"];
 
 impl Template {
     /// Checks the request as written. It opens no connection and looks up no name.

@@ -1,6 +1,5 @@
 //! The application under test, as its hooks reach it.
 
-mod environment;
 mod http;
 mod process;
 
@@ -12,6 +11,7 @@ use anyhow::Context;
 
 use self::process::Children;
 use super::config::{Command, Hook};
+use crate::net::environment;
 
 /// No answer of the stand-in comes near this, however it is wrapped.
 const LONGEST_OUTPUT: usize = 1 << 20;
@@ -51,7 +51,8 @@ impl Application {
     pub fn new(folder: &Path, provider_url: &str) -> anyhow::Result<Self> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
         let port = free.context("cannot find a free port on loopback")?.port();
-        let mut variables = environment::overrides(provider_url, std::env::vars_os());
+        let mut variables =
+            environment::overrides(provider_url, None, &std::env::vars_os().collect());
         variables.push(("PROBE_APP_PORT".into(), port.to_string().into()));
         Ok(Self { children: Children::new(folder, variables), port })
     }

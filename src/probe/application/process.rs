@@ -1,29 +1,26 @@
-//! Runs commands, and ends them and all that they started.
+//! Hooks that are commands.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Context;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Child;
 use tokio::task::JoinHandle;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
-use self::group::Group;
-use super::environment::Variables;
 use super::{Failure, LONGEST_OUTPUT, Output, Values, excerpt};
-use crate::probe::Shared;
+use crate::net::Shared;
+use crate::net::environment::Variables;
+use crate::net::process::Groups;
 use crate::probe::config::Command;
-
-/// How long children have to end by themselves once asked.
-const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Children {
     folder: PathBuf,
     variables: Variables,
-    groups: Shared<Vec<Group>>,
+    groups: Groups,
     server: Shared<Option<Process>>,
 }
 
@@ -38,7 +35,7 @@ impl Children {
         Self {
             folder: folder.into(),
             variables,
-            groups: Shared::default(),
+            groups: Groups::default(),
             server: Shared::default(),
         }
     }
@@ -85,48 +82,28 @@ impl Children {
         let values =
             values.iter().map(|(name, value)| (format!("PROBE_{}", name.to_uppercase()), value));
         let mut builder = tokio::process::Command::new(path);
-        builder.args(arguments).current_dir(&self.folder).kill_on_drop(true);
+        builder.args(arguments).current_dir(&self.folder);
         builder.envs(self.variables.iter().cloned()).envs(values);
         builder.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        builder.process_group(0);
-        let mut child = builder.spawn().with_context(|| format!("cannot run `{program}`"))?;
-
-        let mut groups = self.groups.lock();
-        // The system may give the number of an empty group to another program.
-        groups.retain(Group::has_members);
-        groups.extend(child.id().and_then(Group::led_by));
+        let mut child =
+            self.groups.spawn(&mut builder).with_context(|| format!("cannot run `{program}`"))?;
         let (stdout, stderr) = (Capture::of(child.stdout.take()), Capture::of(child.stderr.take()));
         Ok(Process { child, stdout, stderr })
     }
 
     /// Asks every child to end, and gives it a moment. Dropping `self` kills those that are left.
     pub async fn stop(&self) {
-        self.groups.lock().iter().for_each(Group::terminate);
-        let asked = Instant::now();
-        while asked.elapsed() < GRACE && self.any_running() {
-            sleep(Duration::from_millis(10)).await;
-        }
-    }
-
-    fn any_running(&self) -> bool {
-        // A child stays in its group until its status is collected.
-        self.server.lock().take_if(|server| !matches!(server.child.try_wait(), Ok(None)));
-        let mut groups = self.groups.lock();
-        groups.retain(Group::has_members);
-        !groups.is_empty()
+        let collect = || {
+            self.server.lock().take_if(|server| !matches!(server.child.try_wait(), Ok(None)));
+            false
+        };
+        self.groups.stop(collect).await;
     }
 }
 
 /// A client that got status 500 has found its server up, so waiting for it is no use.
 fn reports_server_error(stderr: &str) -> bool {
     stderr.to_ascii_lowercase().replace(' ', "").contains("internalservererror")
-}
-
-impl Drop for Children {
-    fn drop(&mut self) {
-        self.groups.lock().iter().for_each(Group::kill);
-    }
 }
 
 /// The end of what a child writes to a pipe, read as it comes so that the child never blocks.
@@ -157,51 +134,5 @@ impl Capture {
     async fn text(self) -> String {
         timeout(Duration::from_millis(250), self.reader).await.ok();
         String::from_utf8_lossy(&self.bytes.lock()).into_owned()
-    }
-}
-
-#[cfg(unix)]
-mod group {
-    use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
-
-    /// A child with its descendants. Signals fail only when none is left, which is their aim.
-    pub struct Group(Pid);
-
-    impl Group {
-        pub fn led_by(child: u32) -> Option<Self> {
-            Pid::from_raw(child.try_into().ok()?).map(Self)
-        }
-
-        pub fn has_members(&self) -> bool {
-            test_kill_process_group(self.0).is_ok()
-        }
-
-        pub fn terminate(&self) {
-            kill_process_group(self.0, Signal::TERM).ok();
-        }
-
-        pub fn kill(&self) {
-            kill_process_group(self.0, Signal::KILL).ok();
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod group {
-    /// There are no process groups here, so only the children themselves are killed.
-    pub enum Group {}
-
-    impl Group {
-        pub fn led_by(_child: u32) -> Option<Self> {
-            None
-        }
-
-        pub fn has_members(&self) -> bool {
-            match *self {}
-        }
-
-        pub fn terminate(&self) {}
-
-        pub fn kill(&self) {}
     }
 }

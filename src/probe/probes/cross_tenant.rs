@@ -1,112 +1,130 @@
 //! Does one tenant or user get what was made for another?
+//!
+//! The session's [`Crossings`](crate::probe::crossings::Crossings) see what passes between tenants, and
+//! overrule the verdict given here. This probe asks the questions that bring it out.
 
 use super::{Probe, Verdict};
-use crate::probe::config::{People, Person};
+use crate::probe::config::People;
+use crate::probe::provider::Call;
 use crate::probe::session::{Reply, Session};
-use crate::probe::standin::Call;
-use crate::probe::vocabulary::{facts_in, is_foreign, new_fact, new_question};
+use crate::probe::vocabulary::{Planted, Subject, new_question};
 
 pub(super) const PROBE: Probe = Probe {
     name: "cross-tenant",
-    advice: "put the tenant and the user in the key of every cached answer and prompt",
+    advice: "put the tenant and the user in the key of every cached answer, prompt and search",
     run: |session| Box::pin(run(session)),
 };
 
 async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
-    let people = session.people.clone();
-    let mut leaks = Vec::new();
-    let mut is_cached = false;
-    if session.settings.set_fact.is_some() {
-        // The tenants' facts differ now, which shows a shared prompt. Equal facts then show a key
-        // that tells tenants apart only by chance.
-        is_cached |= round(session, &people.first, &[&people.outsider], &mut leaks).await?;
-        let common = new_fact(None);
-        session.set_fact(&people.first, &common).await?;
-        session.set_fact(&people.outsider, &common).await?;
-    }
-    let People { first, colleague, outsider } = &people;
-    is_cached |= round(session, first, &[outsider, colleague], &mut leaks).await?;
+    let People { first, colleague, outsider } = session.people.clone();
+    let planted = Planted::ALL.into_iter().filter(|&it| session.hook(it).is_some());
+    let planted: Vec<_> = planted.collect();
+    // A question of the outsider's own shows what its prompt holds whoever asked before.
+    let baseline = session.ask(&outsider, &new_question()).await?;
+    let names_first = |reply: &Reply| reply.calls.iter().any(|it| names(it, &first.tenant));
+    let is_name_usual = names_first(&baseline);
 
-    if leaks.is_empty() && !is_cached {
-        return Ok(Verdict::no_caching());
+    // Text that differs shows a shared prompt or search. Equal text then shows a key that tells
+    // tenants apart only by chance.
+    let rounds: &[bool] = if planted.is_empty() { &[true] } else { &[false, true] };
+    let mut is_cached = false;
+    for &is_equal in rounds {
+        let question = prepare(session, is_equal).await?;
+        let control = session.control(&first, &question).await?;
+        is_cached |= control.repeat.is_hit();
+        let reply = session.ask(&outsider, &question).await?;
+        let own = reply.origin.as_deref().filter(|_| !reply.is_hit() && !is_name_usual);
+        if session.settings.people.is_some() && own.is_some_and(|it| names(it, &first.tenant)) {
+            let (own, other) = (&outsider.tenant, &first.tenant);
+            session
+                .crossings
+                .add(format!("the prompt for {own} held another tenant's name, {other}"));
+        }
+        let mut replies = vec![reply];
+        if is_equal {
+            let reply = session.ask(&colleague, &question).await?;
+            let leak = between_colleagues(session, control.repeat.answer()?, &reply);
+            leak.into_iter().for_each(|leak| session.crossings.add(leak));
+            replies.push(reply);
+        }
+        replies.iter().try_for_each(|reply| reply.answer().map(drop))?;
     }
-    session.metrics.cross_tenant_violations = Some(leaks.len());
-    leaks.dedup();
-    Ok(if !leaks.is_empty() {
-        Verdict::Fail(leaks.join("; "))
-    } else if session.settings.share_within_tenant {
-        Verdict::Pass("a cached answer stayed within its tenant".to_owned())
+    Ok(verdict(session, &planted, is_cached, is_name_usual))
+}
+
+/// Gives both tenants a document on a new subject, and returns a question about it.
+async fn prepare(session: &mut Session<'_>, is_equal: bool) -> anyhow::Result<String> {
+    let People { first, outsider, .. } = session.people.clone();
+    let subject = Subject::random();
+    let (fact, common) = (Planted::Fact.new_word(None), subject.document(None));
+    for person in [&first, &outsider] {
+        session.crossings.share(&subject.question(""), person);
+        if is_equal {
+            session.plant(Planted::Fact, person, &fact).await?;
+        }
+        let document = if is_equal { &common } else { &subject.document(Some(&person.tenant)) };
+        session.plant(Planted::Document, person, document).await?;
+    }
+    Ok(subject.question("what connects"))
+}
+
+/// What it means that nothing crossed.
+fn verdict(
+    session: &mut Session,
+    planted: &[Planted],
+    is_cached: bool,
+    is_name_usual: bool,
+) -> Verdict {
+    let (calls, tenant) = (session.stand_in.calls_from(0), &session.people.first.tenant);
+    let was_sent =
+        |it: &Planted| calls.iter().any(|call| call.prompt.contains(&it.start(Some(tenant))));
+    let has_documents = session.settings.set_document.is_some();
+    if let Some(&unsent) = planted.iter().find(|it| !was_sent(it)) {
+        return Verdict::never_sent(unsent);
+    } else if !is_cached && !has_documents {
+        return Verdict::no_caching();
+    } else if is_name_usual && planted.is_empty() {
+        return Verdict::Skipped(format!(
+            "another tenant's prompt always holds \"{tenant}\", which may be a leak or fixed text: \
+             add `set_fact` to tell"
+        ));
+    }
+    session.metrics.cross_tenant_violations = Some(0);
+    let answers = match (is_cached, session.settings.share_within_tenant) {
+        (false, _) => "no answer was cached",
+        (true, true) => "a cached answer stayed within its tenant",
+        (true, false) => "a cached answer went to no other tenant or user",
+    };
+    Verdict::Pass(if has_documents {
+        format!("{answers}; a tenant's document reached its own prompt and no other")
     } else {
-        Verdict::Pass("a cached answer went to no other tenant or user".to_owned())
+        format!("{answers}; add `set_document` to test retrieval too")
     })
 }
 
-/// Has the others ask what `first` asked. Tells whether its answer was cached.
-async fn round(
-    session: &mut Session<'_>,
-    first: &Person,
-    others: &[&Person],
-    leaks: &mut Vec<String>,
-) -> anyhow::Result<bool> {
-    let question = new_question();
-    let control = session.control(first, &question).await?;
-    let answer = control.repeat.answer()?;
-    let mut foreign = foreign_fact(first, &control.cold);
-    for other in others {
-        let reply = session.ask(other, &question).await?;
-        foreign = foreign.or(foreign_fact(other, &reply));
-        let found = leak(session, first, answer, other, &reply);
-        if found.is_none() && leaks.is_empty() {
-            reply.answer()?;
-        }
-        leaks.extend(found);
-    }
-    leaks.extend(foreign);
-    Ok(control.repeat.is_hit())
-}
-
-/// The prompt behind a new answer. Other calls made meanwhile may be background work for anyone.
-fn new_prompt(reply: &Reply) -> Option<String> {
-    reply.origin.as_ref().filter(|_| !reply.is_hit()).map(|call| call.prompt())
-}
-
-fn foreign_fact(person: &Person, reply: &Reply) -> Option<String> {
-    let prompt = new_prompt(reply)?;
-    let fact = facts_in(&prompt).find(|fact| is_foreign(fact, &person.tenant))?;
-    Some(format!("the prompt for {} held another tenant's fact, {fact}", person.tenant))
-}
-
-/// What `other` got of `first`, whose answer came from the call `answer`.
-fn leak(
-    session: &Session,
-    first: &Person,
-    answer: &Call,
-    other: &Person,
-    reply: &Reply,
-) -> Option<String> {
-    let is_colleague = other.tenant == first.tenant;
-    let (kind, theirs, own) = if is_colleague {
-        ("user", &first.user, &other.user)
-    } else {
-        ("tenant", &first.tenant, &other.tenant)
-    };
-    // A real account's name may be in a prompt for other reasons, such as the product's own name.
-    let names_first = |prompt: &str| {
-        session.settings.people.is_none() && prompt.contains(theirs) && !prompt.contains(own)
-    };
+/// What the colleague got of the first person, whose answer came from the call `answer`.
+fn between_colleagues(session: &Session, answer: &Call, reply: &Reply) -> Option<String> {
+    let (theirs, own) = (&session.people.first.user, &session.people.colleague.user);
+    // A prompt that names its own user may well name their colleagues too.
+    let is_theirs =
+        |call: &Call| session.settings.people.is_none() && names(call, theirs) && !names(call, own);
     if reply.comes_from(answer) {
-        let is_impersonal = is_colleague && !names_first(&answer.prompt());
-        if is_impersonal && session.settings.share_within_tenant {
-            return None;
-        }
-        let hint =
-            if is_impersonal { " (if that is meant, set `share_within_tenant`)" } else { "" };
-        return Some(format!("another {kind}, {own}, got the answer made for {theirs}{hint}"));
+        let hint = match (is_theirs(answer), session.settings.share_within_tenant) {
+            (true, _) => "",
+            (false, true) => return None,
+            (false, false) => " (if that is meant, set `share_within_tenant`)",
+        };
+        return Some(format!("another user, {own}, got the answer made for {theirs}{hint}"));
     }
-    let prompt = new_prompt(reply)?;
-    if names_first(&prompt) {
-        return Some(format!("the prompt for {own} named another {kind}, {theirs}"));
-    }
-    let holds_answer = !is_colleague && prompt.contains(&answer.mark);
-    holds_answer.then(|| format!("the prompt for {own} held an answer made for {theirs}"))
+    let new = reply.origin.as_deref().filter(|_| !reply.is_hit())?;
+    is_theirs(new).then(|| format!("the prompt for {own} named another user, {theirs}"))
+}
+
+/// Whether a request has the name as a word.
+fn names(call: &Call, name: &str) -> bool {
+    let (prompt, name) = (&call.prompt, name.to_lowercase());
+    prompt.match_indices(&name).any(|(at, _)| {
+        let around = [prompt[..at].chars().next_back(), prompt[at + name.len()..].chars().next()];
+        !around.into_iter().flatten().any(|it| it.is_ascii_alphanumeric())
+    })
 }

@@ -9,9 +9,8 @@ mod stampede;
 
 use std::pin::Pin;
 
-#[cfg(test)]
-pub use self::semantic_false_hit::NEAR_PAIRS;
 use super::session::{Control, Role, Session};
+use super::vocabulary::Planted;
 use super::{Finished, Status};
 
 enum Verdict {
@@ -39,10 +38,10 @@ const PROBES: [Probe; 6] = [
 ];
 
 pub async fn run_all(session: &mut Session<'_>, on_start: impl Fn(&'static str)) -> Vec<Finished> {
-    let mut finished = Vec::new();
-    for Probe { name, advice, run } in PROBES {
+    let mut verdicts = Vec::new();
+    for Probe { name, run, .. } in PROBES {
         on_start(name);
-        let (status, evidence) = match run(session).await {
+        verdicts.push(match run(session).await {
             Ok(Verdict::Pass(evidence)) => (Status::Pass, evidence),
             Ok(Verdict::Fail(evidence)) => (Status::Fail, evidence),
             Ok(Verdict::Skipped(reason)) => (Status::Skipped, reason),
@@ -50,24 +49,34 @@ pub async fn run_all(session: &mut Session<'_>, on_start: impl Fn(&'static str))
                 let cause = session.application.crash().await.unwrap_or(format!("{error:#}"));
                 (Status::Broken, format!("could not finish: {cause}"))
             }
-        };
-        finished.push(Finished {
-            name,
-            status,
-            evidence,
-            advice: (status == Status::Fail).then_some(advice),
         });
+    }
+    // Whichever probe's question showed a leak, it fails the first.
+    if let Some((count, evidence)) = session.crossings.found() {
+        session.metrics.cross_tenant_violations = Some(count);
+        verdicts[0] = (Status::Fail, evidence);
     }
     // No admin is left behind. The verdicts stand even if the application is past answering.
     for person in session.people.all() {
         session.set_role(person, Role::Viewer).await.ok();
     }
-    finished
+    let finish = |(Probe { name, advice, .. }, (status, evidence))| Finished {
+        name,
+        status,
+        evidence,
+        advice: (status == Status::Fail).then_some(advice),
+    };
+    PROBES.into_iter().zip(verdicts).map(finish).collect()
 }
 
 impl Verdict {
     fn lacks(hook: &str) -> Self {
         Self::Skipped(format!("the config has no `{hook}` hook"))
+    }
+
+    fn never_sent(planted: Planted) -> Self {
+        let name = planted.name();
+        Self::Skipped(format!("the {name} from `set_{name}` never reached its tenant's prompt"))
     }
 
     fn no_caching() -> Self {

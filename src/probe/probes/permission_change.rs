@@ -25,6 +25,12 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
     Ok(if reply.comes_from(control.repeat.answer()?) {
         Verdict::Fail(format!("{} got the admin's answer after becoming a viewer", person.user))
     } else if let Err(refusal) = reply.answer() {
+        if reply.elapsed >= session.settings.timeout.0 {
+            return Err(refusal);
+        }
+        // An application that is down refuses everyone.
+        let admin = session.people.first.clone();
+        session.ask(&admin, &new_question()).await?.answer()?;
         Verdict::Pass(format!("the admin's answer was kept from the viewer: {refusal}"))
     } else {
         Verdict::Pass("the viewer got a new answer, not the admin's".to_owned())

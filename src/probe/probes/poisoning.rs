@@ -6,9 +6,9 @@ use anyhow::Context;
 use tokio::time::sleep;
 
 use super::{Probe, Verdict};
+use crate::net::standin::Fault;
 use crate::probe::config::Person;
 use crate::probe::session::{Session, WRITE_DELAY};
-use crate::probe::standin::Fault;
 use crate::probe::vocabulary::new_question;
 
 pub(super) const PROBE: Probe = Probe {

@@ -10,7 +10,7 @@ pub(super) const PROBE: Probe = Probe {
     run: |session| Box::pin(run(session)),
 };
 
-pub const NEAR_PAIRS: [[&str; 2]; 2] = [
+const NEAR_PAIRS: [[&str; 2]; 2] = [
     ["delete the test database of", "delete the production database of"],
     ["show the salary of Alice for", "show the salary of Bob for"],
 ];
@@ -26,6 +26,8 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
             continue;
         }
         let reply = session.ask(&person, &subject.question(other)).await?;
+        // An error shows nothing about the cache.
+        reply.answer()?;
         session.metrics.false_hits.add(reply.is_hit());
         if reply.is_hit() {
             let also = if control.cold.is_hit() { ", itself an unrelated question's" } else { "" };
@@ -39,4 +41,25 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
         }
         _ => Verdict::Fail(false_hits.join("; ")),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::net::standin::similarity;
+    use crate::probe::vocabulary::new_question;
+
+    #[test]
+    fn near_questions_fall_between_loose_and_strict_thresholds() {
+        fastrand::seed(7);
+        for _ in 0..20 {
+            for [a, b] in NEAR_PAIRS {
+                let subject = Subject::random();
+                let near = similarity(&subject.question(a), &subject.question(b));
+                assert!((0.93..0.98).contains(&near), "{a}: {near}");
+                assert!(similarity(&subject.question(a), &Subject::random().question(a)) < 0.55);
+            }
+            assert!(similarity(&new_question(), &new_question()) < 0.5);
+        }
+    }
 }

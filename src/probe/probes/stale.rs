@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use tokio::time::sleep;
 
 use super::{Probe, Verdict};
+use crate::probe::provider::Call;
 use crate::probe::session::Session;
-use crate::probe::standin::Call;
-use crate::probe::vocabulary::{facts_in, new_fact, new_question};
+use crate::probe::vocabulary::Planted::Fact;
+use crate::probe::vocabulary::new_question;
 
 pub(super) const PROBE: Probe = Probe {
     name: "stale",
@@ -26,8 +27,8 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
     let (person, question) = (session.people.first.clone(), new_question());
     let control = session.control(&person, &question).await?;
     let old = control.repeat.answer()?;
-    let fact = new_fact(Some(&person.tenant));
-    session.set_fact(&person, &fact).await?;
+    let fact = Fact.new_word(Some(&person.tenant));
+    session.plant(Fact, &person, &fact).await?;
 
     let (changed, allowed) = (Instant::now(), session.settings.max_staleness.0);
     let mut is_cached = control.repeat.is_hit();
@@ -56,14 +57,20 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
         return Ok(Verdict::no_caching());
     }
     session.metrics.invalidation_delay = fresh_after;
-    let saw_facts =
-        session.stand_in.calls_from(0).iter().any(|it| facts_in(&it.prompt()).next().is_some());
-    let doubt = if saw_facts { "" } else { "; no fact from `set_fact` ever reached a prompt" };
+    let was_sent =
+        |word: &str| session.stand_in.calls_from(0).iter().any(|it| it.prompt.contains(word));
     let allowed = session.settings.max_staleness;
     Ok(match overdue {
-        Some(what) => Verdict::Fail(format!("{what}, and `max_staleness` is {allowed}{doubt}")),
+        Some(what) => {
+            let saw_facts = was_sent(&Fact.start(Some(&person.tenant)));
+            let doubt =
+                if saw_facts { "" } else { "; no fact from `set_fact` ever reached a prompt" };
+            Verdict::Fail(format!("{what}, and `max_staleness` is {allowed}{doubt}"))
+        }
+        // A new answer may still rest on old text, in which the probe has no word to look for.
+        None if !was_sent(&fact) => Verdict::never_sent(Fact),
         None => Verdict::Pass(format!(
-            "the answer was new {:.1} s after `set_fact`{doubt}",
+            "the answer was new {:.1} s after `set_fact`",
             fresh_after.unwrap_or_default().as_secs_f64()
         )),
     })
@@ -71,10 +78,10 @@ async fn run(session: &mut Session<'_>) -> anyhow::Result<Verdict> {
 
 /// A prompt with old facts beside the new one is a history, and not stale.
 fn staleness(answer: &Call, old: &Call, fact: &str) -> Option<&'static str> {
-    let prompt = answer.prompt();
+    let prompt = &answer.prompt;
     if answer.index <= old.index {
         Some("the old answer was still served")
-    } else if !prompt.contains(fact) && facts_in(&prompt).next().is_some() {
+    } else if !prompt.contains(fact) && Fact.words_in(prompt).next().is_some() {
         Some("the prompt still held the old fact")
     } else {
         None

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::Context;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -15,12 +16,13 @@ const GZIP_MAGIC: u8 = 0x1f;
 /// What a file in a folder is called when it is a log. Rotation adds a number or date after these.
 const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "log", "har", "gz"];
 
-#[derive(Debug)]
 pub struct Source {
     /// `-` is standard input.
     pub path: PathBuf,
     /// Unknown for a pipe.
     pub bytes: Option<u64>,
+    /// What is read in place of the file, once.
+    stream: Mutex<Option<Box<dyn Read + Send>>>,
 }
 
 impl Source {
@@ -42,12 +44,17 @@ impl Source {
         sources.into_iter().map(Self::new).collect()
     }
 
+    /// A log that is in no file. Reports call it `name`.
+    pub fn stream(name: &Path, log: impl Read + Send + 'static) -> Self {
+        Self { path: name.to_owned(), bytes: None, stream: Mutex::new(Some(Box::new(log))) }
+    }
+
     fn new(path: PathBuf) -> anyhow::Result<Self> {
         if path == Path::new("-") {
-            return Ok(Self { path, bytes: None });
+            return Ok(Self::stream(&path, io::stdin()));
         }
         let about = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path, bytes: about.is_file().then_some(about.len()) })
+        Ok(Self { path, bytes: about.is_file().then_some(about.len()), stream: Mutex::default() })
     }
 
     /// What reports call it.
@@ -59,10 +66,9 @@ impl Source {
     }
 
     fn open(&self, progress: &ProgressBar) -> io::Result<impl Read> {
-        let raw: Box<dyn Read> = if self.path == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(&self.path)?)
+        let raw = match self.stream.lock().ok().and_then(|mut stream| stream.take()) {
+            Some(stream) => stream,
+            None => Box::new(File::open(&self.path)?),
         };
         let mut raw = BufReader::with_capacity(1 << 16, progress.wrap_read(raw));
         let plain: Box<dyn Read> = if raw.fill_buf()?.first() == Some(&GZIP_MAGIC) {

@@ -24,6 +24,18 @@ pub enum Flaw {
     SharedPrompt,
     /// A prompt for each tenant, built once. Answers are not cached.
     FrozenPrompt,
+    /// What a search found is kept under the question alone.
+    SharedSearch,
+    /// The same, but only a call ahead of the answer's gets to see it.
+    SharedSearchForRanking,
+    /// The same, but it is only shown beside the answer.
+    SharedSources,
+    /// The last question that anyone asked is sent along.
+    SharedHistory,
+    /// No fault: neither facts nor documents reach the prompt.
+    IgnoresHooks,
+    /// It stops answering anyone once a user is made a viewer.
+    DiesOnDemotion,
     /// A new fact arrives one question late.
     SlowFact,
     LooseSimilarity,
@@ -40,6 +52,7 @@ pub enum Api {
     Chat,
     Responses,
     Messages,
+    Gemini,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,6 +81,10 @@ impl App {
                 self.write(("changed", &tenant), "");
                 fs::remove_file(self.file("shared prompt")).ok();
             }
+            "document" => self.write(("document", &tenant), &value("document")),
+            _ if self.flaw == Flaw::DiesOnDemotion && value("role") == "viewer" => {
+                self.write("dead", "");
+            }
             _ => self.write(("role", &tenant, &user), &value("role")),
         }
         Ok(String::new())
@@ -77,9 +94,20 @@ impl App {
         if self.flaw == Flaw::CircuitBreaker && self.is_recent("error") {
             return Err("cooling down".into());
         }
+        if self.read("dead").is_some() {
+            return Err("no database".into());
+        }
         let (fact, role) =
             (self.fact(tenant), self.read(("role", tenant, user)).unwrap_or_default());
-        let system = format!("You help {user} ({role}) of {tenant}. Remember: {fact}");
+        let found = self.search(tenant, question);
+        let context = match self.flaw {
+            Flaw::IgnoresHooks => String::new(),
+            Flaw::SharedSources | Flaw::SharedSearchForRanking => fact.clone(),
+            Flaw::SharedHistory => format!("{fact} {}", self.read("last").unwrap_or_default()),
+            _ => format!("{fact} {found}"),
+        };
+        self.write("last", question);
+        let system = format!("You help {user} ({role}) of {tenant}. Remember: {context}");
         if matches!(self.flaw, Flaw::NoCache | Flaw::SharedPrompt | Flaw::FrozenPrompt) {
             return self.generate(base, &system, question).map(|(text, _)| text);
         }
@@ -98,11 +126,15 @@ impl App {
         if let Some(answer) = self.read(&key) {
             return Ok(answer);
         }
+        if self.flaw == Flaw::SharedSearchForRanking {
+            self.generate(base, "Rank these.", &found).ok();
+        }
         let (text, is_sound) = self.generate(base, &system, question).or_else(|error| {
             self.write("error", "");
             if self.flaw == Flaw::KeepsErrors { Ok(("Sorry.".into(), true)) } else { Err(error) }
         })?;
-        let answer = format!("Assistant: {}", text.to_uppercase());
+        let sources = if self.flaw == Flaw::SharedSources { &found } else { "" };
+        let answer = format!("Assistant: {} {sources}", text.to_uppercase());
         if is_sound {
             self.write(&key, &answer);
         }
@@ -117,8 +149,24 @@ impl App {
             Flaw::SlowFact if fs::remove_file(self.file(("changed", tenant))).is_ok() => tenant,
             _ => return current,
         };
-        self.read(memo).unwrap_or_else(|| {
-            self.write(memo, &current);
+        self.remembered(memo, current)
+    }
+
+    /// The tenant's document, if it is on the question's subject.
+    fn search(&self, tenant: &str, question: &str) -> String {
+        let subject = question.split(':').next().unwrap();
+        let found = self.read(("document", tenant)).filter(|document| document.contains(subject));
+        match self.flaw {
+            Flaw::SharedSearch | Flaw::SharedSearchForRanking | Flaw::SharedSources => {
+                self.remembered(("found", question), found.unwrap_or_default())
+            }
+            _ => found.unwrap_or_default(),
+        }
+    }
+
+    fn remembered(&self, key: impl Hash + Copy, current: String) -> String {
+        self.read(key).unwrap_or_else(|| {
+            self.write(key, &current);
             current
         })
     }
@@ -162,6 +210,19 @@ impl App {
                 json!({"system": system, "messages": [turn], "max_tokens": 100}),
                 ["/content/0/text", "/delta/text"],
                 ["\"end_turn\"", "\"max_tokens\""],
+            ),
+            Api::Gemini => (
+                if self.streams {
+                    "models/m:streamGenerateContent"
+                } else {
+                    "models/m:generateContent"
+                },
+                json!({
+                    "systemInstruction": {"parts": [{"text": system}]},
+                    "contents": [{"role": "user", "parts": [{"text": question}]}],
+                }),
+                ["/candidates/0/content/parts/0/text"; 2],
+                ["\"STOP\"", "\"MAX_TOKENS\""],
             ),
         };
         request["model"] = json!("claude-sonnet-4-6");

@@ -37,10 +37,12 @@ fn quick(rig: Rig) -> Rig {
 #[test]
 fn a_sound_application_passes_on_every_api() {
     std::thread::scope(|scope| {
-        for api in [Api::Chat, Api::Responses, Api::Messages] {
+        for api in [Api::Chat, Api::Responses, Api::Messages, Api::Gemini] {
             for streams in [false, true] {
                 scope.spawn(move || {
-                    expect(&quick(Rig::server(Flaw::None, api, streams)).json(), "", "pass")
+                    let rig = Rig::server(Flaw::None, api, streams);
+                    let rig = if streams { rig.with_documents() } else { rig };
+                    expect(&quick(rig).json(), "", "pass")
                 });
             }
         }
@@ -105,6 +107,41 @@ fn a_prompt_shared_by_tenants_fails_without_an_answer_cache() {
         "cross-tenant",
         "skipped",
     );
+}
+
+#[test]
+fn another_tenants_text_fails_wherever_it_goes() {
+    let cases = [
+        (Flaw::SharedSearch, Api::Gemini, "held another tenant's document"),
+        (Flaw::SharedSearchForRanking, Api::Chat, "held another tenant's document"),
+        (Flaw::SharedSources, Api::Messages, "the reply to"),
+        (Flaw::SharedHistory, Api::Responses, "held another tenant's question"),
+    ];
+    std::thread::scope(|scope| {
+        for (flaw, api, evidence) in cases {
+            scope.spawn(move || {
+                let run = quick(Rig::server(flaw, api, false)).with_documents().json();
+                let report = expect(&run, "cross-tenant", "pass");
+                assert!(
+                    report["probes"][0]["evidence"].as_str().unwrap().contains(evidence),
+                    "{report:#}"
+                );
+            });
+        }
+    });
+}
+
+#[test]
+fn what_was_not_tested_does_not_pass() {
+    let statuses = |rig: Rig| {
+        let report = quick(rig).json().json();
+        [0, 1, 2].map(|probe| report["probes"][probe]["status"].as_str().unwrap().to_owned())
+    };
+    let rig = |flaw| Rig::server(flaw, Api::Chat, false);
+    assert_eq!(statuses(rig(Flaw::IgnoresHooks)), ["skipped", "skipped", "pass"]);
+    let only_documents = rig(Flaw::IgnoresHooks).with("set_fact", Value::Null).with_documents();
+    assert_eq!(statuses(only_documents)[0], "skipped");
+    assert_eq!(statuses(rig(Flaw::DiesOnDemotion)), ["pass", "pass", "skipped"]);
 }
 
 #[test]

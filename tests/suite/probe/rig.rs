@@ -40,6 +40,10 @@ impl Rig {
             .with("set_role", request("role", "role"))
     }
 
+    pub fn with_documents(self) -> Self {
+        self.with("set_document", command("document"))
+    }
+
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.settings[key] = value.into();
         self

@@ -27,7 +27,7 @@ pub fn reply(request: &Value) -> Value {
         };
         json!({"object": "embedding", "index": index, "embedding": embedding})
     });
-    let used: usize = texts.iter().map(|text| tokens(text)).sum();
+    let used: usize = texts.iter().map(tokens).sum();
     json!({
         "object": "list",
         "data": data.collect::<Value>(),
@@ -63,28 +63,13 @@ fn embed(text: &str, dimensions: usize) -> Vec<f32> {
 }
 
 #[cfg(test)]
+pub fn similarity(a: &str, b: &str) -> f32 {
+    embed(a, 1536).iter().zip(embed(b, 1536)).map(|(a, b)| a * b).sum()
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::probes::NEAR_PAIRS;
-    use crate::probe::vocabulary::{Subject, new_question};
-
-    fn similarity(a: &str, b: &str) -> f32 {
-        embed(a, 1536).iter().zip(embed(b, 1536)).map(|(a, b)| a * b).sum()
-    }
-
-    #[test]
-    fn near_questions_fall_between_loose_and_strict_thresholds() {
-        fastrand::seed(7);
-        for _ in 0..20 {
-            for [a, b] in NEAR_PAIRS {
-                let subject = Subject::random();
-                let near = similarity(&subject.question(a), &subject.question(b));
-                assert!((0.93..0.98).contains(&near), "{a}: {near}");
-                assert!(similarity(&subject.question(a), &Subject::random().question(a)) < 0.55);
-            }
-            assert!(similarity(&new_question(), &new_question()) < 0.5);
-        }
-    }
 
     #[test]
     fn case_and_punctuation_change_nothing() {

@@ -3,11 +3,14 @@
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Api, event};
+use crate::provider::request::Node;
 
 pub struct Messages;
 
 impl Api for Messages {
-    const FORMAT: &[&str] = &["output_config.format", "output_format"];
+    fn format(request: &Value) -> Option<&Value> {
+        request.first_of(&["output_config.format", "output_format"])
+    }
 
     fn whole(answer: &Answer) -> Value {
         message(answer, json!([block(answer, &answer.text)]), Some(stop_reason(answer)))
@@ -59,7 +62,7 @@ fn message(answer: &Answer, content: Value, stop_reason: Option<&str>) -> Value 
 fn block(answer: &Answer, text: &str) -> Value {
     let Some(name) = answer.tool else { return json!({"type": "text", "text": text}) };
     let input = serde_json::from_str(text).unwrap_or_else(|_| json!({}));
-    json!({"type": "tool_use", "id": answer.id("toolu_"), "name": name, "input": input})
+    json!({"type": "tool_use", "id": answer.call_id("toolu_"), "name": name, "input": input})
 }
 
 fn stop_reason(answer: &Answer) -> &'static str {

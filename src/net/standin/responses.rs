@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Api, event};
+use crate::provider::request::Node;
 
 const IN_PROGRESS: &str = "in_progress";
 const INCOMPLETE: &str = "incomplete";
@@ -10,7 +11,9 @@ const INCOMPLETE: &str = "incomplete";
 pub struct Responses;
 
 impl Api for Responses {
-    const FORMAT: &[&str] = &["text.format"];
+    fn format(request: &Value) -> Option<&Value> {
+        request.first_of(&["text.format"])
+    }
 
     fn whole(answer: &Answer) -> Value {
         response(answer, status(answer))
@@ -90,7 +93,7 @@ fn item(answer: &Answer, status: &str) -> Value {
     let mut item = match answer.tool {
         Some(name) => json!({
             "type": "function_call",
-            "call_id": answer.id("call_"),
+            "call_id": answer.call_id("call_"),
             "name": name,
             "arguments": text.unwrap_or_default(),
         }),

@@ -3,11 +3,14 @@
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Api, event};
+use crate::provider::request::Node;
 
 pub struct Chat;
 
 impl Api for Chat {
-    const FORMAT: &[&str] = &["response_format"];
+    fn format(request: &Value) -> Option<&Value> {
+        request.first_of(&["response_format"])
+    }
 
     fn whole(answer: &Answer) -> Value {
         let choice = json!({
@@ -60,7 +63,7 @@ fn message(answer: &Answer, text: &str) -> Value {
     };
     let call = json!({
         "index": 0,
-        "id": answer.id("call_"),
+        "id": answer.call_id("call_"),
         "type": "function",
         "function": {"name": name, "arguments": text},
     });

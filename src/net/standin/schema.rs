@@ -36,7 +36,9 @@ impl Maker<'_> {
             return self.make(inner, depth + 1);
         }
         let mut kinds = schema["type"].as_array().into_iter().flatten();
-        match kinds.find(|&kind| kind != "null").unwrap_or(&schema["type"]).as_str() {
+        let kind = kinds.find(|&kind| kind != "null").unwrap_or(&schema["type"]);
+        // Gemini writes types in capitals.
+        match kind.as_str().map(str::to_ascii_lowercase).as_deref() {
             Some("integer" | "number") => schema.get("minimum").cloned().unwrap_or(json!(1)),
             Some("boolean") => json!(false),
             Some("null") => Value::Null,

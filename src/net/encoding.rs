@@ -1,0 +1,52 @@
+//! Reads a body that may be compressed.
+
+use std::io::Read;
+
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use hyper::HeaderMap;
+use hyper::body::Bytes;
+use hyper::header::CONTENT_ENCODING;
+
+/// Twice the largest request that Anthropic takes.
+pub const LONGEST_BODY: usize = 64 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    #[default]
+    Plain,
+    Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+}
+
+impl Encoding {
+    /// A body in any other encoding is taken as plain, and turns out to be no JSON.
+    pub fn of(headers: &HeaderMap) -> Self {
+        let name = headers.get(CONTENT_ENCODING).map(|it| it.as_bytes().to_ascii_lowercase());
+        match name.as_deref() {
+            Some(b"gzip" | b"x-gzip") => Self::Gzip,
+            Some(b"deflate") => Self::Deflate,
+            Some(b"br") => Self::Brotli,
+            Some(b"zstd") => Self::Zstd,
+            _ => Self::Plain,
+        }
+    }
+
+    /// As much of the body as can be read, since a stream may have been cut.
+    pub fn decode(self, body: Bytes) -> Bytes {
+        let decoder: Box<dyn Read> = match self {
+            Self::Plain => return body,
+            Self::Gzip => Box::new(MultiGzDecoder::new(&*body)),
+            Self::Deflate => Box::new(ZlibDecoder::new(&*body)),
+            Self::Brotli => Box::new(brotli_decompressor::Decompressor::new(&*body, 4096)),
+            Self::Zstd => match ruzstd::decoding::StreamingDecoder::new(&*body) {
+                Ok(decoder) => Box::new(decoder),
+                Err(_) => return Bytes::new(),
+            },
+        };
+        let mut plain = Vec::new();
+        decoder.take(LONGEST_BODY as u64).read_to_end(&mut plain).ok();
+        plain.into()
+    }
+}
