@@ -83,7 +83,19 @@ impl Linker<'_> {
         self.contexts.extend(context);
         self.bound.extend(bindings.iter().map(|(name, _)| name.clone()));
         let blocks = std::mem::take(&mut self.blocks);
+        // Jinja's blocks end at an include, and Mustache's reach through it.
+        if self.syntax == Syntax::Handlebars {
+            self.blocks.clone_from(&blocks);
+            self.size.parts += blocks.len();
+        }
+        for block in &inclusion.blocks {
+            self.blocks.entry(block.name.clone()).or_default().push(Arc::clone(block));
+        }
+        // A block may replace the part of a parent that leads back here.
+        let guards = usize::from(!inclusion.blocks.is_empty());
+        self.guards += guards;
         let included = self.included(&target, &bindings, tag);
+        self.guards -= guards;
         self.blocks = blocks;
         self.contexts.truncate(contexts);
         self.bound.truncate(bound);

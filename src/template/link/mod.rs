@@ -148,7 +148,9 @@ impl<'a> Linker<'a> {
                 let role = make::role(self.value(role)?, Span { end: role.span.end, ..span });
                 return Ok(make::concat(vec![role, self.sequence(body, span)?], span));
             }
-            Head::Group | Head::Block(_) | Head::Define(..) => return self.sequence(body, span),
+            Head::Group | Head::Block(_) | Head::Define(..) | Head::Parent(_) => {
+ return self.sequence(body, span);
+}
         };
         Ok(make::branch(condition, then, self.guarded(otherwise, span)?, span))
     }

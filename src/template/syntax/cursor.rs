@@ -34,8 +34,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn without_suffix(mut self, mark: char) -> Self {
-        if self.rest().ends_with(mark) {
-            self.source = &self.source[..self.source.len() - mark.len_utf8()];
+        if let Some(rest) = self.rest().trim_end().strip_suffix(mark) {
+            self.source = &self.source[..self.at + rest.len()];
         }
         self
     }
@@ -119,14 +119,17 @@ impl<'a> Cursor<'a> {
     pub fn literal(&mut self) -> Parsed<Option<Expr>> {
         match self.rest().as_bytes() {
             [b'"' | b'\'' | b'`', ..] => self.string().map(Some),
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => Ok(Some(self.number())),
+            [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..] => Ok(Some(self.number())),
             _ => Ok(None),
         }
     }
 
     fn string(&mut self) -> Parsed {
         let start = self.at;
+        // Liquid has no escapes, so its strings may end in a backslash.
+        let unescaped = || Some(self.rest()[1..].find(&self.rest()[..1])? + 2);
         let length = string_length(self.rest())
+            .or_else(unescaped)
             .ok_or_else(|| self.problem("this string is never closed".to_owned()))?;
         let inner = &self.advance(length)[1..length - 1];
         let written = self.text.slice(start + 1..start + length - 1);
@@ -145,6 +148,7 @@ impl<'a> Cursor<'a> {
         let (start, bytes) = (self.at, self.rest().as_bytes());
         let continues = |index: usize| match bytes[index] {
             b'.' => bytes.get(index + 1).is_some_and(u8::is_ascii_digit),
+            b'-' | b'+' => matches!(bytes[..index], [.., b'0'..=b'9', b'e' | b'E' | b'p' | b'P']),
             byte => byte.is_ascii_alphanumeric() || byte == b'_',
         };
         let length = (1..bytes.len()).find(|&index| !continues(index)).unwrap_or(bytes.len());

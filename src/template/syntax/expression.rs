@@ -1,6 +1,6 @@
 //! The infix expressions of Jinja, Liquid, and the JavaScript found in tags.
 
-use super::cursor::{Cursor, Parsed, is_word_character};
+use super::cursor::{Cursor, Parsed, is_word_character, string_length};
 use super::make;
 use crate::base::Span;
 use crate::form::{Argument, Entry, Expr, ExprKind, Operator};
@@ -131,10 +131,10 @@ impl Grammar {
     pub fn filters(self, cursor: &mut Cursor, mut subject: Expr, start: usize) -> Parsed {
         loop {
             if !cursor.rest().starts_with("||") && cursor.eat("|") {
-                let mut name = cursor.word()?;
-                while cursor.eat(".") {
-                    name = cursor.word()?;
+                if self == Self::Liquid && cursor.is_done() {
+                    return Ok(subject);
                 }
+                let name = last_of_dotted(cursor)?;
                 let arguments = self.filter_arguments(cursor)?;
                 subject = self.filtered(subject, name, arguments, cursor.span_from(start));
                 subject = self.suffixes(cursor, subject, start)?;
@@ -165,6 +165,9 @@ impl Grammar {
         }
         let mut arguments = Vec::new();
         while self == Self::Liquid && cursor.eat(if arguments.is_empty() { ":" } else { "," }) {
+            if cursor.is_done() || cursor.rest().starts_with('|') {
+                break;
+            }
             let keyword = cursor.keyword(":").map(Into::into);
             arguments.push(Argument { keyword, value: self.operand(cursor)? });
         }
@@ -174,9 +177,9 @@ impl Grammar {
     /// What follows `is`.
     fn test(self, cursor: &mut Cursor, subject: Expr, start: usize) -> Parsed {
         let is_negated = cursor.eat_word("not");
-        let name = cursor.word()?;
+        let name = last_of_dotted(cursor)?;
         let takes_operand = !matches!(cursor.peek_word(), "and" | "or" | "if" | "else" | "is")
-            && cursor.rest().starts_with(|c| is_word_character(c) || "\"'[".contains(c));
+            && cursor.rest().starts_with(|c| is_word_character(c) || "\"'[{".contains(c));
         let arguments = match takes_operand {
             true => vec![make::positional(self.operand(cursor)?)],
             false => self.filter_arguments(cursor)?,
@@ -196,7 +199,13 @@ impl Grammar {
     fn suffixes(self, cursor: &mut Cursor, mut expr: Expr, start: usize) -> Parsed {
         loop {
             if cursor.eat("?.[") || cursor.eat("[") {
-                let kind = self.subscript(cursor, expr)?;
+                // `table[1, 2]` is read as `table[1][2]`.
+                let mut kind = self.subscript(cursor, expr)?;
+                while cursor.eat(",") && !cursor.rest().starts_with(']') {
+                    cursor.count_operation()?;
+                    kind = self.subscript(cursor, Expr::new(kind, cursor.span_from(start)))?;
+                }
+                cursor.expect("]")?;
                 expr = Expr::new(kind, cursor.span_from(start));
             } else if !cursor.rest().starts_with("..") && (cursor.eat(".") || cursor.eat("?.")) {
                 let name = self.name(cursor)?;
@@ -217,10 +226,10 @@ impl Grammar {
         }
     }
 
-    /// What follows `[`.
+    /// One index or slice between `[` and `]`.
     fn subscript(self, cursor: &mut Cursor, of: Expr) -> Parsed<ExprKind> {
         let of = Box::new(of);
-        let bound = |cursor: &mut Cursor| match cursor.rest().starts_with([':', ']']) {
+        let bound = |cursor: &mut Cursor| match cursor.rest().starts_with([':', ',', ']']) {
             true => Ok(None),
             false => self.expression(cursor).map(|bound| Some(Box::new(bound))),
         };
@@ -234,7 +243,6 @@ impl Grammar {
         if cursor.eat(":") {
             bound(cursor)?;
         }
-        cursor.expect("]")?;
         Ok(kind)
     }
 
@@ -255,6 +263,9 @@ impl Grammar {
         let start = cursor.at();
         let kind = if let Some(literal) = cursor.literal()? {
             return adjacent_strings(cursor, literal, start);
+        } else if let Some(length) = regex_length(cursor.rest()).filter(|_| self == Self::Jinja) {
+            cursor.advance(length);
+            ExprKind::Other(Vec::new())
         } else if cursor.eat("(") {
             let mut items = separated(cursor, ")", |cursor| self.expression(cursor))?;
             if items.len() == 1 { items.remove(0).kind } else { ExprKind::List(items) }
@@ -291,6 +302,24 @@ impl Grammar {
         }
         cursor.word()
     }
+}
+
+/// The name of a filter or test, which a package may qualify.
+fn last_of_dotted<'a>(cursor: &mut Cursor<'a>) -> Parsed<&'a str> {
+    let mut name = cursor.word()?;
+    while cursor.eat(".") {
+        name = cursor.word()?;
+    }
+    Ok(name)
+}
+
+/// The length of Nunjucks' `r/pattern/flags`, if that comes next.
+fn regex_length(source: &str) -> Option<usize> {
+    let pattern = source.strip_prefix('r').filter(|it| it.starts_with('/'))?;
+    let rest = pattern[string_length(pattern)?..].trim_start_matches(['g', 'i', 'm', 'y']);
+    // In Jinja, `r/a/b` divides.
+    let ends = rest.trim_start().is_empty() || rest.starts_with([',', ')', '.']);
+    ends.then_some(source.len() - rest.len())
 }
 
 fn operator(cursor: &Cursor) -> Option<&'static (&'static str, u8, Operator)> {

@@ -10,7 +10,7 @@ use crate::form::{Argument, Expr, ExprKind, Name, Operator};
 pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     let mut scanner = Scanner::new(text, &['-']);
     while let Some(start) = scanner.find("{{") {
-        let inside = scanner.source()[start + 2..].trim_start_matches(['-', ' ']);
+        let inside = scanner.source()[start + 2..].trim_start_matches('-').trim_start();
         if let Some(comment) = inside.strip_prefix("/*") {
             let after = comment.find("*/").map_or("", |end| &comment[end..]);
             let closer = after.find("}}").map_or("*/}}", |end| &after[..end + 2]);
@@ -152,6 +152,7 @@ fn operand(cursor: &mut Cursor) -> Parsed {
         return Ok(literal);
     }
     let mut expr = if cursor.eat("(") {
+        declared(cursor);
         let inner = cursor.nested(pipeline)?;
         cursor.expect(")")?;
         inner

@@ -128,6 +128,7 @@ impl Counts {
             [b'#', .., b'#'] => &mut self.dify,
             [b'/', b'*', ..] => &mut self.go,
             [b'#' | b'/' | b'>' | b'!' | b'^', _, ..] => &mut self.handlebars,
+            [b'<', ..] if is_name(inside[1..].trim_start()) => &mut self.handlebars,
             [b'.', b'A'..=b'Z' | b'a'..=b'z', ..] => &mut self.go,
             [] => return,
             _ if inside == "end"

@@ -1,5 +1,7 @@
 //! Handlebars and Mustache, with the helpers of Dotprompt and Semantic Kernel.
 
+use rustc_hash::FxHashSet;
+
 use super::cursor::{Cursor, Parsed};
 use super::make;
 use super::node::{Builder, CONTEXT, Head, Inclusion, Node, ROOT};
@@ -7,10 +9,14 @@ use super::tag::{Content, Scanner, Tag};
 use crate::base::{Span, Text};
 use crate::form::{Argument, Expr, ExprKind, Name, Operator, Problem};
 
+/// Each new opening delimiter costs a pass over the text.
+const MAX_OPENERS: usize = 8;
+
 pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     let mut scanner = Scanner::new(text, &['~']);
-    let mut parser = Parser::default();
+    let mut parser = Parser { locals: Vec::new(), closed: closed_names(text.as_str(), "{{") };
     let (mut opener, mut closer) = ("{{", "}}");
+    let mut openers = FxHashSet::default();
     while let Some(start) = scanner.find(opener) {
         let (before, rest) = scanner.source().split_at(start);
         let inside = rest[opener.len()..].trim_start_matches('~');
@@ -28,6 +34,9 @@ pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
             let mut delimiters = tag.inside.rest().trim_matches('=').split_whitespace();
             let pair = delimiters.next().zip(delimiters.next());
             (opener, closer) = pair.ok_or_else(|| tag.inside.expected("two delimiters"))?;
+            if openers.insert(opener) && openers.len() <= MAX_OPENERS {
+                parser.closed.extend(closed_names(text.as_str(), opener));
+            }
         } else {
             let mut tag = scanner.tag(start, (opener, closer), Content::Code)?;
             if tag.inside.eat("{") {
@@ -39,6 +48,15 @@ pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
     scanner.finish()
 }
 
+/// The names in end tags.
+fn closed_names<'a>(source: &'a str, opener: &str) -> FxHashSet<&'a str> {
+    let name = |tag: &'a str| {
+        let rest = tag.trim_start().strip_prefix('/')?.trim_start();
+        rest.split(|character| !is_path_character(character)).next()
+    };
+    source.split(opener).skip(1).filter_map(name).collect()
+}
+
 fn long_comment_closer(comment: &str) -> &'static str {
     let mut bodies = comment.match_indices("}}").map(|(end, _)| &comment[..end]);
     let body = bodies.find(|body| body.ends_with("--") || body.ends_with("--~"));
@@ -48,22 +66,45 @@ fn long_comment_closer(comment: &str) -> &'static str {
 fn raw_block(scanner: &mut Scanner, start: usize) -> Parsed<()> {
     let opening = scanner.tag(start, ("{{{{", "}}}}"), Content::Comment)?;
     let message = "this raw block is never closed".to_owned();
-    let end = scanner.find("{{{{/").ok_or(Problem { span: opening.span, message })?;
+    let (rest, mut depth) = (&scanner.source()[scanner.at()..], 1);
+    let end = rest.match_indices("{{{{").find(|&(at, _)| {
+        depth += if rest[at..].starts_with("{{{{/") { -1 } else { 1 };
+        depth == 0
+    });
+    let end = scanner.at() + end.ok_or(Problem { span: opening.span, message })?.0;
     scanner.tag(end, ("{{{{", "}}}}"), Content::Comment).map(drop)
 }
 
-#[derive(Default)]
-struct Parser {
+struct Parser<'a> {
     /// For each open block, the names that its `as |a b|` binds.
     locals: Vec<Vec<Name>>,
+    /// `{{$name}}` opens a Mustache block if something closes it, and is else a variable.
+    closed: FxHashSet<&'a str>,
 }
 
-impl Parser {
+impl Parser<'_> {
     fn tag(&mut self, tag: Tag, builder: &mut Builder) -> Parsed<()> {
         let Tag { span, inside: ref mut cursor } = { tag };
         if cursor.eat("/") {
             self.locals.pop();
-            return builder.close(Some(cursor.take_while(is_path_character)), span);
+            let name = cursor.take_while(is_path_character);
+            return builder.close(Some(name).filter(|name| !name.is_empty()), span);
+        }
+        let first = cursor.peek_while(is_path_character);
+        // Decorators and Mustache's pragmas print nothing.
+        if cursor.rest().starts_with(['*', '%']) {
+            return Ok(());
+        }
+        if let Some(name) = cursor.rest().strip_prefix('$').map(str::trim)
+            && self.closed.contains(name)
+        {
+            self.locals.push(Vec::new());
+            return builder.open(name, Head::Block(name.into()), span);
+        }
+        if cursor.eat("<") {
+            let name = cursor.peek_while(is_path_character);
+            self.locals.push(Vec::new());
+            return builder.open(name, Head::Parent(self.partial(cursor)?.target), span);
         }
         if cursor.eat("#>") {
             let name = cursor.peek_while(is_path_character);
@@ -73,7 +114,7 @@ impl Parser {
         }
         if cursor.eat(">") {
             builder.include(self.partial(cursor)?, span);
-        } else if cursor.eat_word("else") || cursor.rest().trim_end() == "^" && cursor.eat("^") {
+        } else if first == "else" && cursor.eat(first) || cursor.rest().trim_end() == "^" && cursor.eat("^") {
             return match cursor.is_done() {
                 true => builder.otherwise(span),
                 false => builder.chain(self.head(cursor, span)?, span),
@@ -144,7 +185,7 @@ impl Parser {
     }
 
     fn partial(&self, cursor: &mut Cursor) -> Parsed<Inclusion> {
-        let is_computed = cursor.rest().starts_with(['(', '"', '\'']);
+        let is_computed = cursor.eat("*") || cursor.rest().starts_with(['(', '"', '\'']);
         let target = if is_computed { self.value(cursor)? } else { cursor.bare_text() };
         let is_optional = target.as_text() == Some("@partial-block");
         let mut inclusion = Inclusion { is_optional, ..Inclusion::of(target) };
@@ -169,7 +210,12 @@ impl Parser {
     fn arguments(&self, cursor: &mut Cursor) -> Parsed<Vec<Argument>> {
         let mut arguments = Vec::new();
         while !cursor.is_done() && !cursor.rest().starts_with(')') && !starts_parameters(cursor) {
-            let keyword = cursor.keyword("=").map(Into::into);
+            let mut ahead = cursor.clone();
+            let name = ahead.advance(path_length(ahead.rest())).trim_matches(['[', ']']);
+            let keyword = ahead.eat("=").then(|| {
+                *cursor = ahead;
+                name.into()
+            });
             arguments.push(Argument { keyword, value: self.value(cursor)? });
         }
         Ok(arguments)
@@ -217,7 +263,7 @@ impl Parser {
 }
 
 fn is_path_character(character: char) -> bool {
-    !character.is_whitespace() && !"!\"#%&'()*+,;<=>\\^`{|}~".contains(character)
+    !character.is_whitespace() && !"\"#%&'()*+,;<=>\\^`{|}~".contains(character)
 }
 
 /// A segment in square brackets may hold any character.
@@ -247,7 +293,10 @@ fn block_parameters(cursor: &mut Cursor) -> Parsed<Vec<Name>> {
     let mut names = Vec::new();
     if cursor.eat_word("as") && cursor.eat("|") {
         while !cursor.eat("|") {
-            names.push(cursor.word()?.into());
+            match cursor.advance(path_length(cursor.rest())) {
+                "" => return Err(cursor.expected("a name")),
+                name => names.push(name.trim_matches(['[', ']']).into()),
+            }
             cursor.count_operation()?;
         }
     }

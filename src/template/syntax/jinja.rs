@@ -52,9 +52,13 @@ pub(super) fn next_tag(scanner: &Scanner, kinds: &[u8]) -> Option<(usize, u8)> {
 /// Where the tag starts that ends a block whose content is not parsed.
 pub(super) fn end_tag(scanner: &Scanner, name: &str, opening: Span) -> Parsed<usize> {
     let rest = &scanner.source()[scanner.at()..];
+    let mut depth = 1;
     let ends = |&(start, _): &(usize, &str)| {
         let inside = rest[start + 2..].trim_start_matches(['-', '+']).trim_start();
-        inside.strip_prefix("end").is_some_and(|after| after.starts_with(name))
+        // Of such blocks, only Liquid's comments nest.
+        depth += i32::from(name == "comment" && inside.starts_with(name));
+        depth -= i32::from(inside.strip_prefix("end").is_some_and(|after| after.starts_with(name)));
+        depth == 0
     };
     let found = rest.match_indices("{%").find(ends).map(|(start, _)| scanner.at() + start);
     found
@@ -82,7 +86,8 @@ pub fn statement(Tag { span, inside }: Tag, builder: &mut Builder) -> Parsed<()>
         "if" => Head::If(condition(cursor)?),
         "elif" | "elseif" => return builder.chain(Head::If(condition(cursor)?), span),
         "else" => return builder.otherwise(span),
-        "for" => return for_loop(cursor, span, builder),
+        "for" | "asyncEach" | "asyncAll" => return for_loop(cursor, span, builder),
+        "endeach" | "endall" => return builder.close(Some("for"), span),
         "set" => return set(cursor, span, builder),
         "with" => return with(cursor, span, builder),
         "block" => Head::Block(cursor.word()?.into()),
@@ -124,7 +129,7 @@ fn simple_statement(
         }
         "extends" => builder.push(Kind::Extends(JINJA.expression(cursor)?), span),
         "import" | "from" => builder.push(import(cursor)?, span),
-        "print" => builder.emit(JINJA.whole(cursor)?),
+        "print" if !cursor.is_done() => builder.emit(JINJA.whole(cursor)?),
         "do" => builder.emit(make::assign(make::name("$unused", span), JINJA.whole(cursor)?, span)),
         // The tag of the jinja2-time extension: a zone, and perhaps a format.
         "now" => {
@@ -140,11 +145,8 @@ fn simple_statement(
     Ok(())
 }
 
-fn condition(cursor: &mut Cursor) -> Parsed {
-    let condition = JINJA.expression(cursor)?;
-    cursor.eat(":");
-    cursor.expect_end()?;
-    Ok(condition)
+fn condition(cursor: &Cursor) -> Parsed {
+    JINJA.whole(&mut cursor.clone().without_suffix(':'))
 }
 
 fn for_loop(cursor: &mut Cursor, span: Span, builder: &mut Builder) -> Parsed<()> {

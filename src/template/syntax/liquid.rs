@@ -25,20 +25,26 @@ pub fn parse(text: &Text) -> Parsed<Vec<Node>> {
         }
         let mut tag = scanner.tag(start, ("{%", "%}"), Content::Comment)?;
         match tag.inside.peek_word() {
-            name @ ("raw" | "comment") => {
+            name @ ("raw" | "comment" | "doc" | "schema" | "javascript" | "stylesheet") => {
                 let end = end_tag(&scanner, name, tag.span)?;
-                if name == "comment" {
+                if name != "raw" {
                     scanner.skip(scanner.at()..end);
                 }
                 scanner.tag(end, ("{%", "%}"), Content::Comment)?;
             }
             "liquid" => {
                 tag.inside.word()?;
+                let mut comments = 0_usize;
                 while !tag.inside.is_done() {
-                    let start = tag.inside.at();
+                    let (start, name) = (tag.inside.at(), tag.inside.peek_word());
                     let line = start..start + tag.inside.take_while(|c| c != '\n').len();
                     let line = Tag { span: tag.span, inside: Cursor::new(text, line) };
-                    statement(line, &mut subjects, &mut scanner.builder)?;
+                    match name {
+                        "comment" => comments += 1,
+                        "endcomment" => comments = comments.saturating_sub(1),
+                        _ if comments > 0 => {}
+                        _ => statement(line, &mut subjects, &mut scanner.builder)?,
+                    }
                 }
             }
             _ => statement(tag, &mut subjects, &mut scanner.builder)?,
@@ -57,7 +63,12 @@ fn statement(tag: Tag, subjects: &mut Vec<Expr>, builder: &mut Builder) -> Parse
     let head = match name {
         "if" => Head::If(LIQUID.expression(cursor)?),
         "unless" => Head::If(make::not(LIQUID.expression(cursor)?, span)),
-        "elsif" => return builder.chain(Head::If(LIQUID.expression(cursor)?), span),
+        "elsif" => return arm(LIQUID.expression(cursor)?, span, builder),
+        // A `case` prints each `else` that it reaches, and an `if` only its first.
+        "else" if builder.is_in_otherwise() => {
+            let is_printed = ExprKind::Bool(builder.innermost() == Some("case"));
+            return arm(Expr::new(is_printed, span), span, builder);
+        }
         "else" => return builder.otherwise(span),
         "case" => {
             subjects.push(LIQUID.expression(cursor)?);
@@ -66,14 +77,14 @@ fn statement(tag: Tag, subjects: &mut Vec<Expr>, builder: &mut Builder) -> Parse
         "when" => {
             let subject = subjects.last().cloned().unwrap_or_else(|| make::empty(span));
             let matches = make::binary(Operator::Equal, subject, LIQUID.operand(cursor)?, span);
-            return builder.chain(Head::If(matches), span);
+            return arm(matches, span, builder);
         }
         "for" | "tablerow" => {
             let item = make::name(LIQUID.name(cursor)?, span);
             cursor.expect("in")?;
             Head::For { item, over: LIQUID.operand(cursor)? }
         }
-        "capture" => Head::Capture(make::name(LIQUID.name(cursor)?, span)),
+        "capture" => Head::Capture(target(cursor, span)?),
         "endif" | "endunless" | "endcase" | "endfor" | "endtablerow" | "endcapture" => {
             subjects.pop_if(|_| name == "endcase");
             return builder.close(name.strip_prefix("end"), span);
@@ -81,6 +92,22 @@ fn statement(tag: Tag, subjects: &mut Vec<Expr>, builder: &mut Builder) -> Parse
         _ => return simple_statement(name, cursor, span, builder),
     };
     builder.open(name, head, span)
+}
+
+/// Liquid accepts further arms after an `else`.
+fn arm(condition: Expr, span: Span, builder: &mut Builder) -> Parsed<()> {
+    match builder.is_in_otherwise() {
+        true => builder.nest(Head::If(condition), span),
+        false => builder.chain(Head::If(condition), span),
+    }
+}
+
+/// The variable that is set, whose name may be quoted or dotted.
+fn target(cursor: &mut Cursor, span: Span) -> Parsed {
+    match cursor.take_while(|c| !c.is_whitespace() && c != '=').trim_matches(['"', '\'']) {
+        "" => Err(cursor.expected("a name")),
+        name => Ok(make::name(name, span)),
+    }
 }
 
 /// A tag that has no end tag. Applications add their own, so an unknown one is passed over.
@@ -92,11 +119,11 @@ fn simple_statement(
 ) -> Parsed<()> {
     match name {
         "assign" => {
-            let target = make::name(LIQUID.name(cursor)?, span);
+            let target = target(cursor, span)?;
             cursor.expect("=")?;
             builder.emit(make::assign(target, LIQUID.expression(cursor)?, span));
         }
-        "echo" => builder.emit(LIQUID.expression(cursor)?),
+        "echo" if !cursor.is_done() => builder.emit(LIQUID.expression(cursor)?),
         "include" | "render" => builder.include(inclusion(cursor)?, span),
         _ => {}
     }

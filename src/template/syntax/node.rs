@@ -65,6 +65,8 @@ pub enum Head {
     Message(Expr),
     Block(Name),
     Define(Name, Vec<(Name, Option<Expr>)>),
+    /// Mustache's `{{<parent}}`, of whose body only the blocks count.
+    Parent(Expr),
     /// Adds nothing to its body.
     Group,
 }
@@ -78,11 +80,13 @@ pub struct Inclusion {
     pub bindings: Vec<(Name, Expr)>,
     /// The template says what to do when there is no such file.
     pub is_optional: bool,
+    /// Blocks that replace those of the same names in it.
+    pub blocks: Vec<Arc<Definition>>,
 }
 
 impl Inclusion {
     pub fn of(target: Expr) -> Self {
-        Self { target, context: None, bindings: Vec::new(), is_optional: false }
+        Self { target, context: None, bindings: Vec::new(), is_optional: false, blocks: Vec::new() }
     }
 }
 
@@ -155,6 +159,16 @@ impl Builder {
     /// An `elif` or `else if`.
     pub fn chain(&mut self, head: Head, tag: Span) -> Result<(), Problem> {
         self.otherwise(tag)?;
+        self.nest(head, tag)
+    }
+
+    /// Whether the innermost section is past its `else`.
+    pub fn is_in_otherwise(&self) -> bool {
+        self.open.last().is_some_and(|open| open.body.is_some())
+    }
+
+    /// Opens a section that the end tag of the innermost one closes too.
+    pub fn nest(&mut self, head: Head, tag: Span) -> Result<(), Problem> {
         self.open_section(self.innermost().unwrap_or_default().into(), head, tag, true)
     }
 
@@ -209,6 +223,13 @@ fn section(head: Head, body: Vec<Node>, otherwise: Vec<Node>) -> Kind {
         Head::Block(name) => Kind::Block(Definition { name, parameters: Vec::new(), body }.into()),
         Head::Define(name, parameters) => {
             Kind::Define(Definition { name, parameters, body }.into())
+        }
+        Head::Parent(target) => {
+            let blocks = body.into_iter().filter_map(|node| match node.kind {
+                Kind::Block(block) => Some(block),
+                _ => None,
+            });
+            Kind::Include(Inclusion { blocks: blocks.collect(), ..Inclusion::of(target) }.into())
         }
         head => Kind::Section { head: Box::new(head), body, otherwise },
     }
