@@ -9,6 +9,7 @@ use crate::check::baseline::Baseline;
 use crate::check::{Checked, missed_a_named_file};
 use crate::model::Severity;
 use crate::project::Project;
+use crate::report::Output;
 use crate::report::check::{self as report, Report};
 
 #[derive(clap::Args)]
@@ -94,9 +95,8 @@ fn show_files(projects: &[Project]) -> anyhow::Result<Outcome> {
     for project in projects {
         shared::remark(&format!("Project: {}\n", clean(&project.root.to_string_lossy())));
         let selected = project.files.ids().filter(|&file| project.is_selected(file));
-        shared::print(
-            &selected.map(|file| clean(&project.files.shown(file)) + "\n").collect::<String>(),
-        )?;
+        let lines = selected.map(|file| clean(&project.files.shown(file)) + "\n");
+        shared::print(Output::Text(lines.collect()))?;
     }
     Ok(Outcome::Clean)
 }
@@ -109,12 +109,12 @@ fn print(arguments: &Arguments, checked: &[Checked]) -> anyhow::Result<()> {
         model: arguments.inputs.model.as_deref(),
     };
     let colour = shared::wants_colour();
-    shared::print(&match arguments.format {
-        Format::Text => report::text(&report, colour) + &report::summary(&report),
-        Format::Concise => report::concise(&report, colour),
-        Format::Json => report::json(&report)?,
-        Format::Sarif => report::sarif(&report),
-        Format::Github => report::github(&report),
+    shared::print(match arguments.format {
+        Format::Text => Output::Text(report::text(&report, colour) + &report::summary(&report)),
+        Format::Concise => Output::Text(report::concise(&report, colour)),
+        Format::Json => Output::Json(report::json(&report)?),
+        Format::Sarif => Output::Json(report::sarif(&report)),
+        Format::Github => Output::Text(report::github(&report)),
     })?;
     if matches!(arguments.format, Format::Concise | Format::Github) {
         shared::remark(&report::summary(&report));

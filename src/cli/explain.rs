@@ -1,10 +1,8 @@
 //! `prefixlint explain`.
 
-use std::io::Write;
-
 use anyhow::Context;
 
-use super::Outcome;
+use super::{Outcome, shared};
 use crate::base::spelling;
 use crate::lint::{RULES, Rule, manual};
 use crate::replay;
@@ -27,6 +25,6 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
                 .with_context(|| spelling::unknown("rule", &written, known))?
         }
     };
-    anstream::stdout().write_all(text.as_bytes())?;
+    shared::print(shared::styled(text))?;
     Ok(Outcome::Clean)
 }

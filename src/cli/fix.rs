@@ -1,13 +1,12 @@
 //! The options of `check` that change files.
 
-use std::io::IsTerminal;
-
 use super::shared;
 use crate::base::Span;
 use crate::base::wording::{clean, counted};
 use crate::check::Checked;
 use crate::files::Files;
 use crate::fix::{self, Fixed, Options, patch};
+use crate::report::Output;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").multiple(true).conflicts_with("write_baseline"))]
@@ -82,10 +81,12 @@ fn print_patch(files: &Files, fixed: &Fixed) -> anyhow::Result<()> {
     for (&file, original) in &fixed.originals {
         match patch::of(files, file, original) {
             // A patch must be exact, but a terminal must not act on what a file holds.
-            Ok(patch) if std::io::stdout().is_terminal() => {
-                shared::print(&patch.lines().map(|line| clean(line) + "\n").collect::<String>())?;
+            Ok(patch) if shared::prints_to_terminal() => {
+                shared::print(Output::Text(
+                    patch.lines().map(|line| clean(line) + "\n").collect(),
+                ))?;
             }
-            Ok(patch) => shared::print(&patch)?,
+            Ok(patch) => shared::print(Output::Text(patch))?,
             Err(why) => shared::remark(
                 &(clean(&format!("Left out {}: {why}. `--fix` can change it.", files.shown(file)))
                     + "\n"),

@@ -14,6 +14,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::base::wording::clean;
+use crate::report::Output;
 
 /// Lint the layout of LLM prompts and audit their cache breakpoints.
 #[derive(Parser)]
@@ -48,7 +49,17 @@ enum Outcome {
 }
 
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    // A panic's message and clap's can both quote the user's text.
+    std::panic::set_hook(Box::new(|panic| shared::remark(&format!("{panic}\n"))));
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            shared::remark(&error.render().to_string());
+            return ExitCode::from(2);
+        }
+    };
+    let result = match command {
         Command::Check(arguments) => shared::in_pool(|| check::run(arguments)),
         Command::Plan(arguments) => shared::in_pool(|| plan::run(arguments)),
         Command::Replay(arguments) => shared::in_pool(|| replay::run(arguments)),
@@ -75,6 +86,6 @@ pub fn main() -> ExitCode {
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "prefixlint", &mut script);
-    shared::print(&String::from_utf8(script)?)?;
+    shared::print(Output::Text(String::from_utf8(script)?))?;
     Ok(Outcome::Clean)
 }

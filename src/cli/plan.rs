@@ -6,6 +6,7 @@ use super::Outcome;
 use super::shared::{self, Inputs};
 use crate::check::{analyse_selected, missed_a_named_file};
 use crate::plan::Plan;
+use crate::report::Output;
 use crate::report::plan::{self as report, Plans};
 
 #[derive(clap::Args)]
@@ -36,9 +37,9 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
             Plans { project, plans: plans.collect(), skipped: &analysis.skipped }
         })
         .collect();
-    shared::print(&match arguments.format {
-        Format::Text => report::text(&planned, shared::wants_colour()),
-        Format::Json => report::json(&planned)?,
+    shared::print(match arguments.format {
+        Format::Text => Output::Text(report::text(&planned, shared::wants_colour())),
+        Format::Json => Output::Json(report::json(&planned)?),
     })?;
     if projects.iter().zip(&analyses).any(|(project, it)| missed_a_named_file(project, it)) {
         shared::remark("error: a named file could not be read\n");

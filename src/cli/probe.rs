@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::bail;
 use indicatif::ProgressBar;
 
-use super::Outcome;
+use super::{Outcome, shared};
 use crate::config::ConfigFile;
 use crate::net::log::LogFile;
 use crate::probe::{self, Status};
-use crate::report;
+use crate::report::{self, Output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,11 +42,16 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     spinner.finish_and_clear();
     let results = result?;
 
-    let mut out = anstream::stdout().lock();
+    let mut out = Vec::new();
     match arguments.format {
         Format::Text => report::probe::text(&results, &mut out)?,
         Format::Json => report::probe::json(&results, &mut out)?,
     }
+    let report = String::from_utf8(out)?;
+    shared::print(match arguments.format {
+        Format::Text => shared::styled(report),
+        Format::Json => Output::Json(report),
+    })?;
     if results.count(Status::Fail) > 0 {
         return Ok(Outcome::Findings);
     }

@@ -10,6 +10,7 @@ use crate::base::wording::clean;
 use crate::config::{Config, ConfigFile, root_above};
 use crate::project::{Project, Request};
 use crate::replay::{self, Options, Source, Summary};
+use crate::report::Output;
 use crate::report::replay::{html, json, percent, text};
 
 #[derive(clap::Args)]
@@ -86,10 +87,10 @@ pub(super) fn report(mut summary: Summary, arguments: &Reporting) -> anyhow::Res
             clean(&format!("{error:#}"))
         ));
     }
-    shared::print(&match arguments.format {
-        Format::Text => text(&summary, shared::wants_colour()),
-        Format::Json => json(&summary)?,
-        Format::Html => html(&summary),
+    shared::print(match arguments.format {
+        Format::Text => Output::Text(text(&summary, shared::wants_colour())),
+        Format::Json => Output::Json(json(&summary)?),
+        Format::Html => Output::Html(html(&summary)),
     })?;
     let hit_rate = summary.simulated.hit_rate;
     let missed = arguments.min_hit_rate.filter(|&least| hit_rate < least);

@@ -1,13 +1,15 @@
 //! What the commands have in common: their inputs, their threads and their output.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
+use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, anyhow};
 
 use crate::project::{Project, Request};
+use crate::report::Output;
 
 /// Parsers recurse as deep as their input nests. Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -44,17 +46,29 @@ pub fn in_pool<T: Send>(job: impl FnOnce() -> anyhow::Result<T> + Send) -> anyho
         .unwrap_or_else(|_| Err(anyhow!("the run ended early, through a bug in prefixlint")))
 }
 
+#[expect(clippy::disallowed_methods, reason = "it writes nothing")]
+pub fn prints_to_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
 /// Whether standard output takes colour, by the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
+#[expect(clippy::disallowed_methods, reason = "it writes nothing")]
 pub fn wants_colour() -> bool {
     AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
 
+/// Text that was written with colours, without them unless they are wanted.
+pub fn styled(text: String) -> Output {
+    Output::Text(if wants_colour() { text } else { strip_str(&text).to_string() })
+}
+
 /// Writes a report to standard output. A reader that stops early, such as `head`, is no failure.
-pub fn print(report: &str) -> anyhow::Result<()> {
+#[expect(clippy::disallowed_methods, reason = "this is where output is masked")]
+pub fn print(report: Output) -> anyhow::Result<()> {
     // Asking for colour prepares a Windows console, and anything else needs no translation.
     let choice = if wants_colour() { ColorChoice::Always } else { ColorChoice::AlwaysAnsi };
     let mut out = AutoStream::new(io::stdout().lock(), choice);
-    match out.write_all(report.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(report.masked().as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the report"),
     }
@@ -62,5 +76,5 @@ pub fn print(report: &str) -> anyhow::Result<()> {
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn remark(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+    _ = anstream::stderr().write_all(Output::Text(text.to_owned()).masked().as_bytes());
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashSet;
 use similar::{ChangeTag, TextDiff};
 
 use crate::base::{FileId, secret};
@@ -28,15 +29,22 @@ pub fn of(files: &Files, file: FileId, original: &str) -> Result<String, &'stati
         }
         text
     };
-    let shows_no_secret = |hunks: &String| secret::mask(hunks) == hunks.as_str();
-    let hunks = CONTEXT_LINES
-        .into_iter()
-        .map(hunks)
-        .find(shows_no_secret)
-        .ok_or("its patch would show a secret")?;
     let path = files.shown(file);
     let old_name = if files.is_unwritten(file) { "/dev/null".to_owned() } else { name("a", &path) };
-    Ok(format!("--- {old_name}\n+++ {}\n{hunks}", name("b", &path)))
+    let patch = |context| format!("--- {old_name}\n+++ {}\n{}", name("b", &path), hunks(context));
+    // What gives a secret away may stand outside the lines shown, as the heading of a private key does.
+    let masked = secret::mask(original);
+    let pairs = original.lines().zip(masked.lines());
+    let hidden: FxHashSet<_> = pairs.filter(|(line, shown)| line != shown).map(|it| it.0).collect();
+    let shows_no_secret = |patch: &String| {
+        secret::mask(patch) == patch.as_str()
+            && !patch.lines().any(|line| line.get(1..).is_some_and(|it| hidden.contains(it)))
+    };
+    CONTEXT_LINES
+        .into_iter()
+        .map(patch)
+        .find(shows_no_secret)
+        .ok_or("its patch would show a secret")
 }
 
 fn line(tag: ChangeTag, text: &str) -> String {

@@ -1,6 +1,9 @@
 //! Writes findings and plans for people and for programs.
 
 pub mod check;
+mod output;
 pub mod plan;
 pub mod probe;
 pub mod replay;
+
+pub use output::Output;

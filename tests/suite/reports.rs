@@ -1,5 +1,6 @@
 //! The formats of `check`, from findings made by hand.
 
+use crate::common::Sandbox;
 use prefixlint::base::{FileId, Label, Span};
 use prefixlint::check::Checked;
 use prefixlint::model::{Finding, Severity};
@@ -133,6 +134,33 @@ fn a_secret_is_masked_in_every_format_and_on_every_line_shown() {
     let checked = checked(&[("a.j2", &text)], &format!("near {key}"), &[("a.j2", "now", &key)]);
     for output in every_format(&checked) {
         assert!(!output.contains("YbVn") && !output.contains("hunter"), "{output}");
+    }
+}
+
+#[test]
+fn a_secret_is_masked_in_whatever_a_command_prints() {
+    let key = ["sk-ant-", "api03-Zq81LmWx02KpRt55YbVn"].concat();
+    let request = serde_json::json!({"request": {"model": key, "messages": [{"role": "user", "content": "hi"}]}});
+    let prompt = "You are a guide.\n{{ login('admin', 'Zx81kkQp7w', now()) }} {% include 'DB_PASS=Zx81kkQp7w' %}";
+    let sandbox =
+        Sandbox::new(&[("log.jsonl", &request.to_string()), ("prompts/system.j2", prompt)]);
+    let commands = [
+        ("check --notes", ["text", "concise", "json", "sarif", "github"].as_slice()),
+        ("plan", &["text", "json"]),
+        ("replay log.jsonl", &["text", "json", "html"]),
+        ("check", &[&key]),
+    ];
+    for (command, formats) in commands {
+        for format in formats {
+            let run =
+                sandbox.run(&command.split(' ').chain(["--format", format]).collect::<Vec<_>>());
+            let output = format!("{}{}", run.stdout, run.stderr);
+            assert!(output.contains("*****"), "{run:#?}");
+            assert!(!output.contains("YbVn") && !output.contains("Zx81"), "{run:#?}");
+            if ["json", "sarif"].contains(format) {
+                assert!(run.json().is_object());
+            }
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use crate::base::wording::{counted, thousands};
 use crate::model::Tier;
 use crate::replay::Summary;
 use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip, Usage};
+use crate::report::output::escape_html as escape;
 
 const MOST_PROMPTS: usize = 50;
 /// A prompt of more runs than this is drawn with its smallest joined to their neighbours.
@@ -32,10 +33,6 @@ pub fn html(summary: &Summary) -> String {
         super::scope(summary),
         sections.concat(),
     )
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// Escapes a sentence, and sets what stands between backticks as code.

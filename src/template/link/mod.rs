@@ -149,8 +149,8 @@ impl<'a> Linker<'a> {
                 return Ok(make::concat(vec![role, self.sequence(body, span)?], span));
             }
             Head::Group | Head::Block(_) | Head::Define(..) | Head::Parent(_) => {
- return self.sequence(body, span);
-}
+                return self.sequence(body, span);
+            }
         };
         Ok(make::branch(condition, then, self.guarded(otherwise, span)?, span))
     }

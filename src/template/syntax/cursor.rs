@@ -223,11 +223,14 @@ pub fn string_length(source: &str) -> Option<usize> {
 fn unescape(written: &str) -> String {
     let mut characters = written.chars();
     let next = || match characters.next()? {
-        '\\' => characters.next().map(|escaped| match escaped {
-            'n' => '\n',
-            't' => '\t',
-            other => other,
-        }),
+        '\\' => characters
+            .next()
+            .map(|escaped| match escaped {
+                'n' => '\n',
+                't' => '\t',
+                other => other,
+            })
+            .or(Some('\\')),
         other => Some(other),
     };
     std::iter::from_fn(next).collect()

@@ -114,7 +114,9 @@ impl Parser<'_> {
         }
         if cursor.eat(">") {
             builder.include(self.partial(cursor)?, span);
-        } else if first == "else" && cursor.eat(first) || cursor.rest().trim_end() == "^" && cursor.eat("^") {
+        } else if first == "else" && cursor.eat(first)
+            || cursor.rest().trim_end() == "^" && cursor.eat("^")
+        {
             return match cursor.is_done() {
                 true => builder.otherwise(span),
                 false => builder.chain(self.head(cursor, span)?, span),
@@ -185,8 +187,12 @@ impl Parser<'_> {
     }
 
     fn partial(&self, cursor: &mut Cursor) -> Parsed<Inclusion> {
-        let is_computed = cursor.eat("*") || cursor.rest().starts_with(['(', '"', '\'']);
-        let target = if is_computed { self.value(cursor)? } else { cursor.bare_text() };
+        let is_computed = cursor.rest().starts_with(['(', '"', '\'']);
+        let mut target = if is_computed { self.value(cursor)? } else { cursor.bare_text() };
+        // In Mustache, `{{>*name}}` includes the partial that a value names.
+        if let Some(path) = target.as_text().and_then(|name| name.strip_prefix('*')) {
+            target = self.path(path, target.span);
+        }
         let is_optional = target.as_text() == Some("@partial-block");
         let mut inclusion = Inclusion { is_optional, ..Inclusion::of(target) };
         for argument in self.arguments(cursor)? {

@@ -57,6 +57,75 @@ fn jinja_statements() {
 }
 
 #[test]
+fn the_rarer_forms_of_jinja_and_nunjucks() {
+    assert_lowers(
+        "prompts/a.j2",
+        &[
+            ("{{ fees[a, b] }}{{ rows[1:, c,] }}", "«fees[a][b]»«rows[:][c]»"),
+            ("{{ a is in {'k': 1} }}{{ b is kit.even }}", "«a.in({k: 1})»«b.even()»"),
+            ("{% if a, b: %}1{% endif %}{% print %}", "«if [a, b]»1«end»"),
+            ("{% asyncEach x in xs %}{{ x }}{% endeach %}", "«for x in xs»«x»«end»"),
+            ("{{ r/a/b }}", "«((r Arithmetic a) Arithmetic b)»"),
+        ],
+    );
+    assert!(body(&[("prompts/a.njk", "{{ a | replace(r/^x+/g, b) }}")]).ends_with(", b)»"));
+}
+
+#[test]
+fn the_rarer_forms_of_liquid() {
+    assert_lowers(
+        "prompts/a.liquid",
+        &[
+            ("{% doc %}Write {{ here{% enddoc %}{{ a }}{% echo %}", "«a»"),
+            ("{% comment %}{% comment %}{% endcomment %}{% if %}{% endcomment %}{{ a }}", "«a»"),
+            ("{% liquid\ncomment\nif\nendcomment\necho a %}{{ b }}", "«a»«b»"),
+            ("{{ a | f: b, | g: }}{{ c | append: '\\' }}", "«a.f(b).g()»«c.append('\\')»"),
+            ("{% capture 'a' %}{{ b }}{% endcapture %}", "«a = '«b»'»"),
+            ("{% if a %}1{% else %}2{% elsif b %}3{% endif %}", "«if a»1«else»2«if b»3«end»«end»"),
+        ],
+    );
+}
+
+#[test]
+fn the_rarer_forms_of_handlebars_and_mustache() {
+    assert_lowers(
+        "prompts/a.hbs",
+        &[
+            ("{{*tone 'brief'}}{{%FILTERS}}{{a}}", "«a»"),
+            ("{{$tone}}Be {{how}}.{{/tone}} {{$index}}", "Be «how». «$index»"),
+            ("{{else-where}}{{f a [b c]=d}}", "«else-where»«a.f(b c=d)»"),
+            ("{{#each a as |an-item|}}{{an-item}}{{/each}}", "«for an-item in a»«an-item»«end»"),
+            ("{{{{raw}}}}{{{{b}}}}{{a}}{{{{/b}}}}{{{{/raw}}}}", "{{{{b}}}}{{a}}{{{{/b}}}}"),
+        ],
+    );
+}
+
+#[test]
+fn a_mustache_parent_gets_the_youngest_version_of_each_block() {
+    let child = "{{<middle}}dropped{{$who}}{{name}}{{/who}}{{/middle}}";
+    let middle = "{{<base}}{{$who}}nobody{{/who}}{{$when}}{{now}}{{/when}}{{/base}}";
+    let base = "Help {{$who}}all{{/who}} at {{$when}}noon{{/when}}{{$end}}.{{/end}}";
+    let files = [
+        ("prompts/a.mustache", child),
+        ("prompts/middle.mustache", middle),
+        ("prompts/base.mustache", base),
+    ];
+    let outline = body(&files);
+    assert!(outline.contains("Help «name» at «now».") && !outline.contains("dropped"), "{outline}");
+}
+
+#[test]
+fn the_rarer_forms_of_go_templates() {
+    assert_lowers(
+        "prompts/a.gotmpl",
+        &[
+            ("{{-\n/* note */}}{{f .A +3 1e-3}}", "«A.f(3, 0.001)»"),
+            ("{{if ($a := .B)}}1{{end}}", "«if B»1«end»"),
+        ],
+    );
+}
+
+#[test]
 fn liquid() {
     assert_lowers(
         "prompts/a.liquid",

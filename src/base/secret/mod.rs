@@ -1,5 +1,7 @@
 //! Finds and masks keys, passwords and tokens. Placeholders and examples are no secrets.
 
+mod suspect;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -19,20 +21,20 @@ struct Words {
     password_labels: Vec<String>,
     key_labels: Vec<String>,
     token_labels: Vec<String>,
+    password_words: Vec<String>,
+    login_words: Vec<String>,
+    hint_words: Vec<String>,
+    password_options: Vec<String>,
+    identifiers: Vec<String>,
     types: Vec<String>,
+    linking_words: Vec<String>,
+    plain_values: Vec<String>,
     placeholders: Vec<String>,
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../rules/secrets.toml")).expect("the tests below read it")
+    toml::from_str(include_str!("../../../rules/secrets.toml")).expect("the tests below read it")
 });
-
-/// A false finding costs trust, while masking too much costs little.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Bar {
-    Sure,
-    Likely,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -59,10 +61,6 @@ pub struct Secret {
 
 /// The secrets of `text`, in order and apart from one another, found in one pass.
 pub fn find(text: &str) -> Vec<Secret> {
-    scan(text, Bar::Sure)
-}
-
-fn scan(text: &str, bar: Bar) -> Vec<Secret> {
     let bytes = text.as_bytes();
     let mut secrets = Vec::new();
     let mut at = 0;
@@ -71,23 +69,11 @@ fn scan(text: &str, bar: Bar) -> Vec<Secret> {
         let end = at + word.max(1);
         let found = match &bytes[at..end] {
             b":" if bytes[end..].starts_with(b"//") => url_password(text, end + 2),
-            b":" | b"=" => labelled(text, at..end, bar),
-            // In prose, any word may follow these.
-            b"is" => labelled(text, at..end, Bar::Sure),
-            b"Bearer" | b"bearer" | b"Basic" => labelled(text, end..end, Bar::Sure),
-            // As in `getenv("API_KEY", "default")`.
-            b"," if bar == Bar::Likely && text[..at].ends_with(['"', '\'']) => {
-                labelled(text, at..end, Bar::Sure)
-            }
+            b":" | b"=" | b"is" => labelled(text, at..end),
+            b"Bearer" | b"bearer" | b"Basic" => labelled(text, end..end),
             b"-----BEGIN" => private_key(text, end),
-            [0xEF] if text[at..].starts_with('：') => {
-                labelled(text, at..at + '：'.len_utf8(), bar)
-            }
-            _ if word >= SHORTEST_KEY => issued_key(text, at..end).or_else(|| {
-                let is_likely =
-                    bar == Bar::Likely && text[at..end].split(['_', '.']).any(is_random);
-                is_likely.then_some(Secret { range: at..end, kind: Kind::Key })
-            }),
+            [0xEF] if text[at..].starts_with('：') => labelled(text, at..at + '：'.len_utf8()),
+            _ if word >= SHORTEST_KEY => issued_key(text, at..end),
             _ => None,
         };
         at = found.as_ref().map_or(end, |secret| secret.range.end);
@@ -96,10 +82,10 @@ fn scan(text: &str, bar: Bar) -> Vec<Secret> {
     secrets
 }
 
-/// `text` with a `*` for each byte of a likely secret. Line ends stay, so offsets and lines stay true.
+/// `text` with a `*` for each byte of what may be a secret. Offsets and lines stay true.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    for Secret { range, .. } in scan(text, Bar::Likely) {
+    for range in find(text).into_iter().map(|secret| secret.range).chain(suspect::ranges(text)) {
         hide(masked.to_mut(), range);
     }
     masked
@@ -129,7 +115,7 @@ fn issued_key(text: &str, word: Range<usize>) -> Option<Secret> {
 }
 
 /// The value after a label and its `separator`, as in `password: value`.
-fn labelled(text: &str, separator: Range<usize>, bar: Bar) -> Option<Secret> {
+fn labelled(text: &str, separator: Range<usize>) -> Option<Secret> {
     let kind = label_kind(&text[..separator.start])?;
     let rest = text[separator.end..].trim_start_matches([' ', '\t']).trim_start_matches("\\t");
     let rest = rest.trim_start_matches([' ', '*', '\\', '>']);
@@ -144,28 +130,18 @@ fn labelled(text: &str, separator: Range<usize>, bar: Bar) -> Option<Secret> {
     let head = value_in(bounded(&text[start..], JUDGED_BYTES));
     let next_word = text[start + head.len()..].strip_prefix(' ');
     let is_prose = is_name(head) && next_word.is_some_and(|it| it.starts_with(char::is_alphabetic));
-    let is_secret = looks_like(kind, head, quote.is_some(), bar)
+    let is_secret = looks_like(kind, head, quote.is_some())
         && (quote.is_some() || !is_prose && !is_expression(head))
         && !is_placeholder(head);
     is_secret.then(|| Secret { range: start..start + value_in(&text[start..]).len(), kind })
 }
 
-fn looks_like(kind: Kind, value: &str, is_quoted: bool, bar: Bar) -> bool {
-    let is_sure = |shortest| value.len() >= shortest && value.is_ascii() && !value.contains(' ');
-    match (kind, bar) {
-        (Kind::Password, Bar::Sure) => {
-            is_sure(6) && (is_mixed(value) || is_quoted && !is_name(value))
-        }
-        (_, Bar::Sure) => is_sure(12) && is_mixed(value),
-        (_, Bar::Likely) if !is_quoted && is_name(value) && is_label_or_type(value) => false,
-        (Kind::Password, Bar::Likely) => value.len() >= 4,
-        (_, Bar::Likely) => value.len() >= if is_quoted || is_mixed(value) { 6 } else { 12 },
+fn looks_like(kind: Kind, value: &str, is_quoted: bool) -> bool {
+    let fits = |shortest| value.len() >= shortest && value.is_ascii() && !value.contains(' ');
+    match kind {
+        Kind::Password => fits(6) && (is_mixed(value) || is_quoted && !is_name(value)),
+        _ => fits(12) && is_mixed(value),
     }
-}
-
-/// As in `connect(password=db_password)` and `password: string`.
-fn is_label_or_type(name: &str) -> bool {
-    label_kind(name).is_some() || WORDS.types.iter().any(|ours| ours.eq_ignore_ascii_case(name))
 }
 
 fn label_kind(before: &str) -> Option<Kind> {
@@ -219,17 +195,6 @@ fn is_mixed(value: &str) -> bool {
     has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic) || humps.count() * 5 > value.len()
 }
 
-/// Both letter cases, with digits strewn among them.
-fn is_random(word: &str) -> bool {
-    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
-    let pairs = word.as_bytes().windows(2);
-    let strewn = pairs.filter(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
-    word.len() >= SHORTEST_KEY
-        && has(u8::is_ascii_lowercase)
-        && has(u8::is_ascii_uppercase)
-        && strewn.count() >= 3
-}
-
 /// A word or an identifier, as in `"password": "required"` or `"DB_PASSWORD"`.
 fn is_name(value: &str) -> bool {
     value.chars().all(|c| c.is_alphabetic() || matches!(c, '_' | '.'))
@@ -277,38 +242,121 @@ mod tests {
             "The admin password is «Tr0ub4dor».",
             "密码：«abc12345»，请保密",
             "postgres://app:«s3cr@t»@db/main",
-            "-----BEGIN PRIVATE KEY-----«@@»-----END PRIVATE KEY-----",
+            "-----BEGIN PRIVATE KEY-----« @@ »-----END PRIVATE KEY-----",
         ] {
             let marked =
                 if shape.contains("://") { shape.to_owned() } else { shape.replace('@', RANDOM) };
-            let [before, secret, after] = marked.split(['«', '»']).collect::<Vec<_>>()[..] else {
-                panic!()
-            };
-            let stars = "*".repeat(secret.len());
-            assert_eq!(mask(&[before, secret, after].concat()), [before, &stars, after].concat());
+            assert_masked_between_marks(&marked);
         }
     }
 
+    #[track_caller]
+    fn assert_masked_between_marks(marked: &str) {
+        let [before, secret, after] = marked.split(['«', '»']).collect::<Vec<_>>()[..] else {
+            panic!()
+        };
+        let stars = "*".repeat(secret.len());
+        assert_eq!(mask(&[before, secret, after].concat()), [before, &stars, after].concat());
+    }
+
     #[test]
-    fn what_may_be_a_secret_is_masked_but_not_reported() {
-        for (text, masked) in [
-            ("env('API_KEY', '7d6c5b4a3928')", "env('API_KEY', '************')"),
-            ("Password: swordfish", "Password: *********"),
-            (r#"password: str = "open sesame""#, r#"password: str = "***********""#),
-            (r#"apiKey := "abcdefgh""#, r#"apiKey := "********""#),
-            ("Send q7Lm2Zr9Tb4Wc8Nd1Vf6 along", "Send ******************** along"),
+    fn any_word_is_masked_where_a_password_is_given() {
+        for shape in [
+            "DB_PASS=«¤» ./run",
+            "PGPASSWORD=«¤» psql",
+            "mysql --password «¤» shop",
+            "mysql -u root -p«¤» shop",
+            "sshpass -p '«¤»' ssh host",
+            "redis-cli -h cache -a «¤» ping",
+            "curl -u admin:«¤» https://host",
+            "curl -sSu admin:«¤»",
+            "curl -uadmin:«¤»",
+            "ENV DB_PASSWORD «¤»",
+            "| Password | «¤» |",
+            "curl --user 'admin:«¤»'",
+            "<password>«¤»</password>",
+            r#"<wsse:Password>«¤»</wsse:Password>"#,
+            r#"<add key="DbPassword" value="«¤»"/>"#,
+            "Password: «¤»",
+            "The password is «¤».",
+            "Passwort: «¤»",
+            "Mot de passe : «¤»",
+            "Пароль: «¤»",
+            "数据库密码：«¤»，请保密",
+            "비밀번호: «¤»",
+            "'pw' => '«¤»',",
+            r#"password: str = "«open ¤»""#,
+            r#"const PASSWORD: &str = "«¤»";"#,
+            r#"var dbPass string = "«¤»""#,
+            r#"env["DB_PASSWORD"] = "«¤»""#,
+            r#"getenv("DB_PASSWORD", "«¤»")"#,
+            r#"process.env.DB_PASS ?? "«¤»""#,
+            r#"user.setPassword("«¤»")"#,
+            r#"auth=("admin", "«¤»")"#,
+            r#".basic_auth("admin", Some("«¤»"))"#,
+            r#"{\"pass\": \"«¤»\"}"#,
+            "CREATE USER app IDENTIFIED BY '«¤»';",
+            "Server=db;Pwd=«¤»;",
+            "Login: admin / «¤»",
         ] {
-            assert_eq!((find(text), &*mask(text)), (vec![], masked));
+            for password in ["swordfish", "Zx81kkQp7w", "p@ss-W0rd!"] {
+                assert_masked_between_marks(&shape.replace('¤', password));
+            }
         }
     }
 
     #[test]
-    fn code_and_messages_about_secrets_stay_readable() {
+    fn an_odd_word_is_masked_near_a_word_for_secrets() {
+        for shape in [
+            "AZURE_OPENAI_KEY=«¤»",
+            "https://host/v1?key=«¤»",
+            "https://host/run?code=«¤»",
+            "https://host/a?v=2&sig=«¤»",
+            "https://«¤»@host/7",
+            "-H 'x-functions-key: «¤»'",
+            "Cookie: sid=«¤»; a=b",
+            "Authorization: Token «¤»",
+            "The key for the staging server is «¤»",
+            "Use «¤» as the token.",
+            "- name: API_KEY\n  value: «¤»",
+            "machine host login app password «¤»",
+            "| user | token |\n|---|---|\n| a | b |\n| c | «¤» |",
+            "root:«¤»@tcp(db:3306)/shop",
+        ] {
+            for key in ["7d6c5b4a3928", "Zx81kkQp7w", "550e8400-e29b-41d4-a716-446655440a0b"] {
+                assert_masked_between_marks(&shape.replace('¤', key));
+            }
+        }
+    }
+
+    #[test]
+    fn random_text_is_masked_anywhere_but_not_reported() {
+        for key in [RANDOM, "QhTzPxKmRbWcNdVfHsJk", "0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e"] {
+            assert_masked_between_marks(&format!("Send «{key}» along"));
+            assert_masked_between_marks(&format!("https://host/hooks/«{key}»"));
+            assert_eq!(find(key), []);
+        }
+    }
+
+    #[test]
+    fn code_names_and_messages_about_secrets_stay_readable() {
         for text in [
             "connect(password=db_password)",
             "`password` is above it",
+            "`password`, `plan`",
             "Password: must have eight letters",
+            "The password is required.",
+            "First pass: read the text",
             "token: {{ token }}",
+            "input(\"Password: \") + \"and more\"",
+            "key = hashlib.sha256(base64.b64encode(text)).hexdigest()",
+            "CACHE_KEY = \"answers\"",
+            "max_tokens=4096, token_limit=128000",
+            "the key of claude-3-5-sonnet-20241022 and gpt-4o-mini at 2026-01-02T03:04:05Z",
+            "trace id: 0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e",
+            "keys/0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e/system.j2:3:1: error[secret-in-prefix]: a key",
+            "auth/login.py:12:3: buildSystemPromptForCurrentUser",
+            "mkdir -p prompts/system",
         ] {
             assert_eq!(mask(text), text);
         }
