@@ -1,5 +1,7 @@
 //! Path patterns in the config.
 
+use std::collections::BTreeSet;
+
 use globset::{Glob, GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,7 +11,11 @@ use serde::Deserialize;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
 #[schemars(with = "Written")]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    /// Two for each pattern: the path itself, and what lies under it.
+    set: GlobSet,
+    patterns: Vec<String>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a pattern or a list of patterns")]
@@ -22,11 +28,22 @@ enum Written {
 impl Globs {
     /// `path` is relative to the project's root.
     pub fn matches(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        self.set.is_match(path)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.set.is_empty()
+    }
+
+    /// The patterns that match none of `paths`.
+    pub fn unmatched<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> impl Iterator<Item = &str> {
+        let matched: BTreeSet<_> =
+            paths.flat_map(|path| self.set.matches(path)).map(|glob| glob / 2).collect();
+        let patterns = self.patterns.iter().enumerate();
+        patterns.filter(move |(index, _)| !matched.contains(index)).map(|(_, it)| it.as_str())
     }
 }
 
@@ -43,7 +60,7 @@ impl TryFrom<Written> for Globs {
             globs
                 .extend(compile(pattern).map_err(|why| format!("bad pattern `{pattern}`: {why}"))?);
         }
-        GlobSet::new(globs).map(Self).map_err(|error| error.to_string())
+        GlobSet::new(globs).map(|set| Self { set, patterns }).map_err(|error| error.to_string())
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub mod baseline;
 mod comments;
+mod unread;
 
 use std::collections::BTreeSet;
 
@@ -76,6 +77,7 @@ fn select(project: &Project, analysis: &mut Facts) {
 
     // A named file is read even if no front end asked for it, so that a failure is never silent.
     project.named().for_each(|file| _ = project.files.text(file));
+    let sources = unread::sources(project);
     let listed: BTreeSet<_> = analysis.skipped.iter().map(|skipped| skipped.file).collect();
     let unlisted = project.files.failures().filter(|(file, _)| !listed.contains(file));
     let skip = |(file, reason): (FileId, &str)| Skipped {
@@ -84,7 +86,7 @@ fn select(project: &Project, analysis: &mut Facts) {
         reason: reason.to_owned(),
         is_gap: false,
     };
-    analysis.skipped.extend(unlisted.map(skip));
+    analysis.skipped.extend(unlisted.map(skip).chain(sources));
     let has_gaps = analysis.skipped.iter().any(|skipped| skipped.is_gap);
     let used: FxHashSet<_> =
         analysis.prompts.iter().filter(|_| has_gaps).flat_map(files_of).collect();
@@ -93,6 +95,7 @@ fn select(project: &Project, analysis: &mut Facts) {
             || skipped.span.is_some_and(|span| project.is_selected(span.file))
             || skipped.is_gap && used.contains(&skipped.file)
     });
+    analysis.skipped.extend(unread::config_paths(project));
     analysis.skipped.sort_unstable();
 }
 

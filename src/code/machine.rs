@@ -62,14 +62,17 @@ pub fn is_machine_written(path: &str, text: &str) -> bool {
         || (path.ends_with("js") && (is_compiled(head, text) || is_minified(text)))
 }
 
-/// Only the comments before any code count: a generator holds the same words in a string.
+/// Only the comments before any code count: a generator holds the same words in a string. "This
+/// prompt is generated for each user. Do not edit it" is not about the file.
 fn says_generated(head: &str) -> bool {
     const COMMENT_MARKS: [char; 4] = ['/', '*', '#', '!'];
     let lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
     lines.take_while(|line| line.starts_with(COMMENT_MARKS)).any(|line| {
         let words = line.trim_start_matches(COMMENT_MARKS).trim_start().to_ascii_lowercase();
         GENERATED_OPENINGS.iter().any(|opening| words.starts_with(opening))
-            || (words.contains("generated") && words.contains("do not edit"))
+            || (words.contains("generated")
+                && words.contains("do not edit")
+                && !words.contains("prompt"))
     })
 }
 

@@ -42,7 +42,7 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
     stacker::maybe_grow(stack, stack, || {
         let builder = Builder::new(file, language, text);
         match language {
-            Language::Python => python::lower(builder),
+            Language::Python => python::lower(builder, extension(path) == "ipynb"),
             Language::Go => go::lower(builder),
             Language::Rust => rust::lower(builder),
             _ => typescript::lower(builder, &extension(path)),

@@ -1,8 +1,10 @@
-//! Which folders and files a walk leaves out, told by their names.
+//! Which folders and files are left out, and which of them may hold a prompt all the same.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 /// The lists of `rules/files.toml`, which explains them.
@@ -16,6 +18,8 @@ struct Names {
     test_prefixes: Vec<String>,
     test_suffixes: Vec<String>,
     other_kinds: Vec<String>,
+    other_languages: FxHashMap<String, String>,
+    prompt_signs: Vec<String>,
 }
 
 static NAMES: LazyLock<Names> = LazyLock::new(|| {
@@ -33,8 +37,22 @@ pub fn is_readable(path: &str) -> bool {
     !path.rsplit_once('.').is_some_and(|(_, extension)| lists(&NAMES.other_kinds, extension))
 }
 
+/// The name of a source file's language, if it has no front end.
+pub fn other_language(path: &str) -> Option<&'static str> {
+    NAMES.other_languages.get(path.rsplit_once('.')?.1).map(String::as_str)
+}
+
+/// Whether a text that cannot be analysed has the words of a prompt.
+pub fn speaks_of_prompts(text: &str) -> bool {
+    static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let signs = AhoCorasick::builder().ascii_case_insensitive(true).build(&NAMES.prompt_signs);
+        signs.expect("a few short words are within its limits")
+    });
+    SIGNS.is_match(text)
+}
+
 pub fn is_test_source(path: &str) -> bool {
-    if crate::form::language_of(path).is_none() {
+    if crate::form::language_of(path).is_none() && other_language(path).is_none() {
         return false;
     }
     let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();

@@ -2,6 +2,7 @@
 
 pub mod decode;
 pub mod directives;
+mod embedded;
 pub mod kinds;
 mod replace;
 mod table;
@@ -9,6 +10,7 @@ pub mod walk;
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+pub use embedded::CELL_MARK;
 pub use replace::Replacement;
 pub use table::{Files, Position};
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::decode::{self, Encoding};
 use super::directives::{self, Directive};
+use super::embedded::{self, Code};
 use super::walk::Listing;
 use crate::base::FileId;
 
@@ -26,9 +27,16 @@ pub struct Files {
 #[derive(Default)]
 struct Entry {
     path: String,
-    content: OnceLock<Result<(Arc<str>, Encoding), String>>,
+    content: OnceLock<Result<Content, String>>,
     line_starts: OnceLock<Box<[u32]>>,
     directives: OnceLock<Box<[Directive]>>,
+}
+
+struct Content {
+    text: Arc<str>,
+    encoding: Encoding,
+    /// See [`Code::origins`].
+    origins: Vec<(usize, Position)>,
 }
 
 /// A line and a column in characters, both from 1.
@@ -38,8 +46,18 @@ pub struct Position {
     pub column: u32,
 }
 
+impl Content {
+    fn new(path: &str, text: Arc<str>, encoding: Encoding) -> Result<Self, String> {
+        let Some(extract) = embedded::extractor(path) else {
+            return Ok(Self { text, encoding, origins: Vec::new() });
+        };
+        let Code { text, origins } = extract(&text)?;
+        Ok(Self { text: text.into(), encoding, origins })
+    }
+}
+
 impl Entry {
-    fn holding(path: String, content: Result<(Arc<str>, Encoding), String>) -> Self {
+    fn holding(path: String, content: Result<Content, String>) -> Self {
         Self { path, content: content.into(), ..Self::default() }
     }
 }
@@ -52,9 +70,9 @@ impl Files {
         Self { root, here, entries, links: listing.links, ..Self::default() }
     }
 
-    /// An id for the one file that is not on disk yet, and is empty until it gets an overlay.
-    pub(crate) fn reserve(&mut self, path: &str) -> FileId {
-        self.unwritten = Entry::holding(path.to_owned(), Ok(("".into(), Encoding::Utf8)));
+    /// An id for the one file outside the table: a config that is elsewhere, or not on disk yet.
+    pub(crate) fn reserve(&mut self, path: &str, text: Arc<str>) -> FileId {
+        self.unwritten = Entry::holding(path.to_owned(), Content::new(path, text, Encoding::Utf8));
         FileId(self.entries.len() as u32)
     }
 
@@ -64,7 +82,7 @@ impl Files {
 
     pub fn in_memory<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let entry = |(path, text): (&str, &str)| {
-            Entry::holding(path.to_owned(), Ok((text.into(), Encoding::Utf8)))
+            Entry::holding(path.to_owned(), Content::new(path, text.into(), Encoding::Utf8))
         };
         Self { entries: sorted(files.into_iter().map(entry)), ..Self::default() }
     }
@@ -110,10 +128,10 @@ impl Files {
     }
 
     /// The decoded text without its byte order mark, or why it cannot be read. It is kept, so that
-    /// positions stay true for the whole run.
+    /// positions stay true for the whole run. Of a notebook or a component, it is only the code.
     pub fn text(&self, file: FileId) -> Result<&Arc<str>, &str> {
         let content = self.entry(file).content.get_or_init(|| self.read(file));
-        content.as_ref().map(|(text, _)| text).map_err(String::as_str)
+        content.as_ref().map(|content| &content.text).map_err(String::as_str)
     }
 
     /// The text, if `wanted` says so. Only then is it kept, as most files turn out to hold no prompt.
@@ -127,7 +145,7 @@ impl Files {
             return self.text(file).map(|text| wanted(text).then_some(text));
         }
         let read = self.read(file);
-        if read.as_ref().is_ok_and(|(text, _)| !wanted(text)) {
+        if read.as_ref().is_ok_and(|content| !wanted(&content.text)) {
             return Ok(None);
         }
         content.get_or_init(|| read);
@@ -143,16 +161,18 @@ impl Files {
     /// How a file that was read stores its text. Decoding loses nothing, so encoding its text gives
     /// the bytes that were read.
     pub fn encoding(&self, file: FileId) -> Encoding {
-        match self.entry(file).content.get() {
-            Some(Ok((_, encoding))) => *encoding,
-            _ => Encoding::Utf8,
-        }
+        self.content(file).map_or(Encoding::Utf8, |content| content.encoding)
+    }
+
+    /// Whether its text is only the code in it, and so must never be written in its place.
+    pub fn is_embedded(&self, file: FileId) -> bool {
+        embedded::extractor(self.path(file)).is_some()
     }
 
     /// Lets analysis see `text` in place of the file, which is not written.
     pub fn overlay(&mut self, file: FileId, text: impl Into<Arc<str>>) {
-        let content = Ok((text.into(), self.encoding(file)));
-        let entry = Entry::holding(self.path(file).to_owned(), content);
+        let content = Content { text: text.into(), encoding: self.encoding(file), origins: vec![] };
+        let entry = Entry::holding(self.path(file).to_owned(), Ok(content));
         *self.entries.get_mut(file.0 as usize).unwrap_or(&mut self.unwritten) = entry;
     }
 
@@ -169,6 +189,19 @@ impl Files {
         let line = starts.partition_point(|&start| start as usize <= offset);
         let column = text[starts[line - 1] as usize..offset].chars().count() + 1;
         Position { line: line as u32, column: column as u32 }
+    }
+
+    /// The position in the file as it is saved, which in a notebook is not that in its text.
+    pub fn saved_position(&self, file: FileId, offset: u32) -> Position {
+        let text = self.text_or_empty(file);
+        let end = text.floor_char_boundary(offset as usize);
+        let origins = self.content(file).map_or(&[][..], |content| &content.origins);
+        match origins[..origins.partition_point(|&(start, _)| start <= end)].last() {
+            Some(&(start, Position { line, column })) => {
+                Position { line, column: column + text[start..end].chars().count() as u32 }
+            }
+            None => self.position(file, offset),
+        }
     }
 
     /// Where a line stands, without its line end. Lines count from 1.
@@ -191,8 +224,13 @@ impl Files {
         })
     }
 
-    fn read(&self, file: FileId) -> Result<(Arc<str>, Encoding), String> {
-        decode::read(&self.root.join(self.path(file)))
+    fn read(&self, file: FileId) -> Result<Content, String> {
+        let (text, encoding) = decode::read(&self.root.join(self.path(file)))?;
+        Content::new(self.path(file), text, encoding)
+    }
+
+    fn content(&self, file: FileId) -> Option<&Content> {
+        self.entry(file).content.get()?.as_ref().ok()
     }
 
     fn entry(&self, file: FileId) -> &Entry {

@@ -15,6 +15,7 @@ use crate::project::Project;
 pub(super) fn obstacle(project: &Project, file: FileId) -> Option<String> {
     let why = match place(project, file).canonicalize() {
         _ if !project.is_selected(file) => "is not among the paths given",
+        _ if project.files.is_embedded(file) => "holds more than code",
         Ok(real) if !project.root.canonicalize().is_ok_and(|root| real.starts_with(root)) => {
             "lies outside the project"
         }

@@ -158,8 +158,9 @@ pub struct Template {
 /// The language of a source file, by its name.
 pub fn language_of(path: &str) -> Option<Language> {
     match extension(path).as_str() {
-        "py" | "pyw" => Some(Language::Python),
-        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Some(Language::TypeScript),
+        "py" | "pyw" | "ipynb" => Some(Language::Python),
+        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte"
+        | "astro" => Some(Language::TypeScript),
         "go" => Some(Language::Go),
         "rs" => Some(Language::Rust),
         _ => None,

@@ -8,7 +8,7 @@ use anyhow::{Context, bail};
 use super::{Project, Selection};
 use crate::base::Globs;
 use crate::config::{Config, ConfigFile, file as config_file};
-use crate::files::decode::NOT_REGULAR;
+use crate::files::decode::{self, NOT_REGULAR};
 use crate::files::walk::{Listing, Walker};
 use crate::files::{Files, kinds, relative};
 
@@ -114,8 +114,12 @@ fn open(
     let config_file = match &config_path {
         Some(path) => files.find(&inside(path)),
         // Anywhere but at a git root, a new config would move the root of the project.
-        None => root.join(".git").exists().then(|| files.reserve(config_file::NAMES[0])),
+        None => root.join(".git").exists().then(|| files.reserve(config_file::NAMES[0], "".into())),
     };
+    let config_source = config_path.as_ref().map(|path| {
+        let text = || decode::read_named(path).unwrap_or_default();
+        config_file.unwrap_or_else(|| files.reserve(&inside(path), text()))
+    });
     let mut folders: Vec<_> = targets.folders.iter().map(|path| as_prefix(inside(path))).collect();
     // A change to the config can break any prompt.
     if config_path.is_some_and(|path| targets.files.contains(&path)) {
@@ -128,7 +132,7 @@ fn open(
     };
     let nested = nested.into_iter().filter(|prefix| selection.covers(prefix));
     let nested = nested.map(|prefix| root.join(prefix.trim_end_matches('/'))).collect();
-    Ok((Project { root, config, config_file, files, selection }, nested))
+    Ok((Project { root, config, config_file, config_source, files, selection }, nested))
 }
 
 fn list(walker: &Walker, targets: &Targets, changed: bool) -> Listing {

@@ -18,6 +18,8 @@ pub struct Project {
     pub config: Config,
     /// The file that holds the config, or would, if a fix may write to it.
     pub config_file: Option<FileId>,
+    /// The file that the config was read from, wherever it lies.
+    pub config_source: Option<FileId>,
     pub files: Files,
     selection: Selection,
 }
@@ -45,6 +47,7 @@ impl Project {
             root: PathBuf::new(),
             config: Config::default(),
             config_file: None,
+            config_source: None,
             files: Files::in_memory(files),
             selection: Selection { folders: vec![String::new()], ..Selection::default() },
         }

@@ -60,7 +60,7 @@ impl Overrides {
 }
 
 impl Request {
-    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|path| path.trim_start_matches("./"))
     }
 }

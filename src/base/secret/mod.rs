@@ -331,7 +331,12 @@ mod tests {
 
     #[test]
     fn random_text_is_masked_anywhere_but_not_reported() {
-        for key in [RANDOM, "QhTzPxKmRbWcNdVfHsJk", "0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e"] {
+        for key in [
+            RANDOM,
+            "QhTzPxKmRbWcNdVfHsJk",
+            "Iy7YiQw/sMPro+K2m/Xq9TzB4e",
+            "0f3a9c1e7b2d4f6a8c0e1b3d5f7a9c2e",
+        ] {
             assert_masked_between_marks(&format!("Send «{key}» along"));
             assert_masked_between_marks(&format!("https://host/hooks/«{key}»"));
             assert_eq!(find(key), []);

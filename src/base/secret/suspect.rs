@@ -73,7 +73,7 @@ impl Scan<'_> {
         let is_odd = is_value && is_odd(written);
         let is_in_query = word.start < self.url_end && text[..word.start].ends_with('=');
         if is_odd && (is_near || is_in_query)
-            || is_value && is_random(written) && !self.is_identifier(written)
+            || is_value && self.is_random(&word) && !self.is_identifier(written)
         {
             let end =
                 word.end + run(&text[word.end..], |c| is_bare_value(c) && !"&]}>".contains(c));
@@ -148,6 +148,17 @@ impl Scan<'_> {
             before.ends_with(':') && self.previous != "mailto" || before.ends_with("://");
         let length = self.text[word.clone()].rfind('@').filter(|_| is_placed)?;
         Some(word.start..word.start + length)
+    }
+
+    fn is_random(&self, word: &Range<usize>) -> bool {
+        // In Base64, `/` and `+` are letters too.
+        let near = bounded(&self.text[word.start..], LONGEST_WORD);
+        let base64 = &near[..run(near, |c| c.is_ascii_alphanumeric() || c == '/' || c == '+')];
+        pieces(&self.text[word.clone()]).any(is_random)
+            || base64.len() >= 24
+                && base64.contains(char::is_uppercase)
+                && is_random(base64)
+                && pieces(base64).take(1).chain([base64]).all(is_wordless)
     }
 
     /// As in `trace id: VALUE` and `req_VALUE`, which `replay` is asked to show.
@@ -383,16 +394,12 @@ fn is_odd(word: &str) -> bool {
         && (pieces(word).any(is_odd) || is_mixed(word) && (has_symbol || strewn(word) >= 3))
 }
 
-fn is_random(word: &str) -> bool {
-    let is_random = |piece: &str| {
-        let has = |test: fn(&u8) -> bool| piece.as_bytes().iter().any(test);
-        let has_both_cases = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase);
-        match piece.len() {
-            0..10 => false,
-            10..20 => has_both_cases && strewn(piece) >= 2 && is_wordless(piece),
-            _ if has_both_cases => strewn(piece) >= 3 || is_wordless(piece),
-            length => length >= 32 && strewn(piece) >= 3,
-        }
-    };
-    word.len() >= 10 && pieces(word).any(is_random)
+fn is_random(piece: &str) -> bool {
+    let has_cases = || piece.contains(char::is_lowercase) && piece.contains(char::is_uppercase);
+    match piece.len() {
+        0..10 => false,
+        10..20 => has_cases() && strewn(piece) >= 2 && is_wordless(piece),
+        _ if has_cases() => strewn(piece) >= 3 || is_wordless(piece),
+        length => length >= 32 && strewn(piece) >= 3,
+    }
 }

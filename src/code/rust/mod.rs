@@ -8,8 +8,11 @@ mod macros;
 mod patterns;
 mod types;
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use tree_sitter::Node;
 
 use super::builder::{Builder, Walk};
@@ -32,13 +35,40 @@ pub fn lower(builder: Builder) -> Result<Module, Problem> {
     let mut grammar = Grammar::new(tree_sitter_rust::LANGUAGE);
     let stretches = outside_test_modules(source);
     let mut tree = grammar.parse(source, &stretches, "");
-    if stretches.len() > 1 && tree.root_node().has_error() {
-        tree = grammar.parse(source, std::slice::from_ref(&(0..source.len())), "");
+    if tree.root_node().has_error() {
+        tree = grammar.parse(&respelt(source), std::slice::from_ref(&(0..source.len())), "");
     }
     let mut rust = Rust { builder, grammar, own_type: None, roots: Vec::new() };
     rust.check(&tree, Rust::is_gap)?;
     let body = rust.statements(tree.root_node(), None);
     rust.builder.finish(body)
+}
+
+/// `source` at the same length, without what is valid Rust and unknown to the grammar.
+fn respelt(source: &str) -> Cow<'_, str> {
+    static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
+        let patterns = [
+            // In an `unsafe extern` block.
+            r"\b(safe) +(?:fn|static) ",
+            r"\b(unsafe) +static ",
+            // Before a field of a pattern, a closure's parameter or an item of a tuple.
+            r"[,({|]\s*(#\[(?:cfg|allow|expect)\([^\]]*\)\])",
+            // `Point { x, .. } = point;`
+            r",\s*(\.\.)\s*\}\s*= ",
+            // The start of a macro's name that is also a keyword or type.
+            r"\b(t)ry!|\b(s)tr!|\b([uif])[0-9]+!",
+        ];
+        Regex::new(&patterns.join("|")).expect("a test builds it")
+    });
+    UNKNOWN.replace_all(source, |found: &Captures| {
+        let mut text = found[0].to_owned();
+        for part in found.iter().skip(1).flatten() {
+            let start = part.start() - found.get_match().start();
+            let stand_in = if part.len() == 1 { "_" } else { " " };
+            text.replace_range(start..start + part.len(), &stand_in.repeat(part.len()));
+        }
+        text
+    })
 }
 
 /// Test modules are often half of a file, and parsing is slow, so they are found by their layout.
@@ -67,12 +97,17 @@ fn starts_item(rest: &str) -> bool {
 }
 
 impl Rust<'_> {
-    /// The grammar refuses some tokens that macros may take, and `for<'a>` in a sum of bounds.
+    /// The grammar refuses some tokens that macros may take, and some bounds and generic arguments,
+    /// which hold no values.
     fn is_gap(&self, path: &[Node]) -> bool {
         let [.., parent, fault] = path else { return false };
         let is_in_macro = |node: &Node| matches!(node.kind(), "token_tree" | "macro_definition");
         let is_bound = !parent.is_error() && self.written(*fault).contains("for<");
+        let is_generic = |node: &Node| {
+            matches!(node.kind(), "where_clause" | "type_parameters" | "type_arguments")
+        };
         fault.is_error() && (is_bound || path.iter().any(is_in_macro))
+            || path.iter().any(is_generic)
     }
 }
 

@@ -26,7 +26,7 @@ struct TypeScript<'a> {
 pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
     let allocator = Allocator::default();
     let source_type = match extension {
-        "ts" | "mts" | "cts" => SourceType::ts(),
+        "ts" | "mts" | "cts" | "vue" | "svelte" | "astro" => SourceType::ts(),
         "tsx" => SourceType::tsx(),
         _ => SourceType::jsx(),
     };
@@ -40,8 +40,8 @@ pub fn lower(builder: Builder, extension: &str) -> Result<Module, Problem> {
         parser.with_options(options).parse()
     };
     let mut parsed = parse(source_type);
-    // Many tools accept types in a `.js` file.
-    if parsed.panicked && source_type.is_javascript() {
+    // Many tools accept types in a `.js` file, and a Vue script may hold JSX.
+    if parsed.panicked && (source_type.is_javascript() || extension == "vue") {
         parsed = parse(SourceType::tsx());
     }
     // The errors that the parser gets past, such as a misplaced modifier, leave the tree whole.

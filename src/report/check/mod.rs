@@ -68,7 +68,8 @@ impl<'a> Report<'a> {
 
 impl Place {
     fn new(files: &Files, span: Span) -> Self {
-        let [start, end] = [span.start, span.end].map(|offset| files.position(span.file, offset));
+        let [start, end] =
+            [span.start, span.end].map(|offset| files.saved_position(span.file, offset));
         Self {
             path: files.shown(span.file),
             line: start.line,

@@ -1,8 +1,10 @@
 //! YAML, JSON and TOML files, told apart by their keys.
 
 use super::{Source, crewai, dify, langchain, maps, n8n, semantic_kernel};
+use crate::files::kinds::speaks_of_prompts;
 use crate::template::detect::{Sign, is_chart, is_sentence, may_hold_prompts, words};
 use crate::template::syntax::cursor::Parsed;
+use crate::template::syntax::{Syntax, guess};
 use crate::template::tree::{self, Format, Node};
 
 /// Reads the file's prompts if it has the format's keys, and says whether it did.
@@ -15,7 +17,12 @@ pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
     let parsed = match tree::parse_templated(format, source.raw, source.file) {
         Ok(parsed) => parsed,
         Err(problem) if looks_like_prompts(source) => return Err(problem),
-        Err(_) => return Ok(()),
+        Err(problem) => {
+            if speaks_of_prompts(source.raw) && !is_chart(source.raw) {
+                source.document.gaps.push(problem);
+            }
+            return Ok(());
+        }
     };
     let root = &parsed.root;
     let is_other = root.fields().any(|(key, value)| {
@@ -33,7 +40,9 @@ pub(super) fn read(source: &mut Source, format: Format) -> Parsed<()> {
 /// For a file that does not parse, and so cannot show its keys.
 fn looks_like_prompts(source: &Source) -> bool {
     let has_keys = || may_hold_prompts(Sign::None, source.raw) || source.raw.contains("\"role\"");
+    let is_template = || speaks_of_prompts(source.raw) && guess(source.raw) != Syntax::Plain;
     source.candidate.sign == Sign::Certain
+        || !is_chart(source.raw) && is_template()
         || source.is_signed()
             && !is_chart(source.raw)
             && (has_keys() || !source.path().ends_with(".json"))

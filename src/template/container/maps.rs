@@ -7,15 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Source, messages, model_at, roles, template};
 use crate::base::Span;
-use crate::form::Template;
+use crate::form::{Problem, Template};
 use crate::model::{Extent, Role};
-use crate::template::Syntax;
 use crate::template::detect::{Naming, addresses_model, is_prose, is_sentence, split_words, words};
 use crate::template::syntax::cursor::Parsed;
 use crate::template::syntax::{guess, make};
 use crate::template::tree::Node;
+use crate::template::{Document, Syntax};
 
-/// A longer list is a data set.
+/// A longer list is a data set, unless most of its items have placeholders.
 const MAX_LIST: usize = 60;
 /// Without placeholders, a shorter string under an ordinary key is a label or a message.
 const LONG_TEXT: usize = 200;
@@ -76,9 +76,39 @@ impl Walk<'_, '_> {
             self.map(node, &Place { model, ..place });
         } else if place.role == Role::System && is_lines(node) {
             self.add(node.items(), node.span, &place, Extent::Piece);
-        } else if node.items().len() <= MAX_LIST {
+        } else if self.is_data_set(node.items()) {
+            self.data_set(node, &place);
+        } else {
             self.list(node.items(), &place);
         }
+    }
+
+    fn is_data_set(&self, items: &[Node]) -> bool {
+        fn has_tags(node: &Node) -> bool {
+            node.as_str().is_some_and(is_templated_sentence) || node.children().any(has_tags)
+        }
+        let source = &self.source;
+        items.len() > MAX_LIST
+            && source.overrides.is_prompt.is_none()
+            && !source.reader.settings.named.contains(&source.file)
+            && items.iter().filter(|item| has_tags(item)).count() * 2 < items.len()
+    }
+
+    /// Leaves a gap if any item would have given a prompt.
+    fn data_set(&mut self, list: &Node, place: &Place) {
+        let mut document = std::mem::take(&mut self.source.document);
+        let holds_prompt = |item| {
+            self.list(slice::from_ref(item), place);
+            let Document { templates, problems, gaps } = &self.source.document;
+            templates.len() + problems.len() + gaps.len() > 0
+        };
+        if list.items().iter().any(holds_prompt) {
+            let message = format!(
+                "a list of over {MAX_LIST} items is taken for a data set; name the file, or list it under `templates`"
+            );
+            document.gaps.push(Problem { span: list.span, message });
+        }
+        self.source.document = document;
     }
 
     fn list(&mut self, items: &[Node], place: &Place) {
