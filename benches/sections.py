@@ -2,13 +2,16 @@
 
 import csv
 import json
+import os
+import signal
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from inputs import hook, logs, markers, plan, probe, source, templates
+from inputs import hook, logs, markers, plan, probe, record, source, templates
 from measure import Floor, Timing, at_most, faster, measure, row, run, table, within
 
 PEERS = ["ruff==0.17.8", "pcdlint==0.3.0", "promptcachelint==0.1.0"]
@@ -219,6 +222,47 @@ def probes(bench: Bench) -> Iterator[Floor]:
     yield Floor(f"The stand-in holds {crowd:,} calls at once", f"{held:,}", held >= crowd)
 
 
+def records(bench: Bench) -> Iterator[Floor]:
+    """`record`, between a client and an instant server on loopback."""
+
+    def recorded(path: str, kilobytes: int, count: int, *options: str) -> Timing:
+        command: list[str | Path] = [bench.binary, "record", "--format", "json", *options]
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, cwd=bench.scratch, stdout=pipe, stderr=pipe) as recorder:
+            assert recorder.stdout and recorder.stderr
+            port = int(next(it for it in recorder.stderr if b"=" in it).split(b":")[-1])
+            try:
+                seconds = record.first_byte(port, path, record.bodies(kilobytes, count))
+            finally:
+                os.kill(recorder.pid, signal.SIGINT)
+            assert json.load(recorder.stdout)["requests"] == count
+            peak = os.wait4(recorder.pid, 0)[2].ru_maxrss
+        return Timing(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+    many = bench.sized(100_000)
+    table("Recording", "Requests", "Direct", "Through `record`", "Times", "Memory")
+    with record.upstream() as port:
+        forward = ["--upstream", f"http://127.0.0.1:{port}"]
+
+        def compared(name: str, path: str, size: int, count: int, *options: str) -> list[Timing]:
+            direct = Timing(record.first_byte(port, path, record.bodies(size, min(count, 2000))))
+            ours = recorded(path, size, count, *options)
+            times = [f"{it.seconds * 1000:.2f} ms" for it in (direct, ours)]
+            row(name, *times, ours.times(direct), ours.memory)
+            return [ours, direct]
+
+        path, count = "/v1/messages", bench.sized(2000)
+        large = compared("200 KB, forwarded", path, 200, count, *forward)
+        compared("200 KB, forwarded, `--out`", path, 200, count, *forward, "--out", "log")
+        stream, _ = compared("A stream's first byte", f"{path}?stream", 8, 60, *forward)
+        forwarded, _ = compared(f"{many:,} of 8 KB, forwarded", path, 8, many, *forward)
+        offline, _ = compared(f"{many:,} of 8 KB, to the stand-in", path, 8, many)
+    yield at_most("200 KB through `record`", 2, *large)
+    yield within("A stream's first byte", stream, record.STREAM_SECONDS / 10)
+    peak = max(forwarded, offline, key=lambda timing: timing.megabytes)
+    yield Floor(f"{many:,} recorded requests: under 300 MB", peak.memory, peak.megabytes < 300)
+
+
 def trees(bench: Bench) -> Iterator[Floor]:
     """The Python repositories of `trees.tsv`, from the folder given with `--trees`."""
     if bench.trees is None:
@@ -287,6 +331,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Floor]]] = {
         replay,
         requests,
         probes,
+        records,
         trees,
     )
 }

@@ -80,6 +80,25 @@ def wrapped(time: str, body: dict[str, Any]) -> list[Any]:
     ]
 
 
+def exchanges() -> Iterator[bytes]:
+    """A path, a request and a response, between form feeds."""
+    text = "Now: 2030-01-02 03:04. Use the-fuzzers-key, password: hunter2!"
+    schema = {"type": "object", "properties": {"a": {"type": "array", "items": {"$ref": "#"}}}}
+    tool = {"name": "search", "parameters": schema}
+    call = {"type": "tool_use", "id": "toolu_1round2", "name": "search"}
+    turns = [{"role": "user", "content": text}, {"role": "assistant", "content": [call]}]
+    bodies = {
+        "/v1/messages": {"system": text, "messages": turns, "tools": [tool], "stream": True},
+        "/v1/chat/completions": {"messages": turns, "tools": [{"function": tool}]},
+        "/v1/responses": {"input": text, "tools": [tool], "tool_choice": "required"},
+        "/v1/models/m:streamGenerateContent": {"contents": [{"parts": [{"text": text}]}]},
+        "/v1/embeddings": {"input": [text], "dimensions": 4},
+    }
+    events = 'data: {"usage": {"input_tokens": 9}}\n\ndata: {"usageMetadata":{"tokenCount":0}}'
+    for path, body in bodies.items():
+        yield f"{path}\f{json.dumps(body)}\f{events}".encode()
+
+
 def write(target: str, inputs: list[bytes]) -> None:
     folder = FUZZ / "corpus" / target
     folder.mkdir(parents=True, exist_ok=True)
@@ -100,6 +119,7 @@ def main() -> None:
     write("templates", templates)
     write("fixer", fixable)
     write("logs", list(logs()))
+    write("requests", list(exchanges()))
     write(
         "scanners",
         sorted({line for _, text in found for line in text.splitlines()[1:] if len(line) < 200})[

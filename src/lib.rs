@@ -18,6 +18,7 @@ pub mod plan;
 pub mod probe;
 pub mod project;
 pub mod provider;
+pub mod record;
 pub mod replay;
 pub mod report;
 pub mod template;

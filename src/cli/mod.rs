@@ -5,6 +5,7 @@ mod explain;
 mod fix;
 mod plan;
 mod probe;
+mod record;
 mod replay;
 mod shared;
 
@@ -32,6 +33,8 @@ enum Command {
     Plan(plan::Arguments),
     /// Play request logs through the provider's cache rules
     Replay(replay::Arguments),
+    /// Run a program against a stand-in or through a proxy, and replay its requests
+    Record(record::Arguments),
     /// Test a running application's own caches
     Probe(probe::Arguments),
     /// Describe a rule, or list them all
@@ -63,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => shared::in_pool(|| check::run(arguments)),
         Command::Plan(arguments) => shared::in_pool(|| plan::run(arguments)),
         Command::Replay(arguments) => shared::in_pool(|| replay::run(arguments)),
+        Command::Record(arguments) => shared::in_pool(|| record::run(arguments)),
         Command::Probe(arguments) => probe::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Completions { shell } => completions(shell),

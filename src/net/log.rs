@@ -77,7 +77,11 @@ impl LogFile {
             Value::String(text) => *text = self.masked(text, name, keys),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item, name, keys)),
             Value::Object(fields) => {
-                fields.iter_mut().for_each(|(name, field)| self.mask(field, name, keys));
+                let mask = |(name, mut field): (String, Value)| {
+                    self.mask(&mut field, &name, keys);
+                    (self.masked(&name, "", keys), field)
+                };
+                *fields = std::mem::take(fields).into_iter().map(mask).collect();
             }
             _ => {}
         }

@@ -9,8 +9,13 @@ use crate::provider::{Automatic, Fact, Markers, Model, Overflow, Section, TtlOrd
 /// Stands in a provider's `resets` for images appearing or disappearing anywhere in a request.
 const IMAGES: &str = "images";
 /// Fields that point to a part of the prompt which the provider stores, and the log lacks.
-const STORED_CONTEXT: [&str; 4] =
-    ["previous_response_id", "conversation", "cachedContent", "cached_content"];
+const STORED_CONTEXT: [&str; 5] = [
+    "previous_response_id",
+    "thread.previous_message_id",
+    "conversation",
+    "cachedContent",
+    "cached_content",
+];
 
 /// What many requests have in common, and is stored once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

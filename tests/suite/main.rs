@@ -16,6 +16,8 @@ mod plan;
 mod probe;
 mod providers;
 mod readme;
+#[cfg(unix)]
+mod record;
 mod replay;
 mod reports;
 mod rule_properties;
