@@ -15,9 +15,12 @@ pub struct Replacement {
 }
 
 impl Replacement {
-    /// The file must exist. It keeps its mode and owner, and a link to it stays a link.
+    /// The file must exist. It keeps its mode and owner, and a symbolic link to it stays a link.
     pub fn prepare(path: &Path, bytes: &[u8]) -> io::Result<Self> {
         let path = path.canonicalize()?;
+        if Self::would_break_a_link(&path) {
+            return Err(io::Error::other("it has another hard link that would keep the old text"));
+        }
         let mut copy =
             tempfile::Builder::new().prefix(COPY_PREFIX).tempfile_in(path.with_file_name(""))?;
         copy.as_file_mut().write_all(bytes)?;
@@ -44,6 +47,15 @@ impl Replacement {
         copy.as_file_mut().write_all(bytes)?;
         copy.as_file().sync_all()?;
         Ok(Self { copy: copy.into_temp_path(), path })
+    }
+
+    /// Whether the file has other names, which a new file in its place would leave behind.
+    pub fn would_break_a_link(path: &Path) -> bool {
+        #[cfg(unix)]
+        let names = |it: std::fs::Metadata| std::os::unix::fs::MetadataExt::nlink(&it);
+        #[cfg(not(unix))]
+        let names = |_| 1;
+        path.metadata().map(names).is_ok_and(|names| names > 1)
     }
 
     pub fn commit(self) -> io::Result<()> {

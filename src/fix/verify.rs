@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::wording::Wording;
 use crate::base::FileId;
 use crate::check;
-use crate::model::{Facts, Finding, Part, PartKind, Prompt, Severity, Usage};
+use crate::model::{Facts, Finding, Prompt, Severity};
 use crate::project::Project;
 
 /// What identifies a finding when text moves.
@@ -20,11 +20,15 @@ pub struct State {
     /// Warnings and errors.
     pub findings: Vec<Finding>,
     counts: BTreeMap<Key, (usize, Severity)>,
-    prompts: BTreeMap<PromptId, usize>,
+    /// Each prompt's index, and its wording if a template has a part in it.
+    prompts: BTreeMap<PromptId, (usize, Option<Wording>)>,
 }
 
-/// Something that got worse, and the files that may be to blame.
+/// Something that got worse.
 pub struct Harm {
+    /// The file and the symbol of the prompt that suffers, if it is one.
+    pub prompt: Option<(FileId, String)>,
+    /// The files that may be to blame.
     pub files: BTreeSet<FileId>,
     pub reason: String,
 }
@@ -42,14 +46,12 @@ impl State {
             let (count, gravest) = counts.entry(key(finding)).or_insert((0, finding.severity));
             (*count, *gravest) = (*count + 1, finding.severity.max(*gravest));
         }
-        let mut prompts = BTreeMap::new();
-        for (index, prompt) in analysis.prompts.iter().enumerate() {
-            let file = prompt.span.file;
-            let last = prompts.range((file, 0)..(file, usize::MAX)).next_back();
-            prompts.insert(
-                (file, last.map_or(0, |(&(_, place), _): (&PromptId, _)| place + 1)),
-                index,
-            );
+        let wordings: Vec<_> =
+            analysis.prompts.par_iter().map(|prompt| Wording::of(prompt, &project.files)).collect();
+        let (mut prompts, mut in_file) = (BTreeMap::new(), BTreeMap::new());
+        for (index, (prompt, wording)) in analysis.prompts.iter().zip(wordings).enumerate() {
+            let place = in_file.entry(prompt.span.file).and_modify(|it| *it += 1).or_insert(0);
+            prompts.insert((prompt.span.file, *place), (index, wording));
         }
         Self { analysis, findings, counts, prompts }
     }
@@ -59,11 +61,15 @@ impl State {
     }
 
     pub fn prompt(&self, id: PromptId) -> Option<&Prompt> {
-        Some(&self.analysis.prompts[*self.prompts.get(&id)?])
+        Some(&self.analysis.prompts[self.prompts.get(&id)?.0])
+    }
+
+    pub fn wording(&self, id: PromptId) -> Option<&Wording> {
+        self.prompts.get(&id)?.1.as_ref()
     }
 
     pub fn prompts(&self) -> impl Iterator<Item = (PromptId, &Prompt)> {
-        self.prompts.iter().map(|(&id, &index)| (id, &self.analysis.prompts[index]))
+        self.prompts.iter().map(|(&id, it)| (id, &self.analysis.prompts[it.0]))
     }
 
     /// What is worse than it was `before`. `moved` holds the files in which text changed places.
@@ -76,51 +82,28 @@ impl State {
                 .is_none_or(|it| it.0 < self.count(&key) || it.1 < finding.severity)
         };
         let added = self.findings.iter().filter(is_new).map(|finding| Harm {
+            prompt: Some((finding.primary.span.file, finding.symbol.clone())),
             files: finding.labels().map(|label| label.span.file).collect(),
             reason: format!("it would give {}, since {}", finding.rule, finding.message),
         });
         let skipped: BTreeSet<_> = before.analysis.failures().map(|it| it.file).collect();
         let broken = self.analysis.failures().filter(|it| !skipped.contains(&it.file));
         let broken = broken.map(|it| Harm {
+            prompt: None,
             files: [it.file].into(),
             reason: format!("the result would not parse: {}", it.reason),
         });
-        let reworded = before.prompts.par_iter().filter_map(|(&id, &index)| {
-            let old = &before.analysis.prompts[index];
-            let files: BTreeSet<_> = old
-                .parts
-                .iter()
-                .map(|part| part.span.file)
-                .filter(|file| moved.contains(file))
-                .collect();
-            let same =
-                files.is_empty() || self.prompt(id).is_some_and(|new| wording(new) == wording(old));
-            (!same).then(|| Harm {
+        let reworded = before.prompts().filter_map(|(id, old)| {
+            let files = old.parts.iter().map(|part| part.span.file);
+            let files: BTreeSet<_> = files.filter(|file| moved.contains(file)).collect();
+            let reason =
+                before.wording(id).filter(|_| !files.is_empty())?.lost_in(self.wording(id))?;
+            Some(Harm {
+                prompt: Some((id.0, old.symbol.clone())),
                 files,
-                reason: "the move would join lines, or change their role".to_owned(),
+                reason: reason.to_owned(),
             })
         });
-        broken.chain(reworded.collect::<Vec<_>>()).chain(added).collect()
+        broken.chain(reworded).chain(added).collect()
     }
-}
-
-/// A digest of the lines that each role gets, whatever their order: with every branch taken, and
-/// with none.
-fn wording(prompt: &Prompt) -> [u64; 2] {
-    let block = |parts: &[Part], with_scopes: bool| {
-        let mut text = String::new();
-        for part in parts.iter().filter(|part| with_scopes || part.scope.is_none()) {
-            match &part.kind {
-                PartKind::Text(fixed) => text += fixed.as_str(),
-                PartKind::Value(value) if value.usage == Usage::Printed => text += &value.name,
-                _ => {}
-            }
-        }
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-        let role = prompt.role(&parts[0]) as u64;
-        lines.map(|line| xxh3_64_with_seed(line.as_bytes(), role)).fold(0, u64::wrapping_add)
-    };
-    let blocks = || prompt.parts.chunk_by(|a, b| a.block == b.block);
-    [true, false]
-        .map(|scopes| blocks().map(|parts| block(parts, scopes)).fold(0, u64::wrapping_add))
 }

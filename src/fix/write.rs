@@ -20,6 +20,9 @@ pub(super) fn obstacle(project: &Project, file: FileId) -> Option<String> {
             "lies outside the project"
         }
         Ok(real) if real.metadata().is_ok_and(|it| it.permissions().readonly()) => "is read-only",
+        Ok(real) if Replacement::would_break_a_link(&real) => {
+            "has another hard link that would keep the old text"
+        }
         _ => return None,
     };
     Some(format!("the fix belongs in {}, which {why}", project.files.shown(file)))

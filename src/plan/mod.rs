@@ -5,6 +5,7 @@
 mod arrange;
 mod choose;
 mod draft;
+pub mod enclosures;
 mod layout;
 mod lines;
 pub mod paragraphs;

@@ -1,9 +1,9 @@
 //! Puts the breakpoints that comments and the config declare into a prompt.
 
 use super::config::DeclaredBreakpoint;
-use crate::base::Span;
+use crate::base::{FileId, Span};
 use crate::files::Files;
-use crate::files::directives::DirectiveKind;
+use crate::files::directives::{Directive, DirectiveKind};
 use crate::model::{
     Breakpoint, Extent, Origin, Part, PartKind, Placement, Prompt, Role, Spelling, Ttl,
 };
@@ -22,9 +22,11 @@ pub(super) fn insert(files: &Files, in_config: &[DeclaredBreakpoint], prompt: &m
     used.sort_unstable();
     used.dedup();
     for file in used {
-        let comments = files.directives(file).iter().filter_map(|it| match &it.kind {
-            DirectiveKind::Breakpoint { ttl } => Some((it.span, ttl)),
-            _ => None,
+        let comments = within_reach(files.directives(file), prompt, file).iter().filter_map(|it| {
+            match &it.kind {
+                DirectiveKind::Breakpoint { ttl } => Some((it.span, ttl)),
+                _ => None,
+            }
         });
         for (span, ttl) in comments.take(MOST_COMMENTS) {
             if let Some(index) = comment_position(prompt, span, files.text_or_empty(file)) {
@@ -42,6 +44,20 @@ pub(super) fn insert(files: &Files, in_config: &[DeclaredBreakpoint], prompt: &m
             put(prompt, index, Span { start: end.end, ..end }, ttl);
         }
     }
+}
+
+/// Of a file with several prompts, only the comments in or next to this one, so that time is linear.
+fn within_reach<'d>(all: &'d [Directive], prompt: &Prompt, file: FileId) -> &'d [Directive] {
+    let spans = || prompt.parts.iter().map(|part| part.span).filter(|span| span.file == file);
+    let (Some(start), Some(end)) =
+        (spans().map(|it| it.start).min(), spans().map(|it| it.end).max())
+    else {
+        return all;
+    };
+    let is_one_of_many = file == prompt.span.file && !prompt.symbol.is_empty();
+    let [first, last] = [start, end].map(|at| all.partition_point(|it| it.span.start < at));
+    let near = first.saturating_sub(NEARBY_WORDS)..all.len().min(last + NEARBY_WORDS);
+    if is_one_of_many { &all[near] } else { all }
 }
 
 /// How many parts stand above the comment. A comment that is itself prompt text splits its part.

@@ -7,20 +7,25 @@ use prefixlint::project::Project;
 /// Puts each body in the frame, and compares the fixed file with the expected body in that frame.
 /// An expected body that starts with `!` is a part of the reason why there is no fix.
 fn assert_fixes(path: &str, frame: &str, cases: &[(&str, &str)]) {
+    assert_fixes_among(&[("go.mod", "module app\n\ngo 1.24.1\n")], path, frame, cases);
+}
+
+/// The same in a project whose other files must stay as they are.
+fn assert_fixes_among(others: &[(&str, &str)], path: &str, frame: &str, cases: &[(&str, &str)]) {
     let mut failures = Vec::new();
     for (before, after) in cases {
         let text = frame.replace("BODY", before);
-        let mut project =
-            Project::in_memory([(path, text.as_str()), ("go.mod", "module app\n\ngo 1.24.1\n")]);
+        let mut project = Project::in_memory([&[(path, text.as_str())], others].concat());
         let findings = whole_project(&project, None).1;
         let fixed = fix::run(&mut project, &findings, Options { unsafe_fixes: false, model: None });
-        let result = project.files.text_or_empty(project.files.find(path).unwrap());
+        let file = project.files.find(path).unwrap();
+        let result = project.files.text_or_empty(file);
         let reasons: Vec<_> = fixed.declined.iter().map(|declined| &declined.1).collect();
         let holds = match after.strip_prefix('!') {
             Some(reason) => result == text && reasons.iter().any(|it| it.contains(reason)),
-            None => result == frame.replace("BODY", after),
+            None => result == frame.replace("BODY", after) && reasons.is_empty(),
         };
-        if !holds {
+        if !holds || fixed.originals.keys().any(|&it| it != file) {
             failures.push(format!("{before}\n{reasons:?}\n{result}"));
         }
     }
@@ -53,8 +58,33 @@ fn python() {
             ),
             ("text = ', '.join(str(t) for t in things)", "!may not be sortable"),
             ("text = ', '.join(e.name for e in os.scandir('d'))", "!"),
-            ("sorted = 1; text = ', '.join(tags)", "!no single right way"),
-            ("text = tags", "!no single right way"),
+            ("sorted = 1; text = ', '.join(tags)", "!means something else"),
+            ("text = tags", "!no place is sure"),
+            ("text = ', '.join(things)", "text = ', '.join(sorted(things))"),
+            (
+                "text = ', '.join((tags | {'a'}) - {'b'})",
+                "text = ', '.join(sorted((tags | {'a'}) - {'b'}))",
+            ),
+            ("text = ', '.join(list(tags)[:2])", "text = ', '.join(sorted(tags)[:2])"),
+            (
+                "a = ['Know these.', 'And more:']; a.extend(tags); text = '\\n'.join(a)",
+                "a = ['Know these.', 'And more:']; a.extend(sorted(tags)); text = '\\n'.join(a)",
+            ),
+            (
+                "text = ' '.join(tags) + ' '.join(os.listdir('d'))",
+                "text = ' '.join(sorted(tags)) + ' '.join(sorted(os.listdir('d')))",
+            ),
+            (
+                "sizes = [len(t) for t in tags]; text = ' '.join(tags)",
+                "sizes = [len(t) for t in sorted(tags)]; text = ' '.join(sorted(tags))",
+            ),
+            ("text = ' '.join(raw if raw else tags)", "!no place is sure"),
+            ("tags.add(None); text = ' '.join(str(t) for t in tags)", "!may not be sortable"),
+            (
+                "raw.keep(tags); text = ' '.join(f'{n} {t}' for n, t in enumerate(tags))",
+                "!numbered",
+            ),
+            ("data = raw.json(); text = json.dumps(data['a']); data[1] = 2", "!no place is sure"),
         ],
     );
 }
@@ -81,13 +111,15 @@ fn typescript() {
             ),
             (
                 "const all = await readdir('d'); const text = all.map((f) => `- ${f}`).join();",
-                "const all = await readdir('d'); const text = Array.from(all).sort().map((f) => `- ${f}`).join();",
+                "const all = (await readdir('d')).sort(); const text = all.map((f) => `- ${f}`).join();",
             ),
             (
                 "const text = JSON.stringify(await raw.json(), null, 2);",
                 "const text = JSON.stringify(await raw.json(), (_, value) => value?.constructor === Object \
              ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value, 2);",
             ),
+            ("const text = (await readdir('d').catch(() => [])).join();", "!no single right way"),
+            ("const text = fs.readdirSync('d', raw.options).join();", "!may not be sortable"),
             (
                 "const text = fs.readdirSync('d', { withFileTypes: true }).map((e) => e.name).join();",
                 "!",
@@ -162,7 +194,13 @@ fn rust() {
             (&joined("set.iter()"), &joined(&format!("set.iter(){set}.into_iter()"))),
             (
                 "let all: Vec<_> = map.iter().collect(); for (k, _) in &all { text.push_str(k); }",
-                "!",
+                &format!(
+                    "let all: Vec<_> = map.iter(){map}.into_iter().collect(); for (k, _) in &all {{ text.push_str(k); }}"
+                ),
+            ),
+            (
+                "let all = map.keys(); for k in all.clone() { text.push_str(k); }",
+                "!no single right way",
             ),
             (&joined("map.values()"), &joined(&format!("map.iter(){map}.into_values()"))),
         ],
@@ -170,22 +208,65 @@ fn rust() {
 }
 
 #[test]
-fn jinja() {
-    let code = "from jinja2 import Environment, FileSystemLoader\n\n\
-        def system_prompt(tags: set[str]):\n    \
-        return Environment(loader=FileSystemLoader('prompts')).get_template('system.j2').render(tags=tags)\n";
-    for (before, after) in [
+fn a_helper_or_caller_with_an_ordered_list_keeps_it() {
+    let helpers = "def bullets(items):\n    return '\\n'.join(f'- {it}' for it in items)\n\n\
+        def others(items):\n    return '\\n'.join(items - {'a'})\n";
+    let frame = "from helpers import bullets, others\n\n\
+        def system_prompt(tags: set[str]):\n    return 'You are a guide. ' + BODY\n";
+    let cases = [
+        ("bullets(['z', 'a']) + bullets(tags)", "bullets(['z', 'a']) + bullets(sorted(tags))"),
+        ("others(tags)", "!no place is sure"),
         (
-            "{% for tag in tags %}{{ tag }}{% endfor %}",
-            "{% for tag in tags | sort(case_sensitive=true) %}{{ tag }}{% endfor %}",
+            "', '.join(tags)\n\nsystem_prompt({'a', 'b'})\nsystem_prompt(['z', 'a'])",
+            "!no place is sure",
         ),
-        ("{{ tags | join(', ') }}", "{{ tags | sort(case_sensitive=true) | join(', ') }}"),
+    ];
+    assert_fixes_among(&[("helpers.py", helpers)], "app.py", frame, &cases);
+}
+
+#[test]
+fn fields_and_constants_of_other_files() {
+    let agent = "class Agent:\n    def __init__(self):\n        self.tags: set[str] = set()\n\nTAGS = {'a', 'b'}\n";
+    let frame = "from agent import TAGS, Agent\n\ndef system_prompt(agent: Agent):\n    \
+        return 'You are a guide. ' + ''.join(f'- {it}' for it in BODY)\n";
+    let cases = [("agent.tags", "sorted(agent.tags)"), ("TAGS", "sorted(TAGS)")];
+    assert_fixes_among(&[("agent.py", agent)], "app.py", frame, &cases);
+}
+
+#[test]
+fn a_go_package_decides_what_compiles() {
+    let frame = "package app\n\nfunc BuildSystemPrompt(m BODY) string {\n\ttext := \"You are a guide. \"\n\
+        \tfor _, v := range m {\n\t\ttext += v\n\t\tdrop()\n\t}\n\treturn text\n}\n";
+    for (other, declared, reason) in [
+        ("var maps = 1", "map[string]string", "!means something else"),
+        ("type slices int", "map[string]string", "!means something else"),
+        ("func drop() { delete(m, 1) }", "map[int]string", "!no single right way"),
+        ("", "map[*string]string", "!may not be sortable"),
+        ("", "map[float64]string", "!may not be sortable"),
+        ("", "map[[2]int]string", "!may not be sortable"),
+        ("type Key struct{ string }", "map[Key]string", "!may not be sortable"),
     ] {
-        let (path, text) = ("prompts/system.j2", format!("You are a guide to {before}.\n"));
-        let mut project = Project::in_memory([("app.py", code), (path, &text)]);
-        let findings = whole_project(&project, None).1;
-        let fixed = fix::run(&mut project, &findings, Options { unsafe_fixes: false, model: None });
-        let result = project.files.text_or_empty(project.files.find(path).unwrap());
-        assert_eq!(result, text.replace(before, after), "{findings:#?} {:?}", fixed.declined);
+        let other = format!("package app\n\n{other}\n");
+        let others = [("go.mod", "module app\n\ngo 1.23\n"), ("other.go", &other)];
+        assert_fixes_among(&others, "app.go", frame, &[(declared, reason)]);
+    }
+}
+
+#[test]
+fn a_set_for_a_template_is_sorted_where_it_is_given() {
+    let frame = "from jinja2 import Environment, FileSystemLoader\n\ndef system_prompt(tags: set[str]):\n    \
+        return Environment(loader=FileSystemLoader('prompts')).get_template('system.j2').render(BODY)\n";
+    let looped = "{% for tag in tags %}{{ tag }}{% endfor %}";
+    for (text, before, after) in [
+        (looped, "tags=tags", "tags=sorted(tags)"),
+        (
+            "{% if tags %}{{ tags | join(', ') }}{% endif %}",
+            "{'tags': tags}",
+            "{'tags': sorted(tags)}",
+        ),
+        (&format!("{looped}{{{{ tags.union([]) | length }}}}"), "tags=tags", "!no place is sure"),
+    ] {
+        let text = format!("You are a guide to {text}.\n");
+        assert_fixes_among(&[("prompts/system.j2", &text)], "app.py", frame, &[(before, after)]);
     }
 }

@@ -72,6 +72,16 @@ fn the_mode_stays_and_a_read_only_file_is_left_alone() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_with_another_hard_link_is_left_alone() {
+    let sandbox = Sandbox::new(&[(PATH, WRONG)]);
+    fs::hard_link(sandbox.path(PATH), sandbox.path("copy")).unwrap();
+    let run = sandbox.run(ALL);
+    assert!(run.code == 1 && run.stderr.contains("hard link"), "{run:#?}");
+    assert_eq!([sandbox.read(PATH), sandbox.read("copy")], [WRONG; 2]);
+}
+
 #[test]
 fn a_file_that_changed_since_it_was_read_is_left_alone() {
     let sandbox = Sandbox::new(&[(PATH, "Someone else's edit.\n")]);
@@ -141,6 +151,10 @@ fn without_comments_the_config_declares_the_breakpoint() {
     let [wrong, right] = without_comments();
     for (before, after) in [
         (None, "breakpoints:\n  ENTRY\n"),
+        (
+            Some("breakpoints:\n- path: '*.txt'\n  ttl: 1h\n"),
+            "breakpoints:\n- before: \"search_results\"\n  path: '*.txt'\n  ttl: 1h\n",
+        ),
         (Some("# Ours\r\nexclude: [a]"), "# Ours\r\nexclude: [a]\r\nbreakpoints:\r\n  ENTRY\r\n"),
         (Some("breakpoints: # b\n- path: b\n"), "breakpoints: # b\nENTRY\n- path: b\n"),
         (Some("breakpoints:\nexclude: [a]\n"), "breakpoints:\n  ENTRY\nexclude: [a]\n"),
@@ -173,7 +187,7 @@ fn nothing_moves_when_the_config_cannot_take_the_entry() {
 #[test]
 fn a_short_partial_leaves_the_comment_to_its_includer() {
     let partial = "Give times in UTC.\n\nThe time is {{ current_time }}.\n";
-    let includer = "You are a guide.\n\n{% include '_clock.j2' %}\n";
+    let includer = "You are a guide.\n\n{% include '_clock.j2' %}\n\nBe brief.\n";
     let sandbox = Sandbox::new(&[(PATH, includer), ("prompts/_clock.j2", partial)]);
     assert_eq!(sandbox.run(ALL).code, 0);
     assert_eq!(sandbox.read("prompts/_clock.j2"), partial);
@@ -192,7 +206,7 @@ fn a_declined_fix_says_why_and_what_to_do() {
         (PATH, "You are a guide.\n\nIt is {{ current_time -}}\n\n.\n\nBe brief.\n".to_owned(), "join lines"),
         ("prompts/system.txt", WRONG.replace("{{ ", "{").replace(" }}", "}"), "too little fixed text"),
         ("app.py", python("', '.join(str(tag) for tag in tags)"), "may not be sortable"),
-        ("app.py", python("names"), "no single right way"),
+        ("app.py", python("names"), "no place is sure"),
     ] {
         let sandbox = Sandbox::new(&[(path, &text)]);
         let run = sandbox.run(ALL);

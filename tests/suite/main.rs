@@ -7,6 +7,7 @@ mod config;
 mod discovery;
 mod embedded;
 mod evaluator;
+mod fix_moves;
 mod fix_order;
 mod fixes;
 mod fixtures;

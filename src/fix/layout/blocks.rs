@@ -14,19 +14,25 @@ pub(super) fn split(request: &Request) -> Vec<Edit> {
 }
 
 fn split_block(request: &Request, first: usize) -> Option<Vec<Edit>> {
-    let (files, prompt) = (&request.subject.project.files, request.subject.prompt);
+    let prompt = request.subject.prompt;
     let span = prompt.parts[first].span;
     let path = request.path_to(span);
     let &[.., owner, string] = path.as_slice() else { return None };
     let text = string.text(request.source)?;
     let shown = |part: &Part| part.text().is_none_or(|it| !it.as_str().trim().is_empty());
     let part = first + prompt.parts[first..].iter().position(shown)?;
-    let passage = Passage::around(files, prompt, part, span.file)?;
+    let passage =
+        Passage::around(request.subject, part, span.file).filter(|it| !it.has_preamble)?;
     // No breakpoint is shared below the tenant's text, so the rest stays in one block.
     let class = |tier: Tier| rank(tier).min(rank(Tier::User));
-    let seams =
-        passage.paragraphs.windows(2).filter(|pair| class(pair[0].tier) != class(pair[1].tier));
-    let cuts = seams.map(|pair| offset_in(&text, pair[1].range.start));
+    let seams = (1..passage.paragraphs.len()).map(|at| passage.paragraphs.split_at(at));
+    let seams = seams.filter(|(above, below)| {
+        // Each string of a request is rendered alone.
+        let is_tied =
+            || above.iter().any(|ours| below.iter().any(|it| ours.tie_with(it).is_some()));
+        class(above[above.len() - 1].tier) != class(below[0].tier) && !is_tied()
+    });
+    let cuts = seams.map(|(_, below)| offset_in(&text, below[0].range.start));
     let ends: Vec<_> = cuts.chain([text.as_str().len()]).collect();
     let starts = [0].into_iter().chain(ends.iter().copied());
     let pieces: Vec<_> = starts.zip(&ends).map(|(start, &end)| text.slice(start..end)).collect();

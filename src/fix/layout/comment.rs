@@ -1,11 +1,11 @@
 //! Declares the breakpoint in a template that cannot hold the provider's own marker.
 
 use super::passage::Passage;
-use super::{Subject, config, hosts, varies};
+use super::{Subject, config, engine, hosts, varies};
 use crate::fix::edit::{Edit, Proposal, indentation, line_end, line_start};
 use crate::model::{Part, Tier};
 use crate::provider::tokens::estimate;
-use crate::template::{Syntax, syntax_of};
+use crate::template::Syntax;
 
 const DIRECTIVE: &str = "prefixlint: breakpoint";
 /// So much fixed text may always stand below a breakpoint, with the values that it explains.
@@ -16,7 +16,7 @@ const LEAD_IN_TOKENS: u32 = 100;
 const WORTH_AN_ENTRY: u32 = 200;
 
 pub(super) fn declare(subject: Subject) -> Proposal {
-    let (files, parts) = (&subject.project.files, &subject.prompt.parts);
+    let parts = &subject.prompt.parts;
     let Some(first) = parts.iter().position(varies) else { return Ok(Vec::new()) };
     let fixed = |parts: &[Part]| {
         parts.iter().filter_map(Part::text).map(|it| estimate(it.as_str())).sum::<u32>()
@@ -30,8 +30,11 @@ pub(super) fn declare(subject: Subject) -> Proposal {
                 .to_owned(),
         );
     }
+    if let Some(edit) = config::raise(subject, &parts[first]) {
+        return Ok(vec![edit]);
+    }
     let seams = hosts(subject, first).into_iter().filter_map(|file| {
-        let passage = Passage::around(files, subject.prompt, first, file)?;
+        let passage = Passage::around(subject, first, file)?;
         let seam = passage.paragraphs.iter().position(|it| it.tier != Tier::Static)?;
         let has_text_above = passage.paragraphs[..seam].iter().any(|it| it.fixed_tokens > 0);
         has_text_above.then_some((passage, seam))
@@ -44,21 +47,17 @@ pub(super) fn declare(subject: Subject) -> Proposal {
         .min_by_key(|it| !suits_this_prompt_alone(it))
         .ok_or("no fixed text stands apart from the value")?;
     let at = passage.paragraphs[seam].range.start;
-    let edit = match comment(
-        &passage,
-        at,
-        syntax_of(&subject.project.files, &subject.project.config.templates, passage.file),
-    ) {
-        Some(comment) => Edit::insert(passage.file, at, comment),
+    match engine::of(subject, &passage).and_then(|syntax| comment(&passage, at, syntax)) {
+        Some(comment) => Ok(vec![Edit::insert(passage.file, at, comment)]),
         None if fixed(&parts[..first]) < WORTH_AN_ENTRY => {
-            return Err("too little fixed text is left for a breakpoint of its own".to_owned());
+            Err("too little fixed text is left for a breakpoint of its own".to_owned())
         }
-        None => config::declare(subject, &parts[first]).ok_or(
-            "this syntax has no comment that could mark the end of the shared text; \
-             declare it under `breakpoints` in prefixlint.yaml",
-        )?,
-    };
-    Ok(vec![edit])
+        None => config::declare(subject, &parts[first]).ok_or_else(|| {
+            "no comment is known to suit its engine, to mark the end of the shared text; \
+             declare it under `breakpoints` in prefixlint.yaml"
+                .to_owned()
+        }),
+    }
 }
 
 /// A comment that renders as nothing, not even as an empty line.

@@ -1,10 +1,10 @@
 //! Finds a request's blocks in its YAML or JSON, and edits them in the style of the file.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::Subject;
-use crate::base::Span;
-use crate::files::Files;
+use crate::base::{FileId, Span};
 use crate::fix::edit::{Edit, indentation, line_end, line_start};
 use crate::model::{Origin, Role};
 use crate::provider::{Fallback, Match, Model, request};
@@ -15,46 +15,52 @@ pub struct Request<'a> {
     pub subject: Subject<'a>,
     pub model: Model,
     pub source: &'a str,
-    root: Node,
+    tree: Rc<(Format, Node)>,
 }
 
-fn parse(files: &Files, span: Span) -> Option<(Format, Node)> {
-    let format = Format::of_extension(files.path(span.file).rsplit_once('.')?.1)?;
-    Some((format, tree::parse(format, files.text_or_empty(span.file), span.file).ok()?))
+fn parse(Subject { project, parsed, .. }: Subject, file: FileId) -> Option<Rc<(Format, Node)>> {
+    let format = Format::of_extension(project.files.path(file).rsplit_once('.')?.1)?;
+    let root = || tree::parse(format, project.files.text_or_empty(file), file).ok();
+    parsed.trees.get(file, || Some((format, root()?).into()))
 }
 
 /// The nodes from the root down to the one that holds `span`.
 fn path_to(root: &Node, span: Span) -> Vec<&Node> {
     let start = Span { end: span.start + 1, ..span };
     let steps = std::iter::successors(Some(root), |node| {
-        let values = node.entries().iter().map(|entry| &entry.1);
-        node.items().iter().chain(values).find(|child| child.span.contains(start))
+        let is_before = |child: &Node| child.span.end <= span.start;
+        let (items, entries) = (node.items(), node.entries());
+        let item = items.get(items.partition_point(is_before));
+        let value = entries.get(entries.partition_point(|it| is_before(&it.1))).map(|it| &it.1);
+        // An alias or a merged key is out of the order of the file.
+        let mut likely_first = item.into_iter().chain(value).chain(node.children());
+        likely_first.find(|child| child.span.contains(start))
     });
     steps.collect()
 }
 
 /// The inside of the string that holds `span` in a data file, and whether its line ends are escapes.
-pub fn string_around(files: &Files, span: Span) -> Option<(Range<usize>, bool)> {
-    let (_, root) = parse(files, span)?;
-    let node = path_to(&root, span).pop()?;
-    let text = node.text(files.text_or_empty(span.file))?;
+pub fn string_around(subject: Subject, span: Span) -> Option<(Range<usize>, bool)> {
+    let tree = parse(subject, span.file)?;
+    let node = path_to(&tree.1, span).pop()?;
+    let text = node.text(subject.project.files.text_or_empty(span.file))?;
     Some((text.span().range(), matches!(node.kind, Kind::String(_, Style::DoubleQuoted))))
 }
 
 impl<'a> Request<'a> {
     pub fn of(subject: Subject<'a>) -> Option<Self> {
-        let Subject { project, prompt, model } = subject;
+        let Subject { project, prompt, model, .. } = subject;
         let model = Model::of(prompt, project.config.model_choice(model), Fallback::Cautious);
         let takes_markers = model.provider.markers.is_some() && model.matched != Match::Unknown;
         if prompt.origin != Origin::Request || !takes_markers {
             return None;
         }
-        let (_, root) = parse(&project.files, prompt.span).filter(|it| it.0 != Format::Toml)?;
-        Some(Self { subject, model, source: project.files.text_or_empty(prompt.span.file), root })
+        let tree = parse(subject, prompt.span.file).filter(|it| it.0 != Format::Toml)?;
+        Some(Self { subject, model, source: project.files.text_or_empty(prompt.span.file), tree })
     }
 
     pub fn path_to(&self, span: Span) -> Vec<&Node> {
-        path_to(&self.root, span)
+        path_to(&self.tree.1, span)
     }
 
     /// The list that holds the block or tool with `span` in it, and the index of that item.

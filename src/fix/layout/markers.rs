@@ -12,12 +12,19 @@ use crate::provider::{Marker, request};
 use crate::template::tree::Node;
 
 pub(super) fn write(request: &Request) -> Proposal {
-    let super::Subject { project, prompt, model } = request.subject;
+    let super::Subject { project, prompt, model, .. } = request.subject;
     let plan = Plan::new(prompt, project.config.planning(model));
     let opening =
         prompt.parts.iter().take_while(|it| matches!(prompt.role(it), Role::Tools | Role::System));
     let is_opening = |span: Span| opening.clone().any(|part| part.span.contains(span));
-    let planned = &plan.current.breakpoints;
+    // A marker covers its whole block, also a value that could not be split off.
+    let ends_its_block = |after: Span| {
+        let block = request.item_at(after).map(|(list, index)| list.items()[index].span);
+        let below = block.map_or(after, |it| Span { start: after.end, ..it });
+        !opening.clone().any(|part| below.contains(part.span) && super::varies(part))
+    };
+    let planned: Vec<_> =
+        plan.current.breakpoints.iter().filter(|it| ends_its_block(it.after)).collect();
     // A marker that the plan lacks stays if anything reads it, with a TTL that keeps the order.
     let kept = plan.written.breakpoints.iter().map(|written| {
         let next = planned.iter().find(|it| it.prefix_tokens >= written.prefix_tokens);

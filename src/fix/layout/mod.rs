@@ -4,17 +4,23 @@ mod blocks;
 mod comment;
 mod config;
 mod data;
+mod engine;
 mod markers;
 mod moves;
 mod passage;
 mod tags;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::edit::Proposal;
+use super::memo::Memo;
 use crate::base::{FileId, Span};
 use crate::model::{Evidence, Part, Prompt, Tier, Value};
 use crate::project::Project;
+use crate::template::Syntax;
+use crate::template::tree::{Format, Node};
 
 /// A fix takes these in turn, on the result of the one before, until its finding is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,14 +47,24 @@ pub struct Subject<'a> {
     pub prompt: &'a Prompt,
     /// Overrides the prompt's own.
     pub model: Option<&'a str>,
+    pub parsed: &'a Parsed<'a>,
+}
+
+/// What the prompts of one file share, for as long as no text changes.
+#[derive(Default)]
+pub struct Parsed<'a> {
+    trees: Memo<FileId, Option<Rc<(Format, Node)>>>,
+    tags: Memo<Span, Option<Rc<tags::Level<'a>>>>,
+    engines: Memo<FileId, Option<Syntax>>,
+    usual_engine: OnceCell<Option<Syntax>>,
 }
 
 impl Step {
-    /// `finding` is where the finding points, which holds only until the first edit.
-    pub fn propose(self, subject: Subject, finding: Span) -> Proposal {
+    /// `findings` are the places that they point to, which hold only until the first edit.
+    pub fn propose(self, subject: Subject, findings: &BTreeSet<Span>) -> Proposal {
         let request = data::Request::of(subject);
         match (self, request) {
-            (Self::MoveParagraphs, _) => moves::propose(subject, finding),
+            (Self::MoveParagraphs, _) => moves::propose(subject, findings),
             (Self::SplitBlocks, Some(request)) => Ok(blocks::split(&request)),
             (Self::SortBlocks, Some(request)) => Ok(blocks::sort(&request)),
             (Self::WriteMarkers, Some(request)) => markers::write(&request),

@@ -9,21 +9,24 @@ use crate::fix::edit::{Edit, Proposal};
 use crate::model::Tier;
 use crate::plan::paragraphs::rank;
 
-pub(super) fn propose(subject: Subject, finding: Span) -> Proposal {
+pub(super) fn propose(subject: Subject, findings: &BTreeSet<Span>) -> Proposal {
     let parts = &subject.prompt.parts;
-    let named = parts.iter().position(|part| part.span == finding && varies(part));
-    let Some(part) = named.or_else(|| parts.iter().position(varies)) else { return Ok(Vec::new()) };
-    let in_block =
-        (0..parts.len()).filter(|&it| parts[it].block == parts[part].block && varies(&parts[it]));
-    let mut written_in = BTreeSet::new();
-    let firsts =
-        [part].into_iter().chain(in_block).filter(|&it| written_in.insert(parts[it].span.file));
-    let (mut done, mut edits) = (BTreeSet::new(), Vec::new());
-    for part in firsts {
-        for file in hosts(subject, part) {
-            let passage = Passage::around(&subject.project.files, subject.prompt, part, file);
-            if let Some(passage) = passage.filter(|_| done.insert(file)) {
-                edits.extend(reorder(&passage)?);
+    let mut varying: Vec<_> = (0..parts.len()).filter(|&it| varies(&parts[it])).collect();
+    let is_named = |&part: &usize| findings.contains(&parts[part].span);
+    let has_named = varying.iter().any(is_named);
+    varying.sort_by_key(|part| (parts[*part].block, !is_named(part)));
+    let blocks = varying.chunk_by(|&a, &b| parts[a].block == parts[b].block).enumerate();
+    let mut edits = Vec::new();
+    for (_, block) in blocks.filter(|(at, it)| if has_named { is_named(&it[0]) } else { *at == 0 })
+    {
+        let (mut written_in, mut done) = (BTreeSet::new(), BTreeSet::new());
+        for &part in block.iter().filter(|&&it| written_in.insert(parts[it].span.file)) {
+            for file in hosts(subject, part) {
+                if let Some(passage) =
+                    Passage::around(subject, part, file).filter(|_| done.insert(file))
+                {
+                    edits.extend(reorder(&passage)?);
+                }
             }
         }
     }
@@ -37,8 +40,8 @@ fn reorder(passage: &Passage) -> Result<Option<Edit>, String> {
     if order.is_sorted() {
         return Ok(None);
     }
-    if let Some(name) = crossed_assignment(passage) {
-        return Err(format!("the move would cross the tag that sets `{name}`"));
+    if let Some(tie) = crossed_tie(passage) {
+        return Err(format!("the move would {tie}"));
     }
     let texts = order.iter().map(|&index| &passage.source[paragraphs[index].range.clone()]);
     let gaps = gaps(passage, &order).into_iter().chain([""]);
@@ -68,16 +71,16 @@ fn gaps<'a>(passage: &Passage<'a>, order: &[usize]) -> Vec<&'a str> {
     new.into_iter().flatten().collect()
 }
 
-/// A name that one of two paragraphs sets and the other reads, when they would change places.
-fn crossed_assignment<'a>(passage: &Passage<'a>) -> Option<&'a str> {
+/// What holds two paragraphs in their order, when they would change places.
+fn crossed_tie(passage: &Passage) -> Option<String> {
     let paragraphs = || passage.paragraphs.iter().enumerate();
-    paragraphs().filter(|(_, it)| it.sets_any()).find_map(|(ours, setter)| {
+    paragraphs().filter(|(_, it)| it.may_tie()).find_map(|(ours, paragraph)| {
         let crosses = |theirs: usize, tier| {
-            let by_tier = rank(setter.tier).cmp(&rank(tier));
+            let by_tier = rank(paragraph.tier).cmp(&rank(tier));
             by_tier.is_ne() && by_tier != ours.cmp(&theirs)
         };
         paragraphs()
             .filter(|(theirs, it)| crosses(*theirs, it.tier))
-            .find_map(|(_, it)| setter.sets_for(it))
+            .find_map(|(_, it)| paragraph.tie_with(it))
     })
 }

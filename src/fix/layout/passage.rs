@@ -2,15 +2,23 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::tags::{Group, Level};
-use super::{data, moves_as};
+use super::{Subject, data, moves_as};
 use crate::base::{FileId, Span};
-use crate::files::Files;
 use crate::fix::edit::{line_start, mentions};
 use crate::model::{Part, Prompt, Tier};
-use crate::plan::paragraphs::{Line, narrowest, paragraphs};
+use crate::plan::paragraphs::{self, Line, narrowest, rank};
 use crate::provider::tokens::estimate;
+
+/// `{}`, `{:>8}` and `%s`, each of which takes the next argument.
+static POSITIONAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{([.\[!:][^{}\n]*)?\}|%[-+0#]?\d*(\.\d+)?[sdifrvqxegj]").expect("it is valid")
+});
 
 pub struct Passage<'a> {
     pub file: FileId,
@@ -18,6 +26,8 @@ pub struct Passage<'a> {
     pub paragraphs: Vec<Paragraph<'a>>,
     /// It stands in a quoted string, where a line ends with `\n`.
     pub escaped: bool,
+    /// A tag above it sets a name or loads something, for all of it.
+    pub has_preamble: bool,
 }
 
 pub struct Paragraph<'a> {
@@ -31,6 +41,9 @@ pub struct Paragraph<'a> {
     /// The text of its tags and sections.
     code: Vec<&'a str>,
     includes: bool,
+    is_positional: bool,
+    /// A tag in it that changes what later tags print.
+    stateful: Option<&'a str>,
 }
 
 /// A line with the blank lines after it, or all the lines of a section.
@@ -41,15 +54,17 @@ struct Row {
 
 impl<'a> Passage<'a> {
     /// The passage of `file` that prints the part with this index, itself or through an include.
-    pub fn around(files: &'a Files, prompt: &Prompt, part: usize, file: FileId) -> Option<Self> {
+    pub fn around(subject: Subject<'a>, part: usize, file: FileId) -> Option<Self> {
+        let (files, prompt) = (&subject.project.files, subject.prompt);
         let source = files.text_or_empty(file);
         let block = prompt.parts[part].block;
         let in_block = || prompt.parts.iter().enumerate().filter(move |it| it.1.block == block);
         let here = in_block().filter(|it| it.1.span.file == file && shows(it.1, source));
         let anchor = here.min_by_key(|it| it.0.abs_diff(part))?.1.span;
         let (bounds, escaped) =
-            data::string_around(files, anchor).unwrap_or((0..source.len(), false));
-        let root = Level::parse(source, bounds);
+            data::string_around(subject, anchor).unwrap_or((0..source.len(), false));
+        let parse = || Some(Rc::new(Level::parse(source, bounds.clone())));
+        let root = subject.parsed.tags.get(Span::new(file, bounds.clone()), parse)?;
         let level = level_for(&root, anchor, in_block().map(|it| it.1), source);
         let turns = turn_groups(level, prompt, block, file);
         let is_own = |span: Span| {
@@ -62,17 +77,22 @@ impl<'a> Passage<'a> {
         };
         let printed: Vec<_> = in_block().filter(|it| counts(it.1)).collect();
         let own: Vec<_> = printed.iter().filter(|it| is_own(it.1.span)).map(|it| it.1).collect();
-        let mut rows = rows(source, level, extent(source, level, &own)?, escaped);
+        let is_comment = |part: &&Part| part.breakpoint().is_some() && part.span.file == file;
+        let comments: Vec<_> =
+            in_block().map(|it| it.1).filter(is_comment).map(|it| it.span).collect();
+        let mut rows = rows(source, level, extent(source, level, &own, &comments)?, escaped);
         assign(&mut rows, level, &printed, is_own);
         if file != prompt.span.file {
             forget_overrides(&mut rows, level, prompt, file, part);
         }
-        let passage =
-            Self { file, source, paragraphs: Vec::new(), escaped }.cut(&rows, level, prompt);
+        let above = root.groups_in(&(0..rows[0].range.start));
+        let has_preamble = above.iter().any(|it| it.sets_any() || it.stateful().is_some());
+        let passage = Self { file, source, paragraphs: Vec::new(), escaped, has_preamble }
+            .cut(&rows, level, prompt, &comments);
         passage.paragraphs.iter().any(|it| it.parts.contains(&part)).then_some(passage)
     }
 
-    fn cut(mut self, rows: &[Row], level: &Level<'a>, prompt: &Prompt) -> Self {
+    fn cut(mut self, rows: &[Row], level: &Level<'a>, prompt: &Prompt, comments: &[Span]) -> Self {
         let texts: Vec<_> = rows.iter().map(|row| self.plain(row.range.clone())).collect();
         let line = |(row, text): (&Row, &'_ Cow<str>)| {
             let parts = row.parts.iter().map(|&index| &prompt.parts[index]);
@@ -86,17 +106,29 @@ impl<'a> Passage<'a> {
         let lines = rows.iter().zip(&texts).map(|it| (line(it), it.1));
         let lines: Vec<_> =
             lines.map(|((tier, tokens), text)| Line { text, tier, tokens }).collect();
-        for found in paragraphs(&lines) {
+        let is_breakpoint = |index: usize| {
+            let (row, text) =
+                (Span::new(self.file, rows[index].range.clone()), lines[index].text.trim());
+            let is_alone =
+                rows[index].parts.is_empty() || text.starts_with("<!--") && text.ends_with("-->");
+            is_alone && comments.iter().any(|&it| it.start < it.end && row.contains(it))
+        };
+        for found in around_breakpoints(&lines, is_breakpoint) {
             let rows = &rows[found.lines.clone()];
             let start = rows[0].range.start;
-            let range = start
-                ..start
-                    + trim_end(&self.source[start..rows[rows.len() - 1].range.end], self.escaped)
-                        .len();
+            let text = &self.source[start..rows[rows.len() - 1].range.end];
+            let after = text[trim_end(text, self.escaped).len()..].trim_start_matches([' ', '\t']);
+            let range = start..start + text.len() - after.len();
             let groups = level.groups_in(&range);
             let mut assigned = Vec::new();
             groups.iter().for_each(|group| group.assigned(&mut assigned));
+            // In a syntax with such placeholders, a doubled brace or percent sign is text.
+            let text = ["{{", "}}", "%%"]
+                .iter()
+                .fold(self.source[range.clone()].to_owned(), |text, it| text.replace(it, " "));
             self.paragraphs.push(Paragraph {
+                is_positional: POSITIONAL.is_match(&text),
+                stateful: groups.iter().find_map(Group::stateful),
                 range,
                 tier: found.tier,
                 fixed_tokens: lines[found.lines]
@@ -123,17 +155,46 @@ impl<'a> Passage<'a> {
     }
 }
 
-impl<'a> Paragraph<'a> {
-    pub fn sets_any(&self) -> bool {
-        !self.assigned.is_empty()
+impl Paragraph<'_> {
+    pub fn may_tie(&self) -> bool {
+        !self.assigned.is_empty() || self.is_positional || self.stateful.is_some()
     }
 
-    /// A name that it sets and the other paragraph may read.
-    pub fn sets_for(&self, other: &Self) -> Option<&'a str> {
+    /// What would go wrong if it changed places with the other paragraph, or were parted from it.
+    pub fn tie_with(&self, other: &Self) -> Option<String> {
         let reads =
-            |name: &&str| other.includes || other.code.iter().any(|code| mentions(code, name));
-        self.assigned.iter().copied().find(reads)
+            |name: &&&str| other.includes || other.code.iter().any(|code| mentions(code, name));
+        match (self.assigned.iter().find(reads), self.stateful) {
+            (Some(name), _) => Some(format!("cross the tag that sets `{name}`")),
+            (_, Some(tag)) if !other.code.is_empty() || tag == "=" => {
+                Some(format!("cross a tag with `{tag}`, on which later ones may depend"))
+            }
+            _ => (self.is_positional && other.is_positional)
+                .then(|| "give positional placeholders one another's arguments".to_owned()),
+        }
     }
+}
+
+/// The paragraphs, among which a breakpoint's comment is one of its own. It stays below the text
+/// that it may share, and so ends up above the rest.
+fn around_breakpoints(
+    lines: &[Line],
+    is_breakpoint: impl Fn(usize) -> bool,
+) -> Vec<paragraphs::Paragraph> {
+    let (mut found, mut start) = (Vec::<paragraphs::Paragraph>::new(), 0);
+    for end in (0..lines.len()).filter(|&it| is_breakpoint(it)).chain([lines.len()]) {
+        found.extend(
+            paragraphs::paragraphs(&lines[start..end]).into_iter().map(|it| it.after(start)),
+        );
+        // Only a breakpoint that follows another can be meant for one tenant or user.
+        let limit = rank(if start == 0 { Tier::Static } else { Tier::User });
+        let tier = narrowest(found.iter().map(|it| it.tier).filter(|&it| rank(it) <= limit));
+        found.extend(
+            (end < lines.len()).then_some(paragraphs::Paragraph { lines: end..end + 1, tier }),
+        );
+        start = end + 1;
+    }
+    found
 }
 
 /// The sections that hold other messages, such as a loop over the earlier turns.
@@ -194,8 +255,9 @@ fn level_for<'l, 'a, 'p>(
     level
 }
 
-/// From the block's first text to its last, with the includes on either side.
-fn extent(source: &str, level: &Level, own: &[&Part]) -> Option<Range<usize>> {
+/// From the block's first text to its last, with the includes and breakpoints on either side,
+/// and the comments on those lines.
+fn extent(source: &str, level: &Level, own: &[&Part], comments: &[Span]) -> Option<Range<usize>> {
     let visible = |part: &&Part| {
         let span = part.text().map_or(part.span, |text| {
             let words = text.as_str();
@@ -213,7 +275,10 @@ fn extent(source: &str, level: &Level, own: &[&Part]) -> Option<Range<usize>> {
     let mut range =
         own.iter().map(visible).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     let joins = |group: &Group, gap: Range<usize>| {
-        group.may_include() && !group.code.contains("role") && source[gap].trim().is_empty()
+        let is_breakpoint = comments.iter().any(|it| group.range.contains(&(it.start as usize)));
+        let shares_a_line = group.is_silent() && !source[gap.clone()].contains('\n');
+        (is_breakpoint || shares_a_line || group.may_include() && !group.code.contains("role"))
+            && source[gap].trim().is_empty()
     };
     for group in level.groups_in(&(0..range.start)).iter().rev() {
         if !joins(group, group.range.end..range.start) {

@@ -5,6 +5,10 @@ use std::ops::Range;
 /// Sections nested deeper than this are refused when a template is read.
 const MAX_OPEN: usize = 128;
 const GO_SECTIONS: &[&str] = &["if", "range", "with", "define", "block"];
+/// What they print or allow depends on the tags before them.
+const STATEFUL_TAGS: &[&str] = &["cycle", "increment", "decrement", "load", "liquid", "ifchanged"];
+const STATEFUL_CALLS: &[&str] =
+    &[".pop(", ".popleft(", ".next(", ".append(", ".extend(", ".update("];
 const ARMS: &[&str] = &["else", "elif", "elsif", "when", "^"];
 
 /// A tag, or a section from its opening tag to its closing one. No cut may fall inside it.
@@ -60,8 +64,20 @@ impl<'a> Group<'a> {
 
     /// Whether it is a single tag that may print a variable, which can hold text set elsewhere.
     pub fn may_print(&self) -> bool {
-        let is_silent = self.code.is_empty() || matches!(self.keyword(), "set" | "import" | "from");
-        self.bodies.is_empty() && !is_silent
+        self.bodies.is_empty() && !self.is_silent() && !matches!(self.keyword(), "import" | "from")
+    }
+
+    /// A comment or an assignment.
+    pub fn is_silent(&self) -> bool {
+        self.code.is_empty()
+            || self.code.starts_with(['!', '/'])
+            || matches!(self.keyword(), "comment" | "set" | "assign")
+    }
+
+    pub fn sets_any(&self) -> bool {
+        let mut names = Vec::new();
+        self.assigned(&mut names);
+        !names.is_empty()
     }
 
     /// The names that it and the tags inside it give a value to.
@@ -69,12 +85,26 @@ impl<'a> Group<'a> {
         let targets = match self.keyword() {
             "set" | "assign" | "capture" | "macro" | "do" => self.code.split(['=', '(']).next(),
             "import" | "from" => self.code.rsplit(['"', '\'']).next(),
+            _ if self.bodies.is_empty() && self.code.contains(" as ") => {
+                self.code.rsplit(' ').next()
+            }
             _ if self.code.starts_with('$') => self.code.split_once('=').map(|it| it.0),
             _ => None,
         };
         let words = targets.unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
         names.extend(words.filter(|word| !["", "as", "import", self.keyword()].contains(word)));
         self.inner().for_each(|group| group.assigned(names));
+    }
+
+    /// The word that makes it, or a tag inside it, change what later tags do. `=` is Mustache's
+    /// change of delimiters.
+    pub fn stateful(&self) -> Option<&'a str> {
+        let tag =
+            STATEFUL_TAGS.iter().find(|&&it| it == self.keyword() && self.code.len() > it.len());
+        let call = STATEFUL_CALLS.iter().find(|&it| self.code.contains(it));
+        let own = tag.or(call).map(|it| it.trim_matches(['.', '(']));
+        own.or(self.code.starts_with('=').then_some("="))
+            .or_else(|| self.inner().find_map(Self::stateful))
     }
 
     fn inner(&self) -> impl Iterator<Item = &Self> {

@@ -1,252 +1,245 @@
-//! The safe fixes: sorting a collection where its order is first read.
+//! The safe fixes: sorting an unordered collection itself, before anything is mixed with it or cut
+//! from it.
+//!
+//! A finding only says where to look. [`trace`] walks back from there to each expression that is
+//! sure to be such a collection, by its [`shape`], and the language's own module sorts it there.
 
+mod declared;
 mod go;
-mod jinja;
+mod outline;
 mod python;
+mod rendered;
 mod rust;
+mod shape;
+mod sources;
+mod trace;
 mod typescript;
+mod usage;
 
-use super::edit::{Edit, Proposal, line_start, mentions};
-use crate::base::Span;
-use crate::code;
-use crate::files::Files;
-use crate::form::{Argument, Expr, ExprKind, Language, Loop, Module, Type};
+use std::ptr;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::outline::{Origin, Site};
+use self::shape::Shape;
+use self::sources::{Callee, Sources};
+use self::usage::Usage;
+use super::edit::{Edit, Proposal};
+use super::memo::Memo;
+use crate::base::{FileId, Span};
+use crate::form::{ExprKind, Function, Language};
 use crate::model::{Disorder, DisorderCause};
 use crate::project::Project;
-use crate::template::syntax_of;
 
-/// Go's functions and Rust's methods that give each item in its turn, so a sort can go before them.
-const PASSING_ON: &[&str] =
-    &["Collect", "cloned", "copied", "collect", "map", "filter", "filter_map"];
+const NOT_PROVED: &str = "no place is sure to hold the unordered collection and nothing else";
+const NOT_COMPARABLE: &str = "its items may not be sortable";
 const NO_SINGLE_WAY: &str = "there is no single right way to sort it here";
+const NUMBERED: &str = "its items are numbered or paired, and other code may rely on that order";
 
-pub fn propose(project: &Project, disorder: &Disorder) -> Proposal {
-    use DisorderCause::{Completion, JsonKeys, Query, Shuffle};
-    match disorder.cause {
-        Shuffle => return Err("the shuffle may be meant".to_owned()),
-        Query | Completion => return Err("only you know which order is meant".to_owned()),
-        cause if cause != JsonKeys && !disorder.sortable => {
-            return Err("its items may not be sortable".to_owned());
-        }
-        _ => {}
-    }
-    let (files, file) = (&project.files, disorder.read.file);
-    let (path, source) = (files.path(file), files.text_or_empty(file));
-    if crate::form::language_of(path).is_none() {
-        return jinja::sort(
-            syntax_of(&project.files, &project.config.templates, file),
-            source,
-            disorder,
-        )
-        .ok_or_else(|| NO_SINGLE_WAY.to_owned());
-    }
-    let module = code::lower(file, path, source).map_err(|problem| problem.message)?;
-    let mut site = Site::find(&module, files, disorder).ok_or(NO_SINGLE_WAY)?;
-    // The order may be read only after steps that keep it, such as `.iter().cloned()`.
-    loop {
-        let edits = match module.language {
-            Language::Python => python::sort(&site),
-            Language::Go => go::sort(&site, files)?,
-            Language::Rust => rust::sort(&site),
-            _ => typescript::sort(&site),
-        };
-        match edits {
-            Some(edits) => return Ok(edits),
-            None => site = site.inner().ok_or(NO_SINGLE_WAY)?,
-        }
-    }
+/// The edits that sort one collection. Findings with one cause share them.
+pub type Sort = Rc<[Edit]>;
+
+/// What one finding asks for.
+pub struct Order<'a> {
+    pub disorder: &'a Disorder,
+    /// Those that are reported along with it, such as a second set on its line.
+    pub merged: Vec<&'a Disorder>,
+    /// The files on its trail.
+    pub files: Vec<FileId>,
 }
 
-/// The expression to sort, in its surroundings.
-struct Site<'a> {
-    module: &'a Module,
-    source: &'a str,
-    cause: DisorderCause,
-    /// The text before the place where the collection is declared or made, on its line.
-    declaration: &'a str,
-    expr: &'a Expr,
-    /// The expressions around it, outermost first.
-    around: Vec<&'a Expr>,
+/// What one use of a collection does with its order.
+enum Use {
+    Ignores,
+    /// It goes to code that is not understood.
+    Escapes,
+    Reads {
+        sort: Proposal,
+        is_numbered: bool,
+    },
 }
 
-/// What takes the items of an expression.
-enum Reader<'a> {
-    Loop(&'a Loop),
-    /// A function or method of this name, as an argument of this call.
-    Function(&'a str, &'a Expr),
-    /// A method of its own.
-    Method(&'a str),
-    Spread,
-    Other,
+/// For each order, its sorts or why there are none.
+pub fn propose(project: &Project, orders: &[Order]) -> Vec<Result<Vec<Sort>, String>> {
+    let shelf: Vec<_> = project.files.ids().map(|_| Default::default()).collect();
+    let sorter = Sorter {
+        sources: Sources::new(project, &shelf),
+        templates: rendered::Templates::new(project),
+        packages: Default::default(),
+        families: Memo::default(),
+    };
+    let all = |order: &Order| {
+        let mut sorts = sorter.sorts(order.disorder, &order.files)?;
+        sorts.extend(order.merged.iter().flat_map(|it| sorter.sorts(it, &order.files)).flatten());
+        Ok(sorts)
+    };
+    orders.iter().map(all).collect()
 }
 
-impl<'a> Site<'a> {
-    fn find(module: &'a Module, files: &'a Files, disorder: &Disorder) -> Option<Self> {
-        let statements = || module.functions.iter().flat_map(|function| &function.body);
-        let mut around = Vec::new();
-        let mut spans = [disorder.read, bare(files, disorder.read)].into_iter();
-        let expr =
-            spans.find_map(|span| statements().find_map(|it| descend(it, span, &mut around)))?;
-        let (home, born) = (files.text_or_empty(disorder.born.file), disorder.born.start as usize);
-        let (source, declaration) =
-            (files.text_or_empty(module.file), &home[line_start(home, born)..born]);
-        Some(Self { module, source, cause: disorder.cause, declaration, expr, around })
-    }
+/// The sorts of all reads of one variable, by the function that they stand in and by their text.
+type Family<'a> = FxHashMap<(*const Function, &'a str), Result<Sort, String>>;
 
-    /// The site of what this call passes on: its only argument, or else its receiver.
-    fn inner(mut self) -> Option<Self> {
-        let (callee, arguments) = self.call().filter(|_| PASSING_ON.contains(&self.called()))?;
-        self.around.push(self.expr);
-        self.expr = match (&callee.kind, arguments) {
-            (_, [only]) if self.module.language == Language::Go => &only.value,
-            (ExprKind::Field(receiver, _), _) if self.module.language == Language::Rust => {
-                self.around.push(callee);
-                receiver
+struct Sorter<'a> {
+    sources: Sources<'a>,
+    templates: rendered::Templates<'a>,
+    packages: go::Packages,
+    /// By the address of the variable, or by the file and the field's name.
+    families: Memo<(*const (), &'a str), Rc<Family<'a>>>,
+}
+
+impl<'a> Sorter<'a> {
+    fn sorts(&self, disorder: &Disorder, files: &[FileId]) -> Result<Vec<Sort>, String> {
+        use DisorderCause::{Completion, JsonKeys, Query, RemoteListing, Shuffle};
+        let at = |span: Span| self.sources.outline(span.file)?.at(span);
+        let read = at(disorder.read);
+        match disorder.cause {
+            Shuffle => return Err("the shuffle may be meant".to_owned()),
+            Query | Completion | RemoteListing => {
+                return Err("only you know which order is meant".to_owned());
             }
-            _ => return None,
+            JsonKeys => return Ok(vec![self.sort_keys(read.ok_or(NO_SINGLE_WAY)?)?.into()]),
+            _ => {}
+        }
+        let is_unordered = |site| {
+            matches!(self.sources.shape(site), Shape::Unordered(..)) || self.listing(site).is_some()
         };
-        Some(self)
+        let born = at(disorder.born).filter(|&it| self.listing(it).is_some());
+        let starts = match read {
+            Some(read) => vec![read],
+            None => self.templates.arguments(&self.sources, disorder.read, files),
+        };
+        let feeding = starts.iter().flat_map(|&it| trace::feeding(&self.sources, it, is_unordered));
+        let sorts = born.into_iter().chain(feeding).filter_map(|site| self.sort(site, files));
+        let sorts = sorts.collect::<Result<Vec<_>, _>>()?;
+        if sorts.is_empty() { Err(NOT_PROVED.to_owned()) } else { Ok(sorts) }
     }
 
-    fn outer(&self) -> Option<Self> {
-        let (&expr, around) = self.around.split_last()?;
-        Some(Self { expr, around: around.to_vec(), ..*self })
-    }
-
-    /// Whether a name or field is the map or set itself, and not a list that took on its order.
-    /// Code for the one would not compile with the other.
-    fn is_declared_as(&self, expr: &Expr, kinds: &[&str]) -> bool {
-        let Some(name) = expr.last_name() else { return false };
-        let is_kind = |declared: &Type| kinds.contains(&declared.name.as_str());
-        let here =
-            self.module.functions.iter().filter(|function| function.span.contains(expr.span));
-        let parameters = here.clone().flat_map(|it| &it.parameters).filter(|it| it.name == *name);
-        let mut bindings: Vec<_> =
-            parameters.map(|it| it.declared.as_ref().is_some_and(is_kind)).collect();
-        for statement in here.flat_map(|function| &function.body) {
-            visit(statement, &mut |it| {
-                if let ExprKind::Assign { target, value, declared, .. } = &it.kind
-                    && target.last_name() == Some(name)
-                {
-                    let made = self.text_of(value).trim_start_matches("make(");
-                    let starts = |kind: &&str| made.split(['[', ':']).next() == Some(kind);
-                    bindings.push(
-                        declared.as_deref().map_or_else(|| kinds.iter().any(starts), is_kind),
-                    );
-                }
-            });
+    fn sort_keys(&self, call: Site<'a>) -> Proposal {
+        if call.argument(0).is_none_or(|it| self.sources.shape(it) != Shape::Outside) {
+            return Err(NOT_PROVED.to_owned());
         }
-        match expr.kind {
-            ExprKind::Name(_) if !bindings.is_empty() => !bindings.contains(&false),
-            _ => mentions(self.declaration, name),
-        }
+        let edit = match call.file.module.language {
+            Language::Python => python::sort_keys(call),
+            Language::TypeScript => typescript::sort_keys(call),
+            _ => None,
+        };
+        Ok(vec![edit.ok_or(NO_SINGLE_WAY)?])
     }
 
-    fn text(&self) -> &'a str {
-        self.text_of(self.expr)
-    }
-
-    fn text_of(&self, expr: &Expr) -> &'a str {
-        &self.source[expr.span.range()]
-    }
-
-    fn before(&self) -> &'a str {
-        self.source[..self.expr.span.start as usize].trim_end()
-    }
-
-    /// The callee and the arguments, if it is a call.
-    fn call(&self) -> Option<(&'a Expr, &'a [Argument])> {
-        match &self.expr.kind {
-            ExprKind::Call(callee, arguments) => Some((callee, arguments)),
+    /// The sort of a call that lists a folder into a new list, which is best sorted as it is made.
+    fn listing(&self, site: Site<'a>) -> Option<Proposal> {
+        match site.file.module.language {
+            Language::Python => python::sort_listing(site),
+            Language::TypeScript => typescript::sort_listing(site),
             _ => None,
         }
     }
 
-    /// The last name of what it calls, or nothing.
-    fn called(&self) -> &'a str {
-        self.call().and_then(|(callee, _)| callee.last_name()).map_or("", |name| name)
-    }
-
-    fn reader(&self) -> Reader<'a> {
-        let is_it = |expr: &Expr| std::ptr::eq(expr, self.expr);
-        let Some(&parent) = self.around.last() else { return Reader::Other };
-        match &parent.kind {
-            ExprKind::Loop(it) if it.over.as_ref().is_some_and(is_it) => Reader::Loop(it),
-            ExprKind::Call(callee, _) if !is_it(callee) => {
-                callee.last_name().map_or(Reader::Other, |name| Reader::Function(name, parent))
+    /// Absent if the order is not read here.
+    fn sort(&self, site: Site<'a>, files: &[FileId]) -> Option<Result<Sort, String>> {
+        if let Some(sort) = self.listing(site) {
+            let is_sorted = site.passed_to().is_some_and(|it| it.built_in() == "sorted");
+            let is_repeated = || {
+                site.file
+                    .calls(site.called())
+                    .any(|it| !it.is(site.expr) && it.text() == site.text())
+            };
+            let is_paired = matches!(self.sources.usage(site), Usage::Numbers) && is_repeated();
+            return (!is_sorted)
+                .then(|| if is_paired { Err(NUMBERED.to_owned()) } else { sort.map(Sort::from) });
+        }
+        match self.use_of(site) {
+            Use::Escapes if self.templates.only_iterate(&self.sources, site, files) => {
+                Some(python::sort(&self.sources, site).map(Sort::from))
             }
-            ExprKind::Field(_, name) => Reader::Method(name),
-            ExprKind::Spread(_) => Reader::Spread,
-            _ => Reader::Other,
+            Use::Ignores | Use::Escapes => None,
+            Use::Reads { sort, is_numbered } => {
+                let family = self.family(site).and_then(|it| it.get(&member(site)).cloned());
+                let alone =
+                    || if is_numbered { Err(NUMBERED.to_owned()) } else { sort.map(Sort::from) };
+                Some(family.unwrap_or_else(alone))
+            }
         }
     }
 
-    /// Whether the file gives a meaning of its own to a name that a fix needs.
-    fn rebinds(&self, name: &str) -> bool {
-        self.module.functions.iter().any(|function| {
-            function.parameters.iter().any(|parameter| parameter.name == name)
-                || function.body.iter().any(|statement| binds(statement, name))
+    fn use_of(&self, site: Site<'a>) -> Use {
+        let Shape::Unordered(kind, items) = self.sources.shape(site) else { return Use::Ignores };
+        let found = match site.file.module.language {
+            Language::Python => return python::use_of(&self.sources, site),
+            Language::Go => go::use_of(&self.sources, &self.packages, site),
+            Language::Rust => rust::use_of(site, kind),
+            _ => Use::Escapes,
+        };
+        match found {
+            Use::Reads { is_numbered, .. } if !items.is_comparable() => {
+                Use::Reads { sort: Err(NOT_COMPARABLE.to_owned()), is_numbered }
+            }
+            found => found,
+        }
+    }
+
+    /// Two passes over one set give one order, on which `zip(names, sizes)` may rely. So a function's
+    /// reads of a variable are sorted together. Go gives a new order each time.
+    fn family(&self, site: Site<'a>) -> Option<Rc<Family<'a>>> {
+        let file = Some(site.file).filter(|it| it.module.language != Language::Go)?;
+        Some(match (site.variable(), &site.expr.kind) {
+            (Some(variable), _) => self.families.get((ptr::from_ref(variable).cast(), ""), || {
+                let is_lent = variable.bindings.iter().any(|it| match it.origin {
+                    Origin::Parameter(function, position) => {
+                        let given = self.sources.arguments(Callee { file, function }, position);
+                        given.iter().any(|it| it.expr.path().is_some())
+                    }
+                    Origin::Value(value) => value.path().is_some(),
+                    _ => true,
+                });
+                self.sort_together(variable.uses.iter().map(|it| file.site(it)), is_lent)
+            }),
+            (None, ExprKind::Field(_, name)) => {
+                let key = (ptr::from_ref(file).cast(), name.as_str());
+                self.families.get(key, || self.sort_together(file.fields(name), true))
+            }
+            _ => return None,
         })
     }
 
-    fn wrapped(&self, opening: &str, closing: &str) -> Vec<Edit> {
-        vec![Edit { span: self.expr.span, text: format!("{opening}{}{closing}", self.text()) }]
+    /// `is_lent` says that code elsewhere has the same collection.
+    fn sort_together(
+        &self,
+        uses: impl Iterator<Item = Site<'a>>,
+        mut is_lent: bool,
+    ) -> Rc<Family<'a>> {
+        let (mut sorts, mut is_any_numbered) = (FxHashMap::<_, Vec<_>>::default(), false);
+        for site in uses {
+            match self.use_of(site) {
+                Use::Ignores => {}
+                Use::Escapes => is_lent = true,
+                Use::Reads { sort, is_numbered } => {
+                    is_any_numbered |= is_numbered;
+                    sorts.entry(member(site)).or_default().push(sort);
+                }
+            }
+        }
+        let is_refused = is_any_numbered && (is_lent || sorts.len() > 1);
+        let together = |sorts: Vec<Proposal>| match is_refused {
+            true => Err(NUMBERED.to_owned()),
+            false => Ok(sorts.into_iter().collect::<Result<Vec<_>, _>>()?.concat().into()),
+        };
+        Rc::new(sorts.into_iter().map(|(member, sorts)| (member, together(sorts))).collect())
     }
 }
 
-/// The span without the brackets and `await` around it, of which the form keeps no trace.
-fn bare(files: &Files, span: Span) -> Span {
-    let text = &files.text_or_empty(span.file)[span.range()];
-    let (start, inner) =
-        text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).map_or((0, text), |it| (1, it));
-    let end = span.start as usize + start + inner.len();
-    Span::new(span.file, end - inner.trim_start_matches("await ").len()..end)
-}
-
-/// The outermost expression with this span. `around` is left with the way to it.
-fn descend<'a>(expr: &'a Expr, span: Span, around: &mut Vec<&'a Expr>) -> Option<&'a Expr> {
-    let is_wrapper = matches!(expr.kind, ExprKind::Return(_) | ExprKind::Block(_));
-    if expr.span == span && !is_wrapper {
-        return Some(expr);
-    }
-    around.push(expr);
-    let mut found = None;
-    expr.for_each_child(&mut |child| found = found.or_else(|| descend(child, span, around)));
-    if found.is_none() {
-        around.pop();
-    }
-    found
-}
-
-fn visit(expr: &Expr, each: &mut impl FnMut(&Expr)) {
-    each(expr);
-    expr.for_each_child(&mut |child| visit(child, each));
-}
-
-/// Whether the expression or any inside it passes the test.
-fn any(expr: &Expr, test: &impl Fn(&Expr) -> bool) -> bool {
-    let mut found = false;
-    visit(expr, &mut |it| found = found || test(it));
-    found
-}
-
-fn binds(statement: &Expr, name: &str) -> bool {
-    let names = |target: &Expr| {
-        !matches!(target.kind, ExprKind::Field(..) | ExprKind::Index(..))
-            && any(target, &|it| matches!(&it.kind, ExprKind::Name(bound) if bound == name))
-    };
-    any(statement, &|expr| match &expr.kind {
-        ExprKind::Assign { target, .. } => names(target),
-        ExprKind::Loop(it) => it.item.iter().chain(&it.key).any(names),
-        _ => false,
-    })
+/// The outermost function around a use, and how the use is written.
+fn member<'a>(site: Site<'a>) -> (*const Function, &'a str) {
+    let function = site.functions().filter(|it| it.parent.is_some()).last();
+    (function.map_or(ptr::null(), ptr::from_ref), site.text())
 }
 
 /// Adds arguments to the end of a call, before any trailing comma or comment.
-fn add_arguments(site: &Site, added: &str) -> Option<Vec<Edit>> {
-    let last = site.call()?.1.last()?.value.span;
+fn add_arguments(call: Site, added: &str) -> Option<Edit> {
+    let last = call.call()?.1.last()?.value.span;
     let rest =
-        site.source.get(last.end as usize..site.expr.span.end as usize)?.strip_suffix(')')?;
+        call.file.source.get(last.end as usize..call.expr.span.end as usize)?.strip_suffix(')')?;
     let code = |line: &str| {
         line.split(['#', '/'])
             .next()
@@ -258,5 +251,5 @@ fn add_arguments(site: &Site, added: &str) -> Option<Vec<Edit>> {
         true if rest.contains(['#', '/']) => return None,
         true => last.end as usize + rest.trim_end().trim_end_matches(',').len(),
     };
-    Some(vec![Edit::insert(last.file, at, format!(", {added}"))])
+    Some(Edit::insert(last.file, at, format!(", {added}")))
 }

@@ -1,63 +1,80 @@
 //! `sorted(...)` and `sort_keys=True`.
 
-use super::{Reader, Site, add_arguments};
-use crate::fix::edit::{Edit, line_start};
+use super::outline::Site;
+use super::sources::Sources;
+use super::usage::Usage;
+use super::{NO_SINGLE_WAY, NOT_COMPARABLE, Use, add_arguments};
+use crate::fix::edit::{Edit, Proposal};
 use crate::form::ExprKind;
-use crate::model::DisorderCause;
 
-/// They take any iterable, so a sorted list does as well as what they got.
-const ITERATING: &[&str] =
-    &["join", "list", "tuple", "enumerate", "map", "filter", "zip", "extend", "islice"];
-/// Their entries cannot be compared, or sorting them would not order the walk.
-const UNSORTABLE: &[&str] = &["scandir", "walk", "values"];
+/// They give a list of text.
+const LISTINGS: &[&str] = &["os.listdir", "glob.glob"];
 /// Modules whose `dumps` takes `sort_keys`.
 const JSON_MODULES: &[&str] = &["json", "simplejson", "ujson"];
 
-pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
-    if site.cause == DisorderCause::JsonKeys {
-        return sort_keys(site);
+pub(super) fn use_of<'a>(sources: &Sources<'a>, site: Site<'a>) -> Use {
+    match sources.usage(site) {
+        Usage::Reads => Use::Reads { sort: sort(sources, site), is_numbered: false },
+        Usage::Numbers => Use::Reads { sort: sort(sources, site), is_numbered: true },
+        Usage::Returned | Usage::Escapes => Use::Escapes,
+        _ => Use::Ignores,
     }
-    let start = site.expr.span.start as usize;
-    let lead = &site.source[line_start(site.source, start)..start];
-    let awaits = lead.contains("async for") || lead.trim_end().ends_with("await");
-    if UNSORTABLE.contains(&site.called()) || site.rebinds("sorted") || awaits {
-        return None;
+}
+
+pub(super) fn sort<'a>(sources: &Sources<'a>, site: Site<'a>) -> Proposal {
+    if !sources.shape(site).items().is_comparable() && !sources.joins_text(site) {
+        return Err(NOT_COMPARABLE.to_owned());
     }
-    let is_list = site.cause == DisorderCause::DirectoryListing
-        && site
-            .call()?
-            .0
-            .path()
-            .is_some_and(|it| it.ends_with("listdir") || it == "glob.glob" || it == "glob");
-    let mut calls = site.around.last().into_iter().chain([&site.expr]);
-    if let Some(call) = calls
-        .find(|it| matches!(it.kind, ExprKind::Call(..)) && site.text_of(it).starts_with("list("))
+    in_sorted(site)
+}
+
+pub(super) fn sort_listing(site: Site) -> Option<Proposal> {
+    LISTINGS.contains(&site.call()?.0.imported()?.as_str()).then(|| in_sorted(site))
+}
+
+fn in_sorted(site: Site) -> Proposal {
+    if !site.file.is_built_in("sorted") {
+        return Err("`sorted` means something else in this file".to_owned());
+    }
+    if let Some((list, _)) =
+        site.passed_to().filter(|it| it.built_in() == "list").and_then(Site::call)
     {
-        let start = call.span.start as usize;
-        return Some(vec![Edit::replace(call.span.file, start..start + "list".len(), "sorted")]);
+        return Ok(vec![Edit { span: list.expr.span, text: "sorted".to_owned() }]);
     }
-    match site.reader() {
-        Reader::Function(name, _) if ITERATING.contains(&name) => Some(in_sorted(site)),
-        Reader::Loop(_) => Some(in_sorted(site)),
-        Reader::Spread if !site.before().ends_with("**") => Some(in_sorted(site)),
-        _ => is_list.then(|| in_sorted(site)),
-    }
+    let (source, file) = (site.file.source, site.expr.span.file);
+    let range = whole(site).filter(|it| !source[..it.start].trim_end().ends_with("await"));
+    let range = range.ok_or(NO_SINGLE_WAY)?;
+    // `for x in{1, 2}` needs no space, and `insorted` does.
+    let gap = if source[..range.start].ends_with(char::is_alphanumeric) { " " } else { "" };
+    Ok(vec![Edit::replace(file, range.clone(), format!("{gap}sorted({})", &source[range]))])
 }
 
-fn in_sorted(site: &Site) -> Vec<Edit> {
-    site.wrapped("sorted(", ")")
+/// The span of `(a | b) - c` starts at `a`, since the form leaves out brackets.
+fn whole(site: Site) -> Option<std::ops::Range<usize>> {
+    let ExprKind::Binary(_, left, right) = &site.expr.kind else {
+        return Some(site.expr.span.range());
+    };
+    let (source, left, right) =
+        (site.file.source, whole(site.with(left))?, whole(site.with(right))?);
+    let between = source.get(left.end..right.start).filter(|it| !it.contains('#'))?;
+    let (mut before, mut after) = (&source[..left.start], &source[right.end..]);
+    for bracket in between.chars() {
+        match bracket {
+            ')' => before = before.trim_end().strip_suffix('(')?,
+            '(' => after = after.trim_start().strip_prefix(')')?,
+            _ => {}
+        }
+    }
+    Some(before.len()..source.len() - after.len())
 }
 
-fn sort_keys(site: &Site) -> Option<Vec<Edit>> {
-    let (callee, arguments) = site.call()?;
-    let path = callee.path()?;
-    let import = site.module.imports.iter().find(|it| path.split('.').next() == Some(&it.local))?;
-    let function = import.member.as_deref().unwrap_or(site.called());
+pub(super) fn sort_keys(call: Site) -> Option<Edit> {
+    let (callee, arguments) = call.call()?;
+    let name = callee.imported()?;
     let settled = arguments.iter().any(|argument| {
         argument.keyword.as_deref() == Some("sort_keys")
             || matches!(argument.value.kind, ExprKind::Spread(_))
     });
-    let takes_it =
-        JSON_MODULES.contains(&import.module.as_str()) && matches!(function, "dumps" | "dump");
-    add_arguments(site, "sort_keys=True").filter(|_| takes_it && !settled)
+    let takes_it = name.strip_suffix(".dumps").is_some_and(|it| JSON_MODULES.contains(&it));
+    add_arguments(call, "sort_keys=True").filter(|_| takes_it && !settled)
 }

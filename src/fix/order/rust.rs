@@ -1,62 +1,97 @@
 //! Collects a hash map or set into its ordered twin, which yields the same items.
 
-use super::{Reader, Site};
+use super::outline::Site;
+use super::shape::Collection;
+use super::{NO_SINGLE_WAY, Use};
 use crate::fix::edit::Edit;
 use crate::form::ExprKind;
-use crate::model::DisorderCause;
 
 const SET: &str = ".collect::<std::collections::BTreeSet<_>>()";
 const MAP: &str = ".collect::<std::collections::BTreeMap<_, _>>()";
+/// They end a chain of adaptors, so the iterator's new type goes no further.
+const CONSUMING: &[&str] = &["collect", "join", "fold", "for_each", "try_for_each", "unzip"];
+const TAKING_AN_ITERATOR: &[&str] = &["extend", "zip", "chain", "from_iter"];
+/// Their result is the same in any order.
+const BLIND: &[&str] = &["count", "len", "any", "all", "sum", "min", "max", "sorted"];
+const NUMBERING: &[&str] = &["enumerate", "zip", "nth", "position"];
+const ITERATING: &[&str] = &[
+    "iter",
+    "into_iter",
+    "iter_mut",
+    "drain",
+    "keys",
+    "into_keys",
+    "values",
+    "into_values",
+    "values_mut",
+];
 
-pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
-    let (kind, ordered) = match site.cause {
-        DisorderCause::Set => ("HashSet", SET),
-        DisorderCause::HashMap => ("HashMap", MAP),
-        _ => return None,
+pub(super) fn use_of(site: Site, kind: Collection) -> Use {
+    let ordered = if kind == Collection::Set { SET } else { MAP };
+    let reads = |edit: Option<Edit>, is_numbered| Use::Reads {
+        sort: edit.map(|it| vec![it]).ok_or_else(|| NO_SINGLE_WAY.to_owned()),
+        is_numbered,
     };
-    let span = site.expr.span;
-    // The site is the collection, or the call that starts to iterate over it.
-    let (collection, method, end) = match (site.call().map(|call| &call.0.kind), site.reader()) {
-        (Some(ExprKind::Field(of, method)), _) => (&**of, method.as_str(), span.end as usize),
-        (_, Reader::Method(method)) => {
-            (site.expr, method, site.around.iter().rev().nth(1)?.span.end as usize)
-        }
-        (_, Reader::Loop(_)) if site.is_declared_as(site.expr, &[kind]) => {
-            return in_loop(site, ordered);
-        }
-        _ => return None,
+    let Some(first) = site.method_call() else {
+        return match is_consumed(site) {
+            true => reads(in_place(site, ordered), site.passed_to().is_some_and(is_numbering)),
+            false if site.assigned().is_some() => Use::Ignores,
+            false => Use::Escapes,
+        };
     };
-    if !site.is_declared_as(collection, &[kind]) {
-        return None;
+    let chain: Vec<_> = std::iter::successors(Some(first), |it| it.method_call()).collect();
+    let last = chain[chain.len() - 1];
+    let calls = |names: &[&str]| chain.iter().any(|it| names.contains(&it.called()));
+    let is_numbered = chain.iter().copied().chain(last.passed_to()).any(is_numbering);
+    if !ITERATING.contains(&first.called()) || calls(BLIND) && !calls(CONSUMING) && !is_numbered {
+        return Use::Ignores;
     }
-    let start = site.source[..end].strip_suffix(&format!(".{method}()"))?.len();
-    let sorted = through(method, ordered)?;
-    let is_looped = site.source[end..].trim_start().starts_with('{');
-    let sorted = sorted.strip_suffix(".into_iter()").filter(|_| is_looped).unwrap_or(&sorted);
-    Some(vec![Edit::replace(span.file, start..end, sorted)])
+    // An ordered map's `IntoIter` cannot be cloned, or returned as a `Keys`.
+    let keeps_its_type = !calls(&["clone", "cycle"]) && (calls(CONSUMING) || is_consumed(last));
+    reads(through(first, ordered).filter(|_| keeps_its_type), is_numbered)
 }
 
-/// What gives the items of `method` in order.
-fn through(method: &str, ordered: &str) -> Option<String> {
-    Some(match method {
-        "iter" | "into_iter" | "iter_mut" | "drain" => format!(".{method}(){ordered}.into_iter()"),
-        "keys" | "into_keys" => format!(".{method}(){SET}.into_iter()"),
+fn is_numbering(call: Site) -> bool {
+    NUMBERING.contains(&call.called())
+}
+
+fn is_looped(site: Site) -> bool {
+    site.parent().is_some_and(|it| matches!(it.expr.kind, ExprKind::Loop(_)))
+}
+
+fn is_consumed(site: Site) -> bool {
+    is_looped(site) || site.passed_to().is_some_and(|it| TAKING_AN_ITERATOR.contains(&it.called()))
+}
+
+/// Replaces the call that starts to iterate with one that gives the same items in order.
+fn through(call: Site, ordered: &str) -> Option<Edit> {
+    let (method, end) = (call.called(), call.expr.span.end as usize);
+    let start = call.file.source[..end].strip_suffix(&format!(".{method}()"))?.len();
+    let rest = if is_looped(call) { "" } else { ".into_iter()" };
+    let sorted = match method {
+        "keys" | "into_keys" => format!(".{method}(){SET}{rest}"),
         "values" => format!(".iter(){MAP}.into_values()"),
+        "values_mut" => format!(".iter_mut(){MAP}.into_values()"),
         "into_values" => format!(".into_iter(){MAP}.into_values()"),
-        _ => return None,
-    })
+        _ => format!(".{method}(){ordered}{rest}"),
+    };
+    Some(Edit::replace(call.expr.span.file, start..end, sorted))
 }
 
-fn in_loop(site: &Site, ordered: &str) -> Option<Vec<Edit>> {
-    let span = site.expr.span;
-    let start = site.before().strip_suffix('&').map_or(span.start as usize, str::len);
-    let written = &site.source[start..span.end as usize];
-    let collection = written.trim_start_matches('&');
-    let plain = site.source[..start].trim_end().ends_with(" in")
-        && !collection.starts_with(['*', '('])
-        && !collection.starts_with("mut ")
-        && site.source[span.end as usize..].trim_start().starts_with('{');
-    let method = if collection.len() < written.len() { "iter" } else { "into_iter" };
-    let sorted = format!("{collection}.{method}(){ordered}");
-    plain.then(|| vec![Edit::replace(span.file, start..span.end as usize, sorted)])
+/// `for x in &set` and `lines.extend(set)`.
+fn in_place(site: Site, ordered: &str) -> Option<Edit> {
+    let (span, borrowed) = (site.expr.span, site.before().strip_suffix('&'));
+    let start = borrowed.map_or(span.start as usize, str::len);
+    let lead = site.file.source[..start].trim_end();
+    let is_plain = match is_looped(site) {
+        true => lead.ends_with(" in") && site.after().starts_with('{'),
+        false => {
+            site.passed_to()?.called() != "from_iter"
+                && lead.ends_with('(')
+                && site.after().starts_with(')')
+        }
+    };
+    let method = if borrowed.is_some() { "iter" } else { "into_iter" };
+    let sorted = format!("{}.{method}(){ordered}", site.text());
+    is_plain.then(|| Edit::replace(span.file, start..span.end as usize, sorted))
 }

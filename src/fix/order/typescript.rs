@@ -1,74 +1,78 @@
-//! `.sort()` on a listing or a copy, and a replacer that sorts keys.
+//! `.sort()` on a folder's listing, and a replacer that sorts keys.
 
-use super::{Reader, Site, add_arguments};
-use crate::fix::edit::Edit;
+use super::outline::Site;
+use super::{NO_SINGLE_WAY, NOT_COMPARABLE, add_arguments};
+use crate::fix::edit::{Edit, Proposal};
 use crate::form::ExprKind;
-use crate::model::DisorderCause;
 
-/// Only arrays and iterators have these, so a sorted array can stand in.
-const ARRAY_METHODS: &[&str] = &["map", "flatMap", "filter", "join", "reduce", "slice"];
+/// They give a new array of text.
+const LISTINGS: &[&str] =
+    &["fs.readdirSync", "glob.globSync", "glob.sync", "fast-glob.sync", "fast-glob.globSync"];
+/// They give a promise of one.
+const PROMISED_LISTINGS: &[&str] =
+    &["fs.promises.readdir", "glob.glob", "fast-glob", "fast-glob.glob", "globby.globby"];
+/// With any other option, such as `withFileTypes`, the items may be objects.
+const TEXT_OPTIONS: &[&str] =
+    &["encoding", "recursive", "cwd", "ignore", "absolute", "dot", "nodir", "onlyFiles"];
 const SORTING_REPLACER: &str = "(_, value) => value?.constructor === Object \
     ? Object.fromEntries(Object.keys(value).sort().map((key) => [key, value[key]])) : value";
 
-pub(super) fn sort(site: &Site) -> Option<Vec<Edit>> {
-    let text = site.text();
-    if site.cause == DisorderCause::JsonKeys {
-        return sort_keys(site);
-    }
-    if text.contains("withFileTypes") {
+pub(super) fn sort_listing(site: Site) -> Option<Proposal> {
+    let (callee, arguments) = site.call()?;
+    let name = callee.imported()?;
+    let is_promised = PROMISED_LISTINGS.contains(&name.as_str());
+    let is_sorted = site.method_call().is_some_and(|it| matches!(it.called(), "sort" | "toSorted"));
+    if is_sorted || !is_promised && !LISTINGS.contains(&name.as_str()) {
         return None;
     }
-    let listing = site.cause == DisorderCause::DirectoryListing;
-    if text.starts_with("await ") || site.before().ends_with("await") {
-        return listing.then(|| sort_awaited(site));
-    }
-    let fresh_array = listing && site.called().ends_with("Sync")
-        || site.call().and_then(|call| call.0.path()).is_some_and(|it| it == "Object.keys");
-    if fresh_array {
-        return Some(site.wrapped("", ".sort()"));
-    }
-    let copies = match site.reader() {
-        Reader::Loop(it) => {
-            it.key.is_none()
-                && !site.around.last().is_some_and(|it| site.text_of(it).starts_with("for await"))
-        }
-        Reader::Method(name) => ARRAY_METHODS.contains(&name),
-        Reader::Function("from", _) => site.before().ends_with("Array.from("),
-        Reader::Spread => site
-            .around
-            .iter()
-            .rev()
-            .nth(1)
-            .is_some_and(|it| !matches!(it.kind, ExprKind::Record(..))),
+    let gives_text = arguments.iter().skip(1).all(|options| match &options.value.kind {
+        ExprKind::Text(_) => true,
+        ExprKind::Record(_, entries) => entries.iter().all(|entry| {
+            entry
+                .key
+                .as_ref()
+                .and_then(|it| it.as_text())
+                .is_some_and(|it| TEXT_OPTIONS.contains(&it))
+        }),
         _ => false,
+    });
+    let edit = match arguments.first().map(|it| &it.value.kind) {
+        _ if !gives_text => return Some(Err(NOT_COMPARABLE.to_owned())),
+        // The matches of several patterns may come in the order of the patterns.
+        Some(ExprKind::List(_) | ExprKind::Spread(_)) => None,
+        _ if is_promised => sort_awaited(site),
+        _ => Some(site.wrapped("", ".sort()")),
     };
-    let optional =
-        text.contains("?.") || site.source[site.expr.span.end as usize..].starts_with(['?', '!']);
-    (copies && !optional && !matches!(site.called(), "values" | "entries"))
-        .then(|| site.wrapped("Array.from(", ").sort()"))
+    Some(edit.map(|it| vec![it]).ok_or_else(|| NO_SINGLE_WAY.to_owned()))
 }
 
-fn sort_awaited(site: &Site) -> Vec<Edit> {
-    let (source, span) = (site.source, site.expr.span);
-    let start = site.before().strip_suffix("await").map_or(span.start as usize, str::len);
+/// None unless `await` applies to the call itself, as it does not in `await readdir(d).then(f)`.
+fn sort_awaited(site: Site) -> Option<Edit> {
+    let (source, span) = (site.file.source, site.expr.span);
+    let start = site.before().strip_suffix("await")?.len();
+    if site.after().starts_with(['.', '?', '[', '(', '!']) && !site.after().starts_with("??") {
+        return None;
+    }
     let (before, end) = (source[..start].strip_suffix('('), span.end as usize);
     let is_call =
-        |before: &str| before.ends_with(|c: char| c.is_alphanumeric() || ")]>_".contains(c));
+        |before: &str| before.ends_with(|c: char| c.is_alphanumeric() || ")]>_$".contains(c));
     if before.is_some_and(|it| !is_call(it)) && source[end..].starts_with(").") {
-        return vec![Edit::insert(span.file, end + 1, ".sort()")];
+        return Some(Edit::insert(span.file, end + 1, ".sort()"));
     }
-    vec![Edit::replace(span.file, start..end, format!("({}).sort()", &source[start..end]))]
+    Some(Edit::replace(span.file, start..end, format!("({}).sort()", &source[start..end])))
 }
 
-fn sort_keys(site: &Site) -> Option<Vec<Edit>> {
-    let (callee, arguments) = site.call()?;
-    if callee.path()? != "JSON.stringify" {
+pub(super) fn sort_keys(call: Site) -> Option<Edit> {
+    let (callee, arguments) = call.call()?;
+    if callee.expr.path()? != "JSON.stringify"
+        || !["JSON", "Object"].iter().all(|it| call.file.is_built_in(it))
+    {
         return None;
     }
     match arguments.get(1).map(|replacer| &replacer.value) {
-        None => add_arguments(site, SORTING_REPLACER),
+        None => add_arguments(call, SORTING_REPLACER),
         Some(none) if matches!(none.kind, ExprKind::Nothing) => {
-            Some(vec![Edit { span: none.span, text: SORTING_REPLACER.to_owned() }])
+            Some(Edit { span: none.span, text: SORTING_REPLACER.to_owned() })
         }
         Some(_) => None,
     }
