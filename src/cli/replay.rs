@@ -7,15 +7,16 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Outcome, shared};
 use crate::base::wording::clean;
+use crate::check;
 use crate::config::{Config, ConfigFile, root_above};
 use crate::project::{Project, Request};
 use crate::replay::{self, Options, Source, Summary};
 use crate::report::Output;
-use crate::report::replay::{html, json, percent, text};
+use crate::report::replay::{failed_gate, html, json, text};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Log files, gzipped or not, folders of them, or - for standard input
+    /// Log files (plain, gzip or zstd), folders of them, or - for standard input
     #[arg(value_name = "LOG")]
     logs: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,10 +35,10 @@ pub(super) struct Reporting {
     /// Use this config in place of the nearest prefixlint.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Fail when the simulated hit rate is below this, such as 0.8 or 80%
+    /// Fail when the hit rate is below this, such as 0.8 or 80%; the provider's counts decide where the log has them
     #[arg(long, value_name = "RATE", value_parser = rate)]
     min_hit_rate: Option<f64>,
-    /// Quote the log's text around each cause; it may hold personal data
+    /// Name tenants, and quote the log's text around each cause; it may hold personal data
     #[arg(long)]
     show_values: bool,
 }
@@ -92,15 +93,8 @@ pub(super) fn report(mut summary: Summary, arguments: &Reporting) -> anyhow::Res
         Format::Json => Output::Json(json(&summary)?),
         Format::Html => Output::Html(html(&summary)),
     })?;
-    let hit_rate = summary.simulated.hit_rate;
-    let missed = arguments.min_hit_rate.filter(|&least| hit_rate < least);
-    if let Some(least) = missed {
-        shared::remark(&format!(
-            "The hit rate of {} is below {}.\n",
-            percent(hit_rate),
-            percent(least)
-        ));
-    }
+    let missed = arguments.min_hit_rate.and_then(|least| failed_gate(&summary, least));
+    missed.iter().for_each(|reason| shared::remark(reason));
     let is_clean = missed.is_none() && summary.findings.is_empty();
     Ok(if is_clean { Outcome::Clean } else { Outcome::Findings })
 }
@@ -131,7 +125,8 @@ fn tie_to_sources(summary: &mut Summary, config: Option<&Path>) -> anyhow::Resul
     };
     for project in Project::discover(Request { paths: &[root.to_owned()], config, changed: false })?
     {
-        replay::locate(summary, &project.facts().prompts, &project.files);
+        let (facts, findings) = check::whole_project(&project, None);
+        replay::locate(summary, &facts.prompts, &findings, &project.files);
     }
     Ok(())
 }

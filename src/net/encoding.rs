@@ -40,7 +40,7 @@ impl Encoding {
             Self::Gzip => Box::new(MultiGzDecoder::new(&*body)),
             Self::Deflate => Box::new(ZlibDecoder::new(&*body)),
             Self::Brotli => Box::new(brotli_decompressor::Decompressor::new(&*body, 4096)),
-            Self::Zstd => match ruzstd::decoding::StreamingDecoder::new(&*body) {
+            Self::Zstd => match zstd::Decoder::new(&*body) {
                 Ok(decoder) => Box::new(decoder),
                 Err(_) => return Bytes::new(),
             },

@@ -64,7 +64,8 @@ impl<'a> Draft<'a> {
             let block = &prompt.blocks[last.block];
             draft.layout.segments.push(Segment {
                 max_age: run.iter().filter_map(|it| it.0.max_age).min(),
-                markable: end.is_some() && model.provider.can_mark(block.role, block.kind),
+                markable: end.is_some()
+                    && model.provider.can_mark(block.role, block.kind, prompt.dialect),
                 ..Segment::new(
                     tier,
                     if tier == Tier::History { tokens.max(TURN_TOKENS / 4) } else { tokens },

@@ -62,6 +62,10 @@ pub(super) fn stretches<'p>(
         reader.take(part, part.scope.is_none_or(|scope| shown[scope]));
     }
     let mut stretches = reader.done;
+    if let Some(tools) = stretches.iter_mut().find(|it| prompt.blocks[it.block].role == Role::Tools)
+    {
+        tools.fixed_tokens += model.tool_prompt();
+    }
     classify_fixed_turns(prompt, &mut stretches);
     stretches
 }
@@ -99,11 +103,14 @@ impl<'p> Reader<'p, '_> {
     fn text(&mut self, text: &Text, block: usize) {
         let mut start = 0;
         for (piece, ends) in pieces(text.as_str()) {
-            let size = self.model.tokenizer.count(piece).likely;
+            let mut size = self.model.tokenizer.count(piece);
+            if self.prompt.blocks[block].role == Role::Tools {
+                size = self.model.shown_tool(piece, size);
+            }
             let visible = piece.trim();
             let stretch = self.current(block, visible.is_empty());
             stretch.text.push_str(piece);
-            stretch.fixed_tokens += size;
+            stretch.fixed_tokens += size.likely;
             if !visible.is_empty() {
                 let from = start + piece.len() - piece.trim_start().len();
                 stretch.reach(text.span_of(from..from + visible.len()));

@@ -7,8 +7,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Audience, Layout};
 
-const MAX_TURNS: u32 = 1000;
-
 /// The calls that one prompt gets. Conversations start at random, evenly over users and tenants.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -42,12 +40,13 @@ impl Default for Traffic {
 
 impl Traffic {
     pub const USUAL_TURNS: u32 = 6;
+    pub const MAX_TURNS: u32 = 1000;
 
     /// The whole turns in a conversation that uses this layout.
     pub fn turns(&self, layout: &Layout) -> u32 {
         let usual = if layout.history().is_some() { Self::USUAL_TURNS } else { 1 };
         self.turns_per_conversation
-            .map_or(usual, |turns| (turns.round() as u32).clamp(1, MAX_TURNS))
+            .map_or(usual, |turns| (turns.round() as u32).clamp(1, Self::MAX_TURNS))
     }
 
     /// The chance that an entry is alive at a turn (from 0), when every request renews or writes it.
@@ -77,8 +76,11 @@ fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error>
 
 fn turns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     let turns = positive(deserializer)?;
-    if turns > f64::from(MAX_TURNS) {
-        return Err(serde::de::Error::custom(format!("expected at most {MAX_TURNS} turns")));
+    if turns > f64::from(Traffic::MAX_TURNS) {
+        return Err(serde::de::Error::custom(format!(
+            "expected at most {} turns",
+            Traffic::MAX_TURNS
+        )));
     }
     Ok(Some(turns))
 }

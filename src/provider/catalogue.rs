@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::name::{Name, pieces};
-use super::{Match, Tokenizer};
+use super::{Framing, Match, Tokenizer};
 use crate::model::Spelling;
 
 pub(super) const USUAL_MINIMUM: u32 = 1024;
@@ -32,6 +32,7 @@ pub(super) struct Catalogue {
     pub hosts: Vec<Host>,
     groups: Vec<Group>,
     tokenizers: IndexMap<String, Tokenizer>,
+    framings: IndexMap<String, Framing>,
 }
 
 #[derive(Deserialize)]
@@ -40,6 +41,8 @@ pub(super) struct Host {
     pub words: Vec<String>,
     #[serde(default)]
     pub rules: IndexMap<String, String>,
+    /// The rules for an id that hides its model.
+    pub hidden: Option<String>,
     #[serde(default)]
     pub converts: Vec<Spelling>,
 }
@@ -49,6 +52,7 @@ pub(super) struct Host {
 pub(super) struct Group {
     pub provider: String,
     tokenizer: Option<String>,
+    framing: Option<String>,
     /// Rules that replace a host's usual ones for these models.
     #[serde(default)]
     pub hosted: IndexMap<String, String>,
@@ -67,6 +71,10 @@ pub(super) struct Row {
     pub input: f64,
     pub read: Option<f64>,
     pub long: Option<(u32, f64)>,
+    pub fast: Option<f64>,
+    pub effort: Option<String>,
+    /// In place of its framing's.
+    tool_prompt: Option<[u32; 2]>,
 }
 
 pub(super) struct Entry {
@@ -81,6 +89,17 @@ impl Entry {
         let name = self.group.tokenizer.as_ref();
         name.and_then(|name| CATALOGUE.tokenizers.get(name)).copied().unwrap_or_default()
     }
+
+    pub fn framing(&self) -> Framing {
+        let mut framing =
+            self.group.framing.as_ref().map_or_else(usual_framing, |it| CATALOGUE.framings[it]);
+        framing.tool_prompt = self.row.tool_prompt.unwrap_or(framing.tool_prompt);
+        framing.unscaled(self.tokenizer().ratio())
+    }
+}
+
+pub(super) fn usual_framing() -> Framing {
+    CATALOGUE.framings["usual"]
 }
 
 /// The model that a lower-case id names, or its nearest relative. Gateways put their own words in

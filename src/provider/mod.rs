@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod charge;
+mod framing;
 mod model;
 mod name;
 pub mod request;
@@ -10,6 +11,7 @@ mod rules;
 pub mod tokens;
 
 pub use charge::{Charge, Write};
+pub use framing::{Framing, Schemas};
 pub use model::{Marker, Match, Model, OwnModel};
 pub use resolve::{Fallback, ModelChoice, Models};
 pub use rules::{

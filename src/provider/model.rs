@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
-use super::{Provider, Tokenizer, format_ttl};
+use super::{Framing, Provider, Tokenizer, Tokens, format_ttl};
 use crate::model::{Dialect, Spelling};
 
 #[derive(Clone, Debug)]
@@ -30,7 +30,12 @@ pub struct Model {
     pub read: f64,
     /// Above this many input tokens, all prices are multiplied by this factor.
     pub long_context: Option<(u32, f64)>,
+    /// The factor on all prices for `speed: "fast"`.
+    pub fast: Option<f64>,
+    /// The effort that holds unasked, where it is not the provider's usual one.
+    pub effort: Option<&'static str>,
     pub tokenizer: Tokenizer,
+    pub framing: Framing,
 }
 
 /// How a model's figures were found.
@@ -106,6 +111,29 @@ impl Model {
         };
         let ttl = (ttl != self.provider.default_lifetime().ttl).then(|| ("ttl", format_ttl(ttl)));
         Some(Marker { key, fields: [(field, value.to_owned())].into_iter().chain(ttl).collect() })
+    }
+
+    /// The tokens of the instructions that the provider adds to a request with tools.
+    pub fn tool_prompt(&self) -> u32 {
+        self.tokenizer.scale(self.framing.tool_prompt[0]).likely
+    }
+
+    /// The size at which the model is shown a tool, or a piece of one, whose JSON is of this size.
+    pub fn shown_tool(&self, json: &str, size: Tokens) -> Tokens {
+        let change = json.matches('"').count() as f64 * self.framing.schemas.tokens_for_a_quote();
+        let changed = |tokens: u32| (f64::from(tokens) + change).round() as u32;
+        let likely = changed(size.likely);
+        Tokens {
+            low: changed(size.low).min(size.low),
+            likely,
+            high: changed(size.high).max(size.high),
+        }
+    }
+
+    /// The value of a setting that equals leaving it out.
+    pub fn default_of(&self, setting: &str) -> Option<&str> {
+        let own = self.effort.filter(|_| setting == "output_config.effort");
+        own.or(self.provider.defaults.get(setting).map(String::as_str))
     }
 
     /// What to call it in a message.

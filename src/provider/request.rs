@@ -152,11 +152,24 @@ pub fn block_kind<N: Node>(block: &N) -> BlockKind {
         (BlockKind::Thinking, &["thinking", "redacted_thinking", "reasoning", "reasoningContent"]),
         (
             BlockKind::ToolCall,
-            &["tool_use", "server_tool_use", "function_call", "toolUse", "functionCall"],
+            &[
+                "tool_use",
+                "server_tool_use",
+                "function_call",
+                "tool_call",
+                "toolUse",
+                "functionCall",
+            ],
         ),
         (
             BlockKind::ToolResult,
-            &["tool_result", "function_call_output", "toolResult", "functionResponse"],
+            &[
+                "tool_result",
+                "function_call_output",
+                "toolResult",
+                "functionResponse",
+                "function_response",
+            ],
         ),
         (
             BlockKind::Media,

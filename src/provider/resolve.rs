@@ -79,11 +79,14 @@ impl Model {
             input_price: NOMINAL_PRICE,
             read: USUAL_READ,
             long_context: None,
+            fast: None,
+            effort: None,
             tokenizer: Tokenizer::default(),
+            framing: catalogue::usual_framing(),
         }
     }
 
-    fn with_figures_of(self, entry: &Entry) -> Self {
+    fn with_figures_of(self, entry: &'static Entry) -> Self {
         let row = entry.row;
         Self {
             id: entry.id.to_owned(),
@@ -93,7 +96,10 @@ impl Model {
             input_price: row.input,
             read: row.read.unwrap_or(USUAL_READ),
             long_context: row.long,
+            fast: row.fast,
+            effort: row.effort.as_deref(),
             tokenizer: entry.tokenizer(),
+            framing: entry.framing(),
             ..self
         }
     }
@@ -138,8 +144,9 @@ fn known(id: &str, dialect: Option<Dialect>) -> Model {
         (None, _) => "generic",
     };
     let hosted = host.and_then(|host| host.rules.get(own).or_else(|| host.rules.get("*")));
-    let provider = hosted.map_or(own, |rules| {
-        found.and_then(|(entry, _)| entry.group.hosted.get(rules)).unwrap_or(rules)
+    let provider = hosted.map_or(own, |rules| match found {
+        Some((entry, _)) => entry.group.hosted.get(rules).unwrap_or(rules),
+        None => host.and_then(|host| host.hidden.as_ref()).unwrap_or(rules),
     });
     let mut model = match found {
         Some((entry, matched)) => Model::bare(provider, matched).with_figures_of(entry),
@@ -149,6 +156,8 @@ fn known(id: &str, dialect: Option<Dialect>) -> Model {
     // `vendor/model` is how LiteLLM and other gateways name models, and they translate this marker.
     if id.contains('/') && !id.starts_with("arn:") && !converse {
         model.converted.push(Spelling::CacheControl);
+        // OpenRouter's own ids are of this form, without its name.
+        model.converted.extend(host.is_none().then_some(Spelling::PromptCacheBreakpoint));
     }
     model
 }

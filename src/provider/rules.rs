@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{BlockKind, Role, Spelling, Ttl};
+use crate::model::{BlockKind, Dialect, Role, Spelling, Ttl};
 
 static PROVIDERS: LazyLock<IndexMap<String, Provider>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../rules/providers.toml")).expect("a test reads this file")
@@ -53,6 +53,14 @@ pub struct Provider {
     /// For each setting whose change resets the cache, the first section that is lost.
     #[serde(default)]
     pub resets: IndexMap<String, Section>,
+    /// The value of each such setting that equals leaving it out.
+    #[serde(default)]
+    pub(super) defaults: IndexMap<String, String>,
+    /// How a first system block begins that is removed before the cache sees it.
+    pub strips: Option<String>,
+    /// The factor on all prices for each value of `inference_geo`.
+    #[serde(default)]
+    pub regions: IndexMap<String, f64>,
     #[serde(default)]
     unconfirmed: Vec<Fact>,
 }
@@ -68,8 +76,9 @@ pub struct Markers {
     pub ttl_order: TtlOrder,
     #[serde(default)]
     pub on_tools: bool,
+    /// On an assistant's text in Responses. Other APIs always take one there.
     #[serde(default = "yes")]
-    pub on_assistant: bool,
+    pub on_output_text: bool,
     /// A marker on the request marks its last block, and takes a slot.
     #[serde(default)]
     pub on_request: bool,
@@ -200,17 +209,27 @@ impl Provider {
             .unwrap_or(self.default_lifetime().ttl)
     }
 
+    /// No request can ask for an entry to outlast this unread.
+    pub fn longest_lifetime(&self) -> Duration {
+        let retained = self.retention.keys().map(|name| self.idle_lifetime(Some(name)));
+        retained.chain(self.ttls.iter().map(|it| it.ttl)).max().unwrap_or_default()
+    }
+
     /// Whether a static prefix before varying text is read back only if it has a marker.
     pub fn needs_marker(&self) -> bool {
         self.automatic != Automatic::Prefix
     }
 
-    pub fn can_mark(&self, role: Role, kind: BlockKind) -> bool {
+    pub fn can_mark(&self, role: Role, kind: BlockKind, dialect: Option<Dialect>) -> bool {
         self.markers.as_ref().is_some_and(|markers| match kind {
             BlockKind::Thinking | BlockKind::DeferredTool => false,
             BlockKind::ToolDefinition => markers.on_tools,
             _ if role == Role::Tools => markers.on_tools,
-            _ => role != Role::Assistant || markers.on_assistant,
+            _ => {
+                role != Role::Assistant
+                    || dialect != Some(Dialect::OpenAiResponses)
+                    || markers.on_output_text
+            }
         })
     }
 }

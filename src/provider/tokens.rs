@@ -40,6 +40,11 @@ impl Tokenizer {
         self == Self(1.0, 1.0, 1.0)
     }
 
+    /// The model's usual tokens for each of `o200k_base`.
+    pub fn ratio(self) -> f64 {
+        self.1
+    }
+
     /// One pass over the bytes, with nothing to load.
     pub fn estimate(self, text: &str) -> Tokens {
         Self(self.0 * ESTIMATE_RANGE.0, self.1, self.2 * ESTIMATE_RANGE.1).scale(estimate(text))

@@ -27,12 +27,17 @@ pub fn is_loud(place: &Place, summary: &Summary, options: &Options) -> bool {
     let is_declared = is_marked && matches!(role, Some(Role::Tools | Role::System));
     match place.reason {
         Reason::Rejected(_) | Reason::CacheKey => true,
-        Reason::Clock | Reason::Id | Reason::RequestValue | Reason::Order => {
-            is_declared || reaches_minimum
-        }
+        Reason::Clock
+        | Reason::Id
+        | Reason::RequestValue
+        | Reason::Order
+        | Reason::ChangingTools
+        | Reason::EditedSystem => is_declared || reaches_minimum,
         Reason::UserValue => is_declared || stake >= WORTH_SHARING,
         Reason::TenantValue => stake >= WORTH_SHARING,
-        Reason::RewrittenHistory | Reason::ChangedTurn => is_marked || reaches_minimum,
+        Reason::RewrittenHistory | Reason::DroppedTurn | Reason::EditedTurn => {
+            is_marked || reaches_minimum
+        }
         Reason::MarkedQuestion | Reason::Stranded | Reason::Unmarked | Reason::UnmarkedHistory => {
             reaches_minimum
         }
@@ -42,7 +47,11 @@ pub fn is_loud(place: &Place, summary: &Summary, options: &Options) -> bool {
         | Reason::Model
         | Reason::Expired
         | Reason::Parallel
-        | Reason::LookBack => false,
+        | Reason::LookBack
+        | Reason::Shortfall => false,
+        Reason::FirstUse | Reason::NewText | Reason::Deploy | Reason::Compaction | Reason::Idle => {
+            false
+        }
     }
 }
 

@@ -16,7 +16,11 @@ pub fn list(index: &Index, leaks: &Leaks) -> Vec<String> {
     let having =
         |has: fn(&Setup) -> bool| requests.iter().filter(|it| has(index.setup(it))).count();
     let counts = [
-        (intake.untimed, "request", "without a time: played in the log's order, one second apart"),
+        (
+            intake.untimed,
+            "request",
+            "without a time: played in the log's order, one second apart; `replay.time` names the field",
+        ),
         (
             having(|setup| setup.marks_assumed),
             "request",
@@ -34,6 +38,11 @@ pub fn list(index: &Index, leaks: &Leaks) -> Vec<String> {
             "with context stored at the provider: only what the log holds is played",
         ),
         (intake.other_records, "record", "of no billed call to a model: left out"),
+        (
+            index.small.total().requests,
+            "request",
+            "too small to cache, late in a large log: counted in the totals, and not among the prompts or causes",
+        ),
         (leaks.shared.len(), "identifier", "in text that many share: taken as static, and no leak"),
         (
             index.names.met_late(),
@@ -55,15 +64,16 @@ pub fn list(index: &Index, leaks: &Leaks) -> Vec<String> {
     if intake.usage_omits_cache {
         list.push("the logged usage has no count of cached tokens, so it is not shown".into());
     }
+    if intake.has_cut_text {
+        list.push("the logger truncated long text: its size is restored, and a change or a leak in the gaps cannot be seen".into());
+    }
     if intake.has_media {
         list.push(format!(
             "an image or a document counts as {} tokens",
             thousands(MEDIA_TOKENS.into())
         ));
     }
-    if index.texts.is_sampled() || index.models.iter().any(|model| !model.tokenizer.is_exact()) {
-        list.push("simulated token counts are estimates".into());
-    }
+    list.push("simulated token counts are estimates".into());
     list
 }
 

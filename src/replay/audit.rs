@@ -21,7 +21,6 @@ const SHORTEST_CLUE_TOKENS: u32 = 5;
 pub struct Audit {
     pub prompt: Prompt,
     pub causes: Causes,
-    pub simulated: Series,
     pub proposed: Series,
     /// Some of its static pieces.
     pub fixed: Vec<u32>,
@@ -58,8 +57,9 @@ impl Audit {
             current: strip(&study, &rearranger, example),
             rearranged: saves.then_some(proposal.strip),
             sharing: playback.sharing(family.index, &family.members),
+            traffic: study.measured_traffic(),
         };
-        Self { prompt, causes, simulated, proposed, fixed: fixed_pieces(&study, example) }
+        Self { prompt, causes, proposed, fixed: fixed_pieces(&study, example) }
     }
 }
 
@@ -75,9 +75,10 @@ fn strip(study: &Study, rearranger: &Rearranger, example: u32) -> Strip {
     let (model, mut blocks) = (index.model(request), Blocks::default());
     study.family.load(request, &mut blocks);
     let last_answer = blocks.ids.iter().rposition(|&id| index.block(id).role == Role::Assistant);
-    let (mut strip, mut so_far) = (Strip::default(), 0);
+    let (mut strip, mut so_far) = (Strip::default(), index.setup(request).lead);
+    strip.push(Run { tier: Tier::Static, tokens: model.tokenizer.scale(so_far).likely });
     for (position, &id) in blocks.ids.iter().enumerate() {
-        let (is_standing, end) = (position < blocks.standing, so_far + index.block(id).tokens);
+        let (is_standing, end) = (position < blocks.standing, so_far + index.block(id).size(model));
         let rest = if !is_standing && Some(position) <= last_answer {
             Tier::History
         } else {
@@ -86,6 +87,7 @@ fn strip(study: &Study, rearranger: &Rearranger, example: u32) -> Strip {
         let mut reach = |tier, tokens| {
             strip.push(Run { tier, tokens: model.tokenizer.scale(tokens).likely - strip.tokens() });
         };
+        so_far = end - index.block(id).tokens;
         for (piece, tier) in study.tiers.of(index.sorted(id)).filter(|_| position < blocks.opening)
         {
             so_far = end.min(so_far + index.piece(piece).tokens);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::index::Request;
 use super::log::{Micros, SECOND, micros};
 use super::prefix::{Prefix, Stop};
-use super::setup::{Mark, MarkKind};
+use super::setup::{Mark, MarkKind, Setup};
 use crate::provider::{Charge, Markers, Model, TtlOrder, Write};
 
 /// How long an expired entry is remembered, to tell its miss from a first request.
@@ -76,6 +76,7 @@ impl Cache {
         request: &Request,
         prefix: &Prefix,
         model: &Model,
+        setup: &Setup,
     ) -> (Option<usize>, Outcome) {
         self.sweep(request.time);
         let mut call = Call { entries: &mut self.entries, request, prefix, model };
@@ -90,7 +91,7 @@ impl Cache {
             None => model.charge(prefix.total.into(), read.into(), &call.store_marks(hit)),
         };
         let tokens = [charge.read, charge.written, charge.uncached].map(|tokens| tokens as u32);
-        (hit, Outcome { tokens, cost_usd: charge.cost_usd, missed })
+        (hit, Outcome { tokens, cost_usd: setup.priced(charge).cost_usd, missed })
     }
 
     fn sweep(&mut self, now: Micros) {
@@ -148,11 +149,11 @@ impl Call<'_> {
     }
 
     fn store_every_stop(&mut self, ttl: Micros) {
-        let Prefix { stops, total, .. } = self.prefix;
+        let Prefix { stops, end, .. } = self.prefix;
         let whole_units = self.model.provider.whole_units;
         let common = whole_units.then(|| (0..stops.len()).rfind(|&it| self.live(it).is_some()));
         for (index, stop) in stops.iter().enumerate() {
-            let is_unit = !whole_units || stop.tokens == *total || common == Some(Some(index));
+            let is_unit = !whole_units || stop.tokens == *end || common == Some(Some(index));
             self.store(stop, 0, ttl).is_unit |= is_unit;
         }
     }

@@ -1,13 +1,19 @@
 //! Finds, for each request, the turn before it in its conversation. Logs seldom say.
 
 use std::hash::BuildHasher;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::hash;
 use super::index::{Index, Request};
 use super::setup::is_standing;
 use crate::model::Role;
+
+/// How far into a message it says that it is a summary, and how far into the history that message stands.
+const SUMMARY_REACH: usize = 200;
+const SUMMARY_BLOCKS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
@@ -24,6 +30,8 @@ pub enum Continuation {
     ChangesNewest,
     /// It has dropped or edited older messages.
     Rewrites,
+    /// It has cut the history far down in one step, often to a summary.
+    Compacts,
 }
 
 /// The hashes by which a later turn can know a request.
@@ -45,9 +53,14 @@ pub fn link(index: &Index) -> Vec<Option<Link>> {
     let mut marks = Marks::default();
     let link = |(number, request): (u32, &Request)| {
         marks.load(index, request);
-        let link = marks.find(&latest).filter(|link| {
-            let earlier = &index.requests[link.earlier as usize];
-            link.kind != Continuation::Rewrites || mostly_repeats(index, request, earlier)
+        let previous = latest.insert(owner(request), number);
+        let found = marks.find(&latest).and_then(|link| match link.kind {
+            Continuation::Rewrites => rewrite(index, request, link.earlier),
+            _ => Some(link),
+        });
+        let link = found.or_else(|| {
+            let summarised = previous.filter(|_| opens_with_summary(index, request))?;
+            rewrite(index, request, summarised).filter(|link| link.kind == Continuation::Compacts)
         });
         for list in [&marks.before_answers, &marks.after_answers, &marks.answers] {
             latest.extend(list.last().map(|&mark| (mark, number)));
@@ -55,6 +68,25 @@ pub fn link(index: &Index) -> Vec<Option<Link>> {
         link
     };
     (0..).zip(&index.requests).map(link).collect()
+}
+
+/// Whether a message begins as in `Here is a summary of the conversation so far`.
+pub fn summarises(text: &str) -> bool {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        let (summary, past) = ("summary|compacted", "conversation|earlier|previous|so far|history");
+        let pattern =
+            format!("(?i-u)<summary>|({summary})[ -~]*({past})|({past})[ -~]*({summary})");
+        Regex::new(&pattern).expect("a test uses it")
+    });
+    OPENING.is_match(&text[..text.floor_char_boundary(SUMMARY_REACH)])
+}
+
+fn opens_with_summary(index: &Index, request: &Request) -> bool {
+    messages(index, request).take(SUMMARY_BLOCKS).any(|id| index.block(id).summarises)
+}
+
+fn owner(request: &Request) -> u64 {
+    hash::chain(0, FxBuildHasher.hash_one((request.tenant, request.user)))
 }
 
 fn is_answer(index: &Index, block: u32) -> bool {
@@ -70,7 +102,7 @@ impl Marks {
         for list in [&mut self.before_answers, &mut self.after_answers, &mut self.answers] {
             list.clear();
         }
-        let owner = FxBuildHasher.hash_one((request.tenant, request.user));
+        let owner = owner(request);
         let (mut so_far, mut answer) = (owner, None);
         for id in messages(index, request) {
             match (answer.take(), is_answer(index, id)) {
@@ -105,9 +137,14 @@ impl Marks {
 }
 
 /// One answer in common may be chance, when answers are as short as "Done."
-fn mostly_repeats(index: &Index, request: &Request, earlier: &Request) -> bool {
+fn rewrite(index: &Index, request: &Request, earlier: u32) -> Option<Link> {
     let ours: FxHashSet<_> = messages(index, request).collect();
-    let (repeated, all) = messages(index, earlier)
+    let (repeated, all) = messages(index, &index.requests[earlier as usize])
         .fold((0, 0), |(repeated, all), id| (repeated + usize::from(ours.contains(&id)), all + 1));
-    repeated >= 2 && repeated * 2 > all
+    // A sliding window keeps its length.
+    let shrinks = messages(index, request).count() * 3 <= all * 2;
+    if shrinks && (repeated >= 2 || opens_with_summary(index, request)) {
+        return Some(Link { earlier, kind: Continuation::Compacts });
+    }
+    (repeated >= 2 && repeated * 2 > all).then_some(Link { earlier, kind: Continuation::Rewrites })
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::family::{Family, nearly_all};
 use super::identifiers::{Candidate, Label};
-use super::index::{Index, Principal, Request};
+use super::index::{Index, Names, Principal, Request};
 use super::setup::is_standing;
 use crate::model::Tier;
 
@@ -65,10 +65,7 @@ struct Spread {
 struct Search<'a> {
     index: &'a Index,
     in_blocks: FxHashMap<u32, &'a [(u32, Candidate)]>,
-    tenants: FxHashSet<Principal>,
-    users: FxHashSet<Principal>,
-    /// Tenant and user.
-    members: FxHashSet<(Principal, Principal)>,
+    names: &'a Names,
     slots: FxHashMap<u16, Slot>,
     spreads: FxHashMap<(Principal, u16), Spread>,
 }
@@ -108,13 +105,10 @@ impl Mention {
 impl<'a> Search<'a> {
     fn new(index: &'a Index) -> Option<Self> {
         let in_blocks: FxHashMap<_, _> = index.names.mentions().collect();
-        let requests = index.requests.iter();
         (!in_blocks.is_empty()).then(|| Self {
             index,
             in_blocks,
-            tenants: requests.clone().filter_map(|request| request.tenant).collect(),
-            users: requests.clone().filter_map(|request| request.user).collect(),
-            members: requests.filter_map(|request| request.tenant.zip(request.user)).collect(),
+            names: &index.names,
             slots: FxHashMap::default(),
             spreads: FxHashMap::default(),
         })
@@ -127,7 +121,7 @@ impl<'a> Search<'a> {
             let words = self.in_blocks.get(&id).copied().unwrap_or_default();
             mentions.extend(words.iter().filter_map(|&(_, word)| {
                 let is_standing = is_standing(self.index.block(id).role);
-                Some(Mention { named: self.index.names.find(word.name)?, word, block, is_standing })
+                Some(Mention { named: self.names.find(word.name)?, word, block, is_standing })
             }));
         }
         mentions.sort_by_key(|it| (it.word.context, it.named, std::cmp::Reverse(it.word.label)));
@@ -163,7 +157,11 @@ impl<'a> Search<'a> {
 
     /// The request's own tenant if a tenant is named, and else its user.
     fn counterpart(&self, request: &Request, named: Principal) -> Option<Principal> {
-        if self.tenants.contains(&named) { request.tenant } else { request.user.or(request.tenant) }
+        if self.names.tenants.contains(&named) {
+            request.tenant
+        } else {
+            request.user.or(request.tenant)
+        }
     }
 
     /// Whose identifier a mention is, if it is a leak.
@@ -195,10 +193,11 @@ impl<'a> Search<'a> {
             shared.insert(named);
             return None;
         }
-        if self.tenants.contains(&named) {
+        if self.names.tenants.contains(&named) {
             return Some(Tier::Tenant);
         }
-        let is_colleague = request.tenant.is_some_and(|it| self.members.contains(&(it, named)));
+        let is_colleague =
+            request.tenant.is_some_and(|it| self.names.members.contains(&(it, named)));
         // People write about their colleagues, and a prompt that names its own user may list them.
         let names_own_user = || all.iter().any(|it| Some(it.named) == request.user);
         let is_misplaced =
@@ -209,7 +208,11 @@ impl<'a> Search<'a> {
 
     fn is_shared(&self, mention: &Mention) -> bool {
         let spread = &self.spreads[&(mention.named, mention.word.context)];
-        let peers = if self.tenants.contains(&mention.named) { &self.tenants } else { &self.users };
+        let peers = if self.names.tenants.contains(&mention.named) {
+            &self.names.tenants
+        } else {
+            &self.names.users
+        };
         spread.others.len() >= (peers.len() / 2).clamp(2, MANY_HOLDERS)
             || (spread.has_owner && nearly_all(spread.requests, spread.prompt_requests))
     }

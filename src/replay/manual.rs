@@ -3,8 +3,20 @@
 use super::causes::Reason;
 
 pub(super) const FOREIGN_PRINCIPAL: &str = "foreign-principal";
-const CAUSES: [Reason; 4] =
-    [Reason::Expired, Reason::RewrittenHistory, Reason::LookBack, Reason::Parallel];
+const CAUSES: [Reason; 12] = [
+    Reason::Expired,
+    Reason::RewrittenHistory,
+    Reason::ChangingTools,
+    Reason::EditedSystem,
+    Reason::Model,
+    Reason::LookBack,
+    Reason::Parallel,
+    Reason::Shortfall,
+    Reason::FirstUse,
+    Reason::NewText,
+    Reason::Deploy,
+    Reason::Compaction,
+];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     CAUSES.into_iter().map(Reason::rule).chain([FOREIGN_PRINCIPAL])

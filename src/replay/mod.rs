@@ -15,6 +15,7 @@ mod hash;
 mod identifiers;
 mod index;
 mod leaks;
+mod ledger;
 mod log;
 pub mod manual;
 mod origin;
@@ -22,6 +23,7 @@ mod playback;
 mod prefix;
 mod proposal;
 mod rearrange;
+mod render;
 mod setup;
 mod study;
 mod summarise;
@@ -58,12 +60,12 @@ pub struct Options<'a> {
 
 pub fn replay(sources: &[Source], options: &Options) -> anyhow::Result<Summary> {
     let index = &Index::read(sources, options)?;
-    let Some((first, last)) = index.requests.first().zip(index.requests.last()) else {
+    let Some((first, last)) = index.intake.span else {
         let problems = summarise::problems(index, sources);
         let reasons: String = problems.iter().map(|it| format!("\n  {it}")).collect();
         anyhow::bail!("found no request to a model in the logs{reasons}");
     };
-    let periods = Periods::covering(first.time, last.time, index.requests.len());
+    let periods = Periods::covering(first, last, index.requests.len());
     let (playback, (links, families)) =
         rayon::join(|| Playback::run(index), || (conversations::link(index), Family::all(index)));
     let audits = families.par_iter().map(|it| Audit::new(it, &playback, &links, periods)).collect();

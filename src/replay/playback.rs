@@ -44,7 +44,7 @@ impl Playback {
         for (number, request) in (0..).zip(&index.requests) {
             let model = index.model(request);
             prefix.load(index, request);
-            let (hit, outcome) = cache.play(request, &prefix, model);
+            let (hit, outcome) = cache.play(request, &prefix, model, index.setup(request));
             playback.outcomes.push(outcome);
             let mut visit = |stop: usize, site, is_read| {
                 let entry = prefix.stops[stop].key;

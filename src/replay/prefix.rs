@@ -14,6 +14,8 @@ pub struct Prefix {
     pub marks: Vec<Mark>,
     /// There are no marks, and any stop is cached for this long.
     pub automatic_ttl: Option<Micros>,
+    /// Where its last block ends, and its size with what the provider puts after that.
+    pub end: u32,
     pub total: u32,
 }
 
@@ -60,7 +62,11 @@ impl<'a> Walk<'a> {
     pub fn add(&mut self, hash: u64, tokens: u32) -> Stop {
         self.key = hash::chain(self.key, hash);
         self.tokens = self.tokens.saturating_add(tokens);
-        Stop { key: self.key, tokens: self.total(), ..Stop::default() }
+        Stop {
+            key: self.key,
+            tokens: self.model.tokenizer.scale(self.tokens).likely,
+            ..Stop::default()
+        }
     }
 
     /// Adds a block of which `tokens` count, given the one that follows it.
@@ -77,8 +83,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn total(&self) -> u32 {
-        self.model.tokenizer.scale(self.tokens).likely
+    /// The [`Prefix::end`] and [`Prefix::total`] of a request that has `tokens` more.
+    pub fn finish(mut self, tokens: u32) -> (u32, u32) {
+        (self.add(0, tokens).tokens, self.add(0, self.setup.tail).tokens)
     }
 }
 
@@ -95,6 +102,7 @@ impl Prefix {
     pub fn load(&mut self, index: &Index, request: &Request) {
         let (setup, model) = (index.setup(request), index.model(request));
         let mut walk = Walk::new(model, setup, request.partition_key);
+        walk.tokens = setup.lead;
         self.stops.clear();
         self.marks.clone_from(&setup.marks);
         self.automatic_ttl = setup.automatic_ttl;
@@ -106,14 +114,14 @@ impl Prefix {
                 self.add_stops_inside(index, id, walk);
                 shareable = block.uses > 1;
             }
-            let stop = walk.add_block(block, block.tokens, next);
+            let stop = walk.add_block(block, block.size(model), next);
             if self.automatic_ttl.is_none() || (shareable && model.provider.whole_units) {
                 self.stops.push(stop);
             } else if shareable {
                 self.add_step(stop, model);
             }
         }
-        self.total = walk.total();
+        (self.end, self.total) = walk.finish(0);
     }
 
     /// Automatic caching matches inside a block too, up to where it parts from another.

@@ -10,7 +10,7 @@ use super::setup::{Mark, MarkKind};
 use super::study::Study;
 use super::summary::{Breakpoint, Run, Strip};
 use super::timeline::{Periods, Series};
-use crate::model::{Dialect, Tier};
+use crate::model::Tier;
 use crate::plan::{self, Layout, Segment};
 use crate::provider::{Automatic, Model, format_ttl};
 
@@ -55,9 +55,10 @@ pub fn propose(study: &Study, rearranger: &Rearranger, example: u32, periods: Pe
     let mut trials: Vec<_> = proposer.plans(example).into_iter().map(trial).collect();
     for &number in &study.family.members {
         let request = proposer.load(number);
+        let setup = study.family.index.setup(request);
         for trial in &mut trials {
             proposer.mark(number, &trial.plan);
-            let (_, outcome) = trial.cache.play(request, &proposer.prefix, model);
+            let (_, outcome) = trial.cache.play(request, &proposer.prefix, model, setup);
             trial.charges.add(periods.of(request.time), outcome.charge());
         }
     }
@@ -81,7 +82,7 @@ impl<'a> Proposer<'a> {
     fn plans(&self, example: u32) -> Vec<Vec<plan::Mark>> {
         let (layout, traffic) = (self.layout(), self.study.traffic());
         let setup = self.study.family.index.setup(self.study.family.request(example));
-        let dialect = setup.is_responses.then_some(Dialect::OpenAiResponses);
+        let dialect = setup.dialect;
         let usual = plan::choose(&layout, self.model, None, dialect);
         let ttl = self.model.provider.default_lifetime().ttl;
         let short: Vec<_> = usual.iter().map(|mark| plan::Mark { ttl, ..*mark }).collect();

@@ -7,7 +7,7 @@ use super::index::Request;
 use super::prefix::{Prefix, Walk};
 use super::study::Study;
 use crate::model::{Role, Tier};
-use crate::provider::Section;
+use crate::provider::{Model, Section};
 
 /// The tiers that go above the history, widest first.
 pub const SHARED: [Tier; 4] = [Tier::Static, Tier::Tenant, Tier::Unknown, Tier::User];
@@ -78,17 +78,19 @@ impl<'a> Rearranger<'a> {
         family.load(request, &mut into.blocks);
         (into.shared, into.values, into.changing_tools) = Default::default();
         into.messages.clear();
+        let model = index.model(request);
+        into.shared[0].tokens = index.setup(request).lead;
         for position in 0..into.blocks.ids.len() {
             let id = index.sorted(into.blocks.ids[position]);
             if position < into.blocks.opening {
-                self.distribute(id, position, into);
+                self.distribute(id, position, model, into);
             } else {
-                into.messages.push((id, index.block(id).tokens));
+                into.messages.push((id, index.block(id).size(model)));
             }
         }
     }
 
-    fn distribute(&self, id: u32, position: usize, into: &mut Rearranged) {
+    fn distribute(&self, id: u32, position: usize, model: &Model, into: &mut Rearranged) {
         let index = self.study.family.index;
         let (block, is_standing) = (index.block(id), position < into.blocks.standing);
         let (mut shared, mut values) = ([Gathered::default(); 4], Gathered::default());
@@ -98,21 +100,23 @@ impl<'a> Rearranger<'a> {
             part.add(piece.hash, piece.tokens);
         }
         let wide: u32 = shared.iter().map(|part| part.tokens).sum();
+        let size = block.size(model);
         let is_example = into.messages.is_empty()
             && shared[0].tokens == block.tokens
             && position + 1 < into.blocks.ids.len();
         if block.role == Role::Tools && shared[0].tokens * 2 < block.tokens {
             into.changing_tools = into.changing_tools.wrapping_add(block.hash);
-            into.shared[0].tokens += block.tokens;
+            into.shared[0].tokens += size;
         } else if is_standing || is_example || wide >= WORTH_LIFTING {
             into.shared.iter_mut().zip(shared).for_each(|(all, it)| all.add(it.hash, it.tokens));
-            match block.tokens - wide {
-                rest if is_standing => into.values.add(values.hash, rest),
-                0 => {}
-                rest => into.messages.push((id, rest)),
+            if is_standing || block.tokens == wide {
+                into.shared[0].tokens += size - block.tokens;
+                into.values.add(values.hash, block.tokens - wide);
+            } else {
+                into.messages.push((id, size - wide));
             }
         } else {
-            into.messages.push((id, block.tokens));
+            into.messages.push((id, size));
         }
     }
 
@@ -129,7 +133,7 @@ impl<'a> Rearranger<'a> {
             let next = rearranged.messages.get(position + 1).map(|&(next, _)| index.block(next));
             prefix.stops.push(walk.add_block(index.block(id), tokens, next));
         }
-        prefix.total = walk.add(0, rearranged.values.tokens).tokens;
+        (prefix.end, prefix.total) = walk.finish(rearranged.values.tokens);
     }
 
     /// How many of the messages come before the newest turn.

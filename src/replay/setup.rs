@@ -1,13 +1,24 @@
 //! What a request asks of the cache: its settings and its breakpoints, as the provider reads them.
 
-use super::log::{Body, Json, Micros, micros};
-use super::wire::{self, Sent};
-use crate::model::{BlockKind, Role, Ttl};
-use crate::provider::request::{self, Node};
-use crate::provider::{Automatic, Fact, Markers, Model, Overflow, Section, TtlOrder};
+use std::borrow::Cow;
 
-/// Stands in a provider's `resets` for images appearing or disappearing anywhere in a request.
-const IMAGES: &str = "images";
+use super::log::{Body, Json, Micros, micros};
+use super::render;
+use super::wire::{self, Sent};
+use crate::model::{BlockKind, Dialect, Role, Spelling, Ttl};
+use crate::provider::request::{self, Node};
+use crate::provider::{
+    Automatic, Charge, Fact, Markers, Model, Overflow, Section, TtlOrder, tokens,
+};
+
+/// Where each API keeps a schema for the answer.
+const ANSWER_SCHEMA: [&str; 5] = [
+    "response_format.json_schema.schema",
+    "text.format.schema",
+    "output_config.format.schema",
+    "output_format.schema",
+    "outputConfig.textFormat.structure.jsonSchema.schema",
+];
 /// Fields that point to a part of the prompt which the provider stores, and the log lacks.
 const STORED_CONTEXT: [&str; 5] = [
     "previous_response_id",
@@ -31,7 +42,12 @@ pub struct Setup {
     /// The log lost its markers, so they were put where they usually stand.
     pub marks_assumed: bool,
     pub has_stored_context: bool,
-    pub is_responses: bool,
+    pub dialect: Option<Dialect>,
+    /// What the provider adds ahead of the first block and after the last, in `o200k_base`.
+    pub lead: u32,
+    pub tail: u32,
+    /// Its prices, in percent of the model's usual ones.
+    price: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,7 +98,7 @@ pub struct Reading<'r> {
 }
 
 impl Setup {
-    pub fn read(reading: &Reading) -> Self {
+    pub fn read(reading: &Reading, model_number: usize) -> Self {
         let Reading { body, model, .. } = reading;
         let provider = model.provider;
         let marks = provider.markers.as_ref().map_or(Ok(Vec::new()), |rules| reading.marks(rules));
@@ -94,8 +110,9 @@ impl Setup {
             marks = reading.usual_marks();
         }
         let retention = body.fields.at("prompt_cache_retention").and_then(Json::as_str);
+        let (lead, tail) = reading.framing();
         Self {
-            model: 0,
+            model: model_number,
             settings: reading.settings(),
             marks,
             automatic_ttl: (unmarked && provider.automatic == Automatic::Prefix)
@@ -103,8 +120,20 @@ impl Setup {
             rejected,
             marks_assumed,
             has_stored_context: body.fields.find(&STORED_CONTEXT).is_some(),
-            is_responses: body.fields.get("input").is_some(),
+            dialect: reading.dialect(),
+            lead,
+            tail,
+            price: reading.price(),
         }
+    }
+
+    /// A charge at the model's usual prices, with what its settings add.
+    pub fn priced(&self, charge: Charge) -> Charge {
+        Charge { cost_usd: charge.cost_usd * self.price_factor(), ..charge }
+    }
+
+    pub fn price_factor(&self) -> f64 {
+        f64::from(self.price) / 100.0
     }
 
     /// The hash of the settings whose change loses this section first.
@@ -123,13 +152,74 @@ impl Reading<'_> {
         key.map_or(0, wire::fingerprint)
     }
 
-    fn settings(&self) -> Vec<Setting> {
+    fn dialect(&self) -> Option<Dialect> {
+        self.body.fields.get("input").map(|_| Dialect::OpenAiResponses)
+    }
+
+    /// A setting's value, unless it is absent or the default.
+    fn setting(&self, name: &str) -> Option<&Json<'_>> {
         let fields = self.body.fields;
+        let value = fields.at(name).or_else(|| match name {
+            "tool_choice" => fields.at("toolConfig.toolChoice"),
+            _ => fields.get("additionalModelRequestFields")?.at(name),
+        })?;
+        let word = word_of(value).filter(|_| value.fields().len() <= 1);
+        word.is_none_or(|word| Some(&*word) != self.model.default_of(name)).then_some(value)
+    }
+
+    fn framing(&self) -> (u32, u32) {
+        let (framing, fields) = (&self.model.framing, self.body.fields);
+        let (mut lead, mut tail) = (0, framing.reply);
+        if self.blocks.first().is_some_and(|block| block.role == Role::Tools) {
+            let [chosen, forced] = framing.tool_prompt;
+            // OpenRouter calls Responses, whichever API it is called through.
+            let is_routed = self.model.converted.contains(&Spelling::PromptCacheBreakpoint);
+            let is_chat = self.dialect().is_none() && !is_routed;
+            lead += chosen + if is_chat { framing.chat_tool_prompt } else { 0 };
+            let choice = self.setting("tool_choice").and_then(word_of);
+            if choice.is_some_and(|it| it != "auto" && it != "none") {
+                tail += forced.saturating_sub(chosen);
+            }
+        }
+        if self
+            .blocks
+            .iter()
+            .any(|it| it.kind == BlockKind::ToolDefinition && it.role != Role::Tools)
+        {
+            tail += framing.chat_tool_prompt;
+        }
+        if let Some((prompt, schema)) = framing.answer_schema.zip(fields.find(&ANSWER_SCHEMA)) {
+            let text = tokens::count(&render::answer_schema(&schema.unpacked(), framing.schemas));
+            lead += prompt + text + framing.around(BlockKind::ToolDefinition, false, text);
+        }
+        let thinking = self.setting("thinking").and_then(word_of);
+        if thinking.map_or(framing.thinks_unasked, |it| it != "disabled") {
+            // Claude's come with the messages, which a change of thinking loses.
+            let is_late = self.model.provider.resets.get("thinking") == Some(&Section::Messages);
+            *(if is_late { &mut tail } else { &mut lead }) += framing.thinking;
+        }
+        (lead, tail)
+    }
+
+    fn price(&self) -> u32 {
+        let (provider, fields) = (self.model.provider, self.body.fields);
+        let has_speeds = provider.resets.contains_key("speed");
+        let fast = self.model.fast.filter(|_| has_speeds && fields.is("speed", "fast"));
+        let region = fields.get("inference_geo").and_then(|it| provider.regions.get(it.as_str()?));
+        (100.0 * fast.unwrap_or(1.0) * region.unwrap_or(&1.0)).round() as u32
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        let anywhere = |has: fn(&Sent) -> bool| self.blocks.iter().any(has).then_some(1);
         let value = |name: &str| match name {
-            IMAGES => self.blocks.iter().any(|it| it.kind == BlockKind::Media).then_some(1),
-            "tool_choice" => fields.find(&[name, "toolConfig.toolChoice"]).map(wire::fingerprint),
-            _ => (fields.at(name).or_else(|| fields.get("additionalModelRequestFields")?.at(name)))
-                .map(wire::fingerprint),
+            "images" => anywhere(|block| block.kind == BlockKind::Media),
+            "citations" => anywhere(|block| {
+                block.content.at("citations.enabled").is_some_and(|it| it.is_true())
+            }),
+            _ => {
+                let tool = || self.body.tools.iter().find(|it| wire::server_tool(it) == Some(name));
+                self.setting(name).or_else(tool).map(wire::fingerprint)
+            }
         };
         let setting = |(name, &section): (&'static String, &Section)| {
             Some(Setting { name, section: section as usize, value: value(name)? })
@@ -184,7 +274,7 @@ impl Reading<'_> {
     }
 
     fn can_mark(&self, block: &Sent) -> bool {
-        self.model.provider.can_mark(block.role, block.kind) && !block.is_blank()
+        self.model.provider.can_mark(block.role, block.kind, self.dialect()) && !block.is_blank()
     }
 
     /// A marker's own TTL overrides the request's.
@@ -209,6 +299,12 @@ impl Reading<'_> {
         let mark = |block| Mark { block, lifetime: 0, kind: MarkKind::Explicit };
         ends.into_iter().filter_map(|end| end.checked_sub(1)).map(mark).collect()
     }
+}
+
+/// The `auto` of `"auto"`, `{"type": "auto"}` and `{"auto": {}}`.
+fn word_of<'r>(setting: &'r Json) -> Option<Cow<'r, str>> {
+    let only_key = || Some(setting.fields().first()?.0.as_ref().into());
+    setting.get("type").unwrap_or(setting).scalar().or_else(only_key)
 }
 
 /// Tools and system text, which stand ahead of the conversation.

@@ -8,6 +8,7 @@ use super::family::Family;
 use super::index::{Principal, Request};
 use super::log::SECOND;
 use super::tiers::Tiers;
+use crate::model::Role;
 use crate::plan::Traffic;
 
 pub struct Study<'a> {
@@ -19,6 +20,8 @@ pub struct Study<'a> {
     /// The requests that go on with a conversation, and those of them that only add to it.
     later_turns: usize,
     extensions: usize,
+    /// Most turns have the system text of the turn before, so a change of it is an edit and no value.
+    pub keeps_system: bool,
     /// Nearly every request has a cache key of its own.
     pub has_volatile_key: bool,
     pub tenants: usize,
@@ -34,12 +37,21 @@ impl<'a> Study<'a> {
             family.requests().filter_map(principal).collect::<FxHashSet<_>>().len()
         };
         let tenants = count(|request| request.tenant);
+        let system = |number: u32| {
+            let standing = family.index.standing_of(family.request(number));
+            standing.filter(|&id| family.index.block(id).role == Role::System)
+        };
+        let edits = |&&number: &&u32| {
+            links[number as usize].is_some_and(|link| system(number).ne(system(link.earlier)))
+        };
+        let later_turns = own_links.clone().count();
         Self {
             family,
-            tiers: Tiers::learn(family),
+            tiers: Tiers::learn(family, links),
             outcomes,
             links,
-            later_turns: own_links.clone().count(),
+            later_turns,
+            keeps_system: family.members.iter().filter(edits).count() <= (later_turns / 3).max(1),
             extensions: own_links.filter(|link| link.kind == Continuation::Extends).count(),
             has_volatile_key: distinct_keys > tenants.max(1)
                 && super::family::nearly_all(distinct_keys as u32, keys.count()),
@@ -59,6 +71,26 @@ impl<'a> Study<'a> {
     /// Whether the newest turn is mostly sent again unchanged.
     pub fn keeps_newest_turn(&self) -> bool {
         self.extensions * 2 > self.later_turns
+    }
+
+    /// The traffic as the config takes it, if the log's times show it.
+    pub fn measured_traffic(&self) -> Option<Traffic> {
+        let (first, mut requests) =
+            (self.family.request(self.family.members[0]), self.family.requests());
+        let is_timed =
+            requests.clone().all(|it| !it.is_untimed) && requests.any(|it| it.time > first.time);
+        let traffic = is_timed.then(|| self.traffic())?;
+        let round = |figure: f64| ((figure * 100.0).round() / 100.0).max(0.01);
+        let usual = Traffic::default().seconds_between_turns;
+        let gap = if self.converses() { traffic.seconds_between_turns } else { usual };
+        Some(Traffic {
+            requests_per_hour: round(traffic.requests_per_hour),
+            turns_per_conversation: traffic
+                .turns_per_conversation
+                .map(|it| round(it.min(Traffic::MAX_TURNS.into()))),
+            seconds_between_turns: round(gap),
+            ..traffic
+        })
     }
 
     /// The traffic, in the planner's terms.

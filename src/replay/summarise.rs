@@ -3,22 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
 
 use super::audit::Audit;
 use super::cache::Outcome;
 use super::causes::{Reason, Spot, Tally};
-use super::index::{Flawed, Index, Principal, Request};
+use super::index::{Flawed, Index, Request};
 use super::leaks::{Leak, Leaks};
+use super::ledger::{Account, Ledger};
 use super::log::{self, SECOND, Source};
 use super::summary::{
-    Bearing, Cause, Clues, Finding, Location, Observed, Period, Place, Problem, Summary, Timeline,
-    dollars,
+    Anchor, Bearing, Cause, Clues, Finding, Location, Observed, Period, Place, Problem, Summary,
+    Tenant, Timeline, dollars,
 };
 use super::timeline::{Periods, Series};
 use crate::base::wording::{clean, counted};
 use crate::model::{Role, Severity, Tier};
-use crate::provider::{Charge, Model, Write};
 
 const MOST_PLACES: usize = 20;
 const MOST_EXAMPLES: usize = 5;
@@ -35,75 +34,103 @@ pub struct Summariser<'a> {
 
 impl Summariser<'_> {
     pub fn summarise(&self, mut audits: Vec<Audit>) -> Summary {
-        let Index { requests, intake, .. } = self.index;
+        let Index { intake, names, .. } = self.index;
         let cost = |audit: &Audit| audit.prompt.simulated.cost_usd;
         audits.sort_by(|one, other| cost(other).total_cmp(&cost(one)));
-        let (mut simulated, mut proposed) = (Series::default(), Series::default());
-        for audit in &audits {
-            simulated.add_all(&audit.simulated);
-            proposed.add_all(&audit.proposed);
+        let mut proposed = Series::default();
+        audits.iter().for_each(|audit| proposed.add_all(&audit.proposed));
+        for (&time, small) in &self.index.small.times {
+            proposed.add(self.periods.of(time), small.simulated);
         }
-        let (observed, observed_series) = self.observed();
-        let count = |of: fn(&Request) -> Option<Principal>| {
-            requests.iter().filter_map(of).collect::<FxHashSet<_>>().len()
+        let ledger = self.ledger();
+        let total = ledger.total();
+        let time = |time| Timestamp::from_second(time / SECOND).unwrap_or_default().to_string();
+        let is_guessed = |it: &&Request| {
+            it.is_untimed && (self.index.is_swapped || self.index.observed(it).is_none())
         };
-        let time = |request: &Request| {
-            Timestamp::from_second(request.time / SECOND).unwrap_or_default().to_string()
-        };
-        let ends =
-            requests.first().zip(requests.last()).filter(|_| intake.untimed < requests.len());
         Summary {
             version: 1,
-            requests: requests.len(),
+            requests: total.requests,
             unreadable: intake.flaws.values().map(|flawed| flawed.records).sum(),
-            simulated: simulated.total().into(),
-            proposed: proposed.total().into(),
-            observed,
-            causes: self.causes(&audits),
+            overall: total.overall.into(),
+            guessed_times: self.index.requests.iter().filter(is_guessed).count(),
+            simulated: total.simulated.into(),
+            proposed: if audits.iter().any(|it| it.prompt.rearranged.is_some()) {
+                proposed.total()
+            } else {
+                total.simulated
+            }
+            .into(),
+            observed: (total.observed_requests > 0).then(|| Observed {
+                requests: total.observed_requests,
+                usage: total.observed.into(),
+                simulated: total.simulated_of_observed.into(),
+            }),
+            causes: self.causes(&audits, true),
+            unavoidable: self.causes(&audits, false),
             findings: self.findings(),
             prompts: audits.into_iter().map(|audit| audit.prompt).collect(),
-            tenants: count(|request| request.tenant),
-            users: count(|request| request.user),
-            span: ends.map(|(first, last)| [time(first), time(last)]),
-            timeline: self.timeline(&simulated, &proposed, &observed_series),
+            by_tenant: self.tenants(&ledger),
+            tenants: names.tenants.len(),
+            users: names.users.len(),
+            span: intake
+                .span
+                .filter(|_| intake.untimed < total.requests)
+                .map(|(first, last)| [first, last].map(time)),
+            timeline: self.timeline(&ledger, &proposed),
             formats: intake.formats.keys().copied().collect(),
             problems: problems(self.index, self.sources),
             assumptions: super::assumptions::list(self.index, self.leaks),
         }
     }
 
-    fn observed(&self) -> (Option<Observed>, Series) {
-        let (mut series, mut simulated, mut requests) = (Series::default(), Charge::default(), 0);
-        for (request, outcome) in self.index.requests.iter().zip(self.outcomes) {
-            let usage = request.usage.as_deref().filter(|_| !self.index.intake.usage_omits_cache);
-            let Some(&usage) = usage else { continue };
-            series.add(self.periods.of(request.time), charge_of(usage, self.index.model(request)));
-            simulated += outcome.charge();
-            requests += 1;
+    fn ledger(&self) -> Ledger {
+        let (index, mut ledger) = (self.index, self.index.small.clone());
+        for (request, outcome) in index.requests.iter().zip(self.outcomes) {
+            let cost = Account::new(outcome.charge(), index.observed(request), index.is_swapped);
+            let span = self.periods.start_of(self.periods.of(request.time));
+            ledger.add(span, request.tenant, request.place, cost);
         }
-        let observed =
-            Observed { requests, usage: series.total().into(), simulated: simulated.into() };
-        ((requests > 0).then_some(observed), series)
+        ledger
     }
 
-    fn timeline(&self, simulated: &Series, proposed: &Series, observed: &Series) -> Timeline {
-        let Periods { start, length, count } = self.periods;
-        let before =
-            |period| self.index.requests.partition_point(|it| self.periods.of(it.time) < period);
-        let period = |period: usize| Period {
-            start: (start + length * period as i64) / SECOND,
-            requests: before(period + 1) - before(period),
-            simulated: simulated.at(period).into(),
-            proposed: proposed.at(period).into(),
-            observed: Some(observed.at(period)).filter(|it| it.total() > 0.0).map(Into::into),
+    fn tenants(&self, ledger: &Ledger) -> Vec<Tenant> {
+        let mut accounts: Vec<_> = ledger.tenants.iter().collect();
+        accounts.sort_unstable_by(|(_, one), (_, other)| {
+            other.0.overall.cost_usd.total_cmp(&one.0.overall.cost_usd).then(one.1.cmp(&other.1))
+        });
+        let tenant = |(&tenant, &(account, (source, line))): (_, &(Account, (u32, u32)))| Tenant {
+            id: self.show_values.then(|| clean(self.index.names.get(tenant))),
+            example: location(&self.sources[source as usize], line.into()),
+            requests: account.requests,
+            usage: account.overall.into(),
         };
-        Timeline { period_seconds: length / SECOND, periods: (0..count).map(period).collect() }
+        accounts.into_iter().map(tenant).collect()
     }
 
-    fn causes(&self, audits: &[Audit]) -> Vec<Cause> {
+    fn timeline(&self, ledger: &Ledger, proposed: &Series) -> Timeline {
+        let mut accounts = vec![Account::default(); self.periods.count];
+        ledger
+            .times
+            .iter()
+            .for_each(|(&time, &account)| accounts[self.periods.of(time)] += account);
+        let period = |(period, account): (usize, Account)| Period {
+            start: self.periods.start_of(period) / SECOND,
+            requests: account.requests,
+            simulated: account.simulated.into(),
+            proposed: proposed.at(period).into(),
+            observed: (account.observed_requests > 0).then(|| account.observed.into()),
+        };
+        let periods = accounts.into_iter().enumerate().map(period).collect();
+        Timeline { period_seconds: self.periods.length / SECOND, periods }
+    }
+
+    fn causes(&self, audits: &[Audit], waste: bool) -> Vec<Cause> {
         let mut by_rule = BTreeMap::<_, Vec<_>>::new();
         for (number, audit) in audits.iter().enumerate() {
-            for (&reason, found) in &audit.causes.by_reason {
+            for (&reason, found) in
+                audit.causes.by_reason.iter().filter(|it| it.0.is_waste() == waste)
+            {
                 by_rule.entry(reason.rule()).or_default().push((number, reason, found));
             }
         }
@@ -115,7 +142,10 @@ impl Summariser<'_> {
                 |&(number, reason, found)| self.place(&audits[number], number, reason, found);
             causes.push(Cause {
                 rule,
-                requests: audits.iter().filter_map(|it| it.causes.requests_by_rule.get(rule)).sum(),
+                requests: audits
+                    .iter()
+                    .filter_map(|it| it.causes.requests_by_rule.get(&(rule, waste)))
+                    .sum(),
                 tokens_lost: tallies.clone().map(|tally| tally.tokens).sum::<f64>().round() as u64,
                 cost_lost_usd: dollars(tallies.map(|tally| tally.cost_usd).sum()),
                 places: found.iter().take(MOST_PLACES).map(place).collect(),
@@ -158,6 +188,11 @@ impl Summariser<'_> {
                     .filter_map(|&id| Some(text(Some(id))?.to_owned()))
                     .collect(),
                 value: spot.filter(|spot| spot.value.is_some()).map(|spot| self.bearing(spot)),
+                anchor: if spot.is_some_and(|it| it.role == Role::Tools) {
+                    Anchor::Tools
+                } else {
+                    reason.anchor()
+                },
             },
         }
     }
@@ -243,17 +278,6 @@ pub fn problems(index: &Index, sources: &[Source]) -> Vec<Problem> {
 
 fn location(source: &Source, line: u64) -> Location {
     Location { path: source.name(), line }
-}
-
-fn charge_of(usage: log::Observed, model: &Model) -> Charge {
-    let [read, written, long] = [usage.read, usage.written, usage.written_long].map(f64::from);
-    let total = read + written + f64::from(usage.uncached);
-    if written == 0.0 && !model.provider.needs_marker() {
-        return model.charge_automatic(total, read);
-    }
-    let ttls = &model.provider.ttls;
-    let long = Write { end: read + long, price: ttls[ttls.len() - 1].write };
-    model.charge(total, read, &[long, Write { end: read + written, price: ttls[0].write }])
 }
 
 /// The end of the text before a value, and the start of the value.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Reason;
 use crate::base::wording::{clean, counted};
 use crate::model::{Role, Tier};
+use crate::plan::Traffic;
 use crate::provider::Charge;
 
 #[derive(Debug, Serialize)]
@@ -16,15 +17,23 @@ pub struct Summary {
     pub version: u32,
     pub requests: usize,
     pub unreadable: usize,
+    /// The provider's counts for the requests that have them, and the simulation for the rest.
+    pub overall: Usage,
+    /// The requests whose share of `overall` rests on guessed times.
+    pub guessed_times: usize,
     pub simulated: Usage,
     pub proposed: Usage,
     /// What the provider reported, where the logs have it.
     pub observed: Option<Observed>,
-    /// One for each rule, dearest first.
+    /// Waste: one for each rule, dearest first.
     pub causes: Vec<Cause>,
+    /// The misses that no layout avoids.
+    pub unavoidable: Vec<Cause>,
     pub findings: Vec<Finding>,
     /// Dearest first.
     pub prompts: Vec<Prompt>,
+    /// Dearest first.
+    pub by_tenant: Vec<Tenant>,
     pub tenants: usize,
     pub users: usize,
     /// The first and last time, in ISO 8601, if the logs have times.
@@ -52,6 +61,19 @@ pub struct Observed {
     pub usage: Usage,
     /// The simulation of the same requests.
     pub simulated: Usage,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Tenant {
+    /// With `--show-values`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Its first record.
+    pub example: Location,
+    pub requests: usize,
+    /// As in [`Summary::overall`].
+    #[serde(flatten)]
+    pub usage: Usage,
 }
 
 #[derive(Debug, Serialize)]
@@ -90,12 +112,22 @@ pub struct Place {
 }
 
 /// Text of the logs by which a place is found in a project. It is never printed.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Clues {
     /// Fixed text of its prompt.
     pub fixed: Vec<String>,
-    /// Absent when the cause is no value, and so belongs to the whole prompt.
     pub value: Option<Bearing>,
+    /// Where it belongs if there is no value, or the value is not found.
+    pub anchor: Anchor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    Tools,
+    Text,
+    History,
+    Marker,
+    Call,
 }
 
 /// The way to a value: so many line ends after a text, or after the start of a block with this role.
@@ -147,6 +179,8 @@ pub struct Prompt {
     /// The same in the proposed layout; absent when that would save nothing.
     pub rearranged: Option<Strip>,
     pub sharing: Vec<Sharing>,
+    /// For the config's `traffic`; absent unless the log has its times.
+    pub traffic: Option<Traffic>,
 }
 
 #[derive(Debug, Default, Serialize)]

@@ -3,8 +3,9 @@
 //! A piece is a tenant's or a user's when it is in all of their requests or in none. Where that cannot
 //! show, as for a user with one request, the piece takes the tier of others in the same place.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::conversations::Link;
 use super::family::{Blocks, Family, nearly_all};
 use super::identifiers::{is_cue, words};
 use super::index::{Index, Principal, Request, Shape};
@@ -12,6 +13,8 @@ use crate::model::{Role, Tier};
 
 /// So many requests in a row with the same text make it the text of one deploy.
 const DEPLOY_REQUESTS: u32 = 20;
+/// In a short log, so do this many conversations in a row at its start or end.
+const DEPLOY_CONVERSATIONS: u32 = 3;
 /// Pieces further than this from static text share one place.
 const FARTHEST_PLACE: u8 = 4;
 /// The tiers that a place can be voted, narrowest last so that it wins a tie.
@@ -25,6 +28,8 @@ pub struct Tiers<'a> {
     index: &'a Index,
     known: FxHashMap<u32, Tier>,
     places: FxHashMap<Place, Tier>,
+    /// The pieces that more than one conversation opens with.
+    opening: FxHashSet<u32>,
 }
 
 /// The static piece before it, how many pieces lie between, and the role of their block.
@@ -33,6 +38,8 @@ type Place = (Option<u32>, u8, Role);
 #[derive(Clone, Copy, Default)]
 struct Presence {
     requests: u32,
+    /// Those of them that open a conversation.
+    openers: u32,
     first: u32,
     last: u32,
 }
@@ -53,20 +60,25 @@ impl Loyalty {
 }
 
 impl<'a> Tiers<'a> {
-    pub fn learn(family: &Family<'a>) -> Self {
-        let presence = presence(family);
+    pub fn learn(family: &Family<'a>, links: &[Option<Link>]) -> Self {
+        let presence = presence(family, links);
         let by_tenant = loyalty(family, &presence, |request| request.tenant);
         let by_user = loyalty(family, &presence, |request| request.user);
         let judge = |(&id, &presence): (&u32, &Presence)| {
             let of =
                 |loyalty: &FxHashMap<u32, Loyalty>| loyalty.get(&id).copied().unwrap_or_default();
-            let shape = family.index.piece(id).shape;
-            Some((id, judge(shape, presence, of(&by_tenant), of(&by_user), family.members.len())?))
+            Some((id, judge(family, id, presence, of(&by_tenant), of(&by_user))?))
         };
         let known = presence.iter().filter_map(judge).collect();
-        let mut tiers = Self { index: family.index, known, places: FxHashMap::default() };
+        let opening = presence.iter().filter(|(_, it)| it.openers > 1).map(|(&id, _)| id).collect();
+        let mut tiers = Self { index: family.index, known, places: FxHashMap::default(), opening };
         tiers.places = tiers.vote(family);
         tiers
+    }
+
+    /// A tool that each conversation gets on its second turn is in nearly all requests, and opens none.
+    pub fn opens_conversations(&self, piece: u32) -> bool {
+        self.opening.contains(&piece)
     }
 
     pub fn has_unknown(&self) -> bool {
@@ -156,9 +168,21 @@ impl<'a> Tiers<'a> {
     }
 }
 
-fn judge(shape: Shape, seen: Presence, tenant: Loyalty, user: Loyalty, all: usize) -> Option<Tier> {
+fn judge(family: &Family, id: u32, seen: Presence, tenant: Loyalty, user: Loyalty) -> Option<Tier> {
+    let (shape, all) = (family.index.piece(id).shape, family.members.len());
     let unbroken = nearly_all(seen.requests, (seen.last - seen.first + 1) as usize);
-    let deployed = unbroken && seen.requests >= DEPLOY_REQUESTS && user.principals != 1;
+    let is_version = || {
+        (seen.first == 1 || seen.last as usize == all)
+            && seen.openers >= DEPLOY_CONVERSATIONS
+            && seen.requests as usize * 4 >= all
+            && family
+                .index
+                .texts
+                .get(id)
+                .is_some_and(|text| text.len() > LONGEST_LABELLED || !words(text).any(is_cue))
+    };
+    let deployed =
+        unbroken && user.principals != 1 && (seen.requests >= DEPLOY_REQUESTS || is_version());
     Some(match shape {
         _ if seen.requests as usize == all => Tier::Static,
         Shape::Clock => Tier::Request,
@@ -190,15 +214,18 @@ fn repeated_pieces<'a>(index: &'a Index, blocks: &'a [u32]) -> impl Iterator<Ite
     pieces.filter(|&id| index.piece(id).uses > 1)
 }
 
-fn presence(family: &Family) -> FxHashMap<u32, Presence> {
+fn presence(family: &Family, links: &[Option<Link>]) -> FxHashMap<u32, Presence> {
     let mut presence = FxHashMap::<u32, Presence>::default();
     let mut ordinal = 0;
-    each_opening(family, family.members.iter().copied(), |_, blocks| {
+    each_opening(family, family.members.iter().copied(), |number, blocks| {
         ordinal += 1;
+        let is_opener = links[number as usize].is_none();
         for id in repeated_pieces(family.index, blocks) {
             let seen =
                 presence.entry(id).or_insert(Presence { first: ordinal, ..Presence::default() });
-            seen.requests += u32::from(std::mem::replace(&mut seen.last, ordinal) != ordinal);
+            let is_new = std::mem::replace(&mut seen.last, ordinal) != ordinal;
+            seen.requests += u32::from(is_new);
+            seen.openers += u32::from(is_new && is_opener);
         }
     });
     presence

@@ -34,7 +34,11 @@ impl Periods {
     }
 
     pub fn of(self, time: Micros) -> usize {
-        ((time - self.start) / self.length) as usize
+        ((time - self.start).max(0) / self.length) as usize
+    }
+
+    pub fn start_of(self, period: usize) -> Micros {
+        self.start + self.length * period as Micros
     }
 }
 

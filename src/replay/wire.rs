@@ -1,21 +1,16 @@
 //! A request's blocks in wire order: tools, system, messages.
 
-use std::borrow::Cow;
-use std::fmt::Write;
-
 use super::hash;
-use super::log::{Body, Json};
+use super::log::{Body, Json, logged_tool};
+use super::render::{self, Rendered};
 use crate::model::{BlockKind, Role};
 use crate::provider::request::{self, Marker, Node};
+use crate::provider::{Model, Schemas};
 
 /// Keys that are sent with a block and are no part of the prompt.
 const UNSEEN: [&str; 2] = ["cache_control", "prompt_cache_breakpoint"];
-/// Keys whose values are part of the prefix, and are not text that the model reads.
-const OPAQUE: [&str; 4] = ["signature", "thoughtSignature", "encrypted_content", "redactedContent"];
-
-/// Where a document that is plain text holds it.
-const TEXT_SOURCES: [&str; 3] =
-    ["source.content", "document.source.text", "document.source.content"];
+/// Gemini lists its functions inside one tool.
+const DECLARATIONS: [&str; 2] = ["functionDeclarations", "function_declarations"];
 
 pub struct Sent<'r> {
     pub role: Role,
@@ -24,45 +19,82 @@ pub struct Sent<'r> {
     pub opens: bool,
     pub marker: Option<Marker<&'r Json<'r>>>,
     /// A string, or else the whole block.
-    content: &'r Json<'r>,
-}
-
-/// What the model reads of a block.
-#[derive(Default)]
-pub struct Rendered<'r> {
-    pub text: Cow<'r, str>,
-    /// Images, documents and sounds.
-    pub media: u16,
+    pub content: &'r Json<'r>,
 }
 
 pub fn blocks(body: Body) -> Vec<Sent> {
-    let mut wire = Wire(Vec::with_capacity(body.messages.items().len() + 8));
-    for tool in body.tools.map_or(&[][..], Json::items) {
-        let kind = request::tool_kind(&tool);
-        if kind != BlockKind::DeferredTool || request::marker(&tool).is_some() {
-            wire.push(Role::Tools, kind, true, tool);
-        }
-    }
+    let mut wire = Wire(Vec::with_capacity(body.tools.len() + body.messages.len() + 4));
+    wire.tools(Role::Tools, body.tools);
     if let Some(system) = body.system {
         wire.content(Role::System, request::content(&system).unwrap_or(system));
     }
-    for message in body.messages.items() {
+    for message in body.messages {
         wire.message(message);
     }
     wire.0
 }
 
+/// Removes what the provider keeps out of the prefix: a client's attribution, and tools of its own that
+/// count as settings. Their markers pass to the block before.
+pub fn strip(blocks: &mut Vec<Sent>, model: &Model) {
+    let provider = model.provider;
+    let first_system = blocks.iter().position(|block| block.role == Role::System);
+    let is_attribution = |&at: &usize| {
+        let opening = provider.strips.as_deref().zip(blocks[at].content.as_str());
+        opening.is_some_and(|(opening, text)| text.starts_with(opening))
+    };
+    let is_setting = |&at: &usize| {
+        server_tool(blocks[at].content).is_some_and(|name| provider.resets.contains_key(name))
+    };
+    let tools = blocks.iter().take_while(|block| block.role == Role::Tools).count();
+    let mut stripped: Vec<_> = (0..tools).filter(is_setting).collect();
+    stripped.extend(first_system.filter(is_attribution));
+    for at in stripped.into_iter().rev() {
+        let Sent { marker, opens, .. } = blocks.remove(at);
+        blocks.get_mut(at).into_iter().for_each(|next| next.opens |= opens);
+        if let (Some(before), Some(marker)) = (blocks[..at].last_mut(), marker) {
+            before.marker = Some(marker);
+        }
+    }
+}
+
+/// `web_search`, for a tool of the type `web_search_20250305`.
+pub fn server_tool<'r>(tool: &'r Json) -> Option<&'r str> {
+    let (name, version) = tool.get("type")?.as_str()?.rsplit_once('_')?;
+    version.starts_with("20").then_some(name)
+}
+
 struct Wire<'r>(Vec<Sent<'r>>);
 
 impl<'r> Wire<'r> {
+    fn tools(&mut self, role: Role, tools: &'r [Json]) {
+        for tool in tools.iter().map(|it| logged_tool(it).unwrap_or(it)) {
+            for tool in tool.find(&DECLARATIONS).unwrap_or(tool).items() {
+                let kind = request::tool_kind(&tool);
+                if kind != BlockKind::DeferredTool || request::marker(&tool).is_some() {
+                    self.push(role, kind, true, tool);
+                }
+            }
+        }
+    }
+
     fn message(&mut self, message: &'r Json) {
         let before = self.0.len();
-        let Some(role) = request::role(&message) else { return self.item(message) };
+        let Some((role, message)) = with_role(message) else { return self.item(message) };
         if let Some(content) = request::content(&message) {
             self.content(role, content);
         }
-        if let Some(calls) = message.get("tool_calls").filter(|calls| !calls.items().is_empty()) {
-            self.push(role, BlockKind::ToolCall, self.0.len() == before, calls);
+        // Responses takes more tools in a developer's message.
+        self.tools(role, message.get("tools").map_or(&[], Json::items));
+        // LangChain and OpenInference list a call both in the content and beside it.
+        let has_calls = self.0[before..].iter().any(|block| block.kind == BlockKind::ToolCall);
+        let calls = message.get("tool_calls").filter(|_| !has_calls).map_or(&[][..], Json::items);
+        let thought = message.get("reasoning_content").filter(|_| !calls.is_empty());
+        let thought = thought.map(|it| (BlockKind::Thinking, it));
+        for (kind, block) in
+            thought.into_iter().chain(calls.iter().map(|it| (BlockKind::ToolCall, it)))
+        {
+            self.push(role, kind, self.0.len() == before, block);
         }
         if let (Some(marker), Some(last)) = (request::marker(&message), self.0[before..].last_mut())
         {
@@ -107,31 +139,37 @@ impl<'r> Wire<'r> {
     }
 }
 
+/// A message with its role, which LangChain gives as its `type` or as the name of its class.
+fn with_role<'r>(message: &'r Json<'r>) -> Option<(Role, &'r Json<'r>)> {
+    if let Some(role) = request::role(&message) {
+        return Some((role, message));
+    }
+    let inner = message.find(&["kwargs", "data"]).unwrap_or(message);
+    let class = || message.get("id")?.items().last()?.as_str()?.split("Message").next();
+    let name = inner.get("type").and_then(Json::as_str).or_else(class)?;
+    Some((request::role_named(name)?, inner))
+}
+
 /// A string and a text block that holds it are the same prompt.
 fn text_of<'r>(block: &'r Json<'r>) -> Option<&'r Json<'r>> {
-    let telemetry = || block.get("content").filter(|_| block.at("type") == Some(&TEXT_TYPE));
+    let telemetry = || block.get("content").filter(|_| block.is("type", "text"));
     let text = request::block_text(&block).or_else(telemetry).unwrap_or(block);
     text.as_str().map(|_| text)
 }
 
-static TEXT_TYPE: Json = Json::Text(Cow::Borrowed("text"));
-
 impl Sent<'_> {
-    pub fn hash(&self) -> u64 {
-        hash::chain(seed(self.role, self.opens), fingerprint(self.content))
+    /// One tool is two blocks where models are shown it in two ways.
+    pub fn hash(&self, schemas: Schemas) -> u64 {
+        let style = if self.kind == BlockKind::ToolDefinition { schemas as u64 } else { 0 };
+        hash::chain(seed(self.role, self.opens) ^ style, fingerprint(self.content))
     }
 
     pub fn is_blank(&self) -> bool {
         self.content.as_str() == Some("")
     }
 
-    pub fn render(&self) -> Rendered<'_> {
-        if let Some(text) = self.content.as_str() {
-            return Rendered { text: text.into(), media: 0 };
-        }
-        let mut rendered = Rendered::default();
-        rendered.write(self.content, self.role != Role::Tools);
-        rendered
+    pub fn render(&self, schemas: Schemas) -> Rendered<'_> {
+        render::block(self.content, self.kind, schemas)
     }
 }
 
@@ -150,59 +188,7 @@ pub fn fingerprint(value: &Json) -> u64 {
     }
 }
 
-fn seen_fields<'r>(object: &'r Json) -> impl Iterator<Item = (&'r str, &'r Json<'r>)> {
+pub fn seen_fields<'r>(object: &'r Json) -> impl Iterator<Item = (&'r str, &'r Json<'r>)> {
     let fields = object.fields().iter().map(|(key, value)| (key.as_ref(), value));
     fields.filter(|(key, value)| !UNSEEN.contains(key) && !matches!(value, Json::Null))
-}
-
-impl Rendered<'_> {
-    /// Compact JSON without escapes, which is close to how providers show it to the model.
-    fn write(&mut self, value: &Json, may_be_media: bool) {
-        let is_media = || {
-            let typed = value.get("type").is_some() || value.fields().len() == 1;
-            let is_text =
-                value.find(&TEXT_SOURCES).is_some() || value.at("source.type") == Some(&TEXT_TYPE);
-            may_be_media && typed && !is_text && request::block_kind(&value) == BlockKind::Media
-        };
-        match value {
-            Json::Object(_) if is_media() => {
-                self.media = self.media.saturating_add(1);
-                self.write_opaque(value);
-            }
-            Json::Object(_) => {
-                self.write_all(['{', '}'], seen_fields(value), |out, (key, value)| {
-                    out.text.to_mut().extend(["\"", key, "\":"]);
-                    if OPAQUE.contains(&key) {
-                        out.write_opaque(value);
-                    } else {
-                        out.write(value, may_be_media && key != "input");
-                    }
-                })
-            }
-            Json::List(items) => {
-                self.write_all(['[', ']'], items.iter(), |out, item| out.write(item, may_be_media));
-            }
-            Json::Text(text) => self.text.to_mut().extend(["\"", text, "\""]),
-            _ => self.text.to_mut().push_str(&value.scalar().unwrap_or("null".into())),
-        }
-    }
-
-    fn write_all<T>(
-        &mut self,
-        [open, close]: [char; 2],
-        items: impl Iterator<Item = T>,
-        mut write: impl FnMut(&mut Self, T),
-    ) {
-        self.text.to_mut().push(open);
-        for (index, item) in items.enumerate() {
-            self.text.to_mut().extend((index > 0).then_some(','));
-            write(self, item);
-        }
-        self.text.to_mut().push(close);
-    }
-
-    fn write_opaque(&mut self, value: &Json) {
-        write!(self.text.to_mut(), "{:x}", fingerprint(value) as u32)
-            .expect("strings take any text");
-    }
 }

@@ -75,6 +75,8 @@ fn the_request_shape_and_the_gateway_decide_the_spelling() {
     let claude = Models::default().resolve("claude-sonnet-5", converse);
     assert_eq!(claude.spelling(converse), Some(Spelling::CachePoint));
     assert_eq!(claude.spelling(Some(Dialect::Anthropic)), Some(Spelling::CacheControl));
+    assert!(model("anthropic/claude-sonnet-4.6").accepts(Spelling::PromptCacheBreakpoint));
+    assert!(!model("bedrock/claude-sonnet-4-6").accepts(Spelling::PromptCacheBreakpoint));
     assert!(!model("gpt-5.6").accepts(Spelling::CacheControl));
     assert!(model("openrouter/openai/gpt-5.6").accepts(Spelling::CacheControl));
 }
@@ -158,4 +160,32 @@ fn counting_in_chunks_changes_nothing_and_survives_long_runs() {
         tiktoken_rs::o200k_base_singleton().count_ordinary(&text)
     );
     assert!(tokens::count(&" ".repeat(2 << 20)) > 0);
+}
+
+#[test]
+fn bedrock_has_the_hour_only_for_claude_from_4_5() {
+    let ttls = |id: &str| {
+        Models::default().resolve(id, Some(Dialect::BedrockConverse)).provider.ttls.len()
+    };
+    let hidden = "arn:aws:bedrock:us-east-1:111122223333:application-inference-profile/abc123";
+    for id in [
+        "anthropic.claude-opus-4-20250514-v1:0",
+        "claude-opus-4-1",
+        "us.anthropic.claude-sonnet-4-20250514-v1:0",
+        hidden,
+    ] {
+        assert_eq!(ttls(id), 1, "{id}");
+    }
+    assert_eq!(ttls("us.anthropic.claude-sonnet-4-5-20250929-v1:0"), 2);
+}
+
+#[test]
+fn a_tools_json_is_sized_as_the_model_is_shown_it() {
+    let json = r#"{"type":"function","function":{"name":"rain","parameters":{"type":"object","properties":{"city":{"type":"string"}}}}}"#;
+    let shown = |id| model(id).shown_tool(json, model(id).tokenizer.count(json)).likely;
+    assert!(
+        shown("gpt-4.1") < tokens::count(json) / 2
+            && shown("claude-sonnet-4-6") > tokens::count(json)
+    );
+    assert_eq!(model("claude-sonnet-4-6").tool_prompt(), 496);
 }

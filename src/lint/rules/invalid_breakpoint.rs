@@ -112,7 +112,7 @@ fn wrong_position(subject: &Subject, marker: Marker) -> Option<Fault> {
             (Fact::Positions, "a message", on_block)
         }
         Placement::Request | Placement::Message => return None,
-        Placement::Block if !provider.can_mark(block.role, block.kind) => {
+        Placement::Block if !provider.can_mark(block.role, block.kind, prompt.dialect) => {
             let place = match (block.kind, block.role) {
                 (BlockKind::Thinking, _) => "a thinking block",
                 (BlockKind::DeferredTool, _) => "a deferred tool",

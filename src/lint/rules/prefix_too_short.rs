@@ -10,8 +10,6 @@ use crate::tier;
 
 /// The size of a name, an id or a time.
 const SHORT_VALUE: Tokens = Tokens { low: 1, likely: 5, high: 40 };
-/// The most that a provider's own instructions for tool use add. Whether they count is not documented.
-const TOOL_PREAMBLE_TOKENS: u32 = 800;
 /// Later markers than these are another rule's business.
 const MARKERS_READ: usize = 8;
 
@@ -77,6 +75,9 @@ fn prefix_size(
             return None;
         }
         match (part.text(), part.value()) {
+            (Some(text), _) if prompt.role(part) == Role::Tools => {
+                Some(subject.model.shown_tool(text.as_str(), measure(text.as_str())))
+            }
             (Some(text), _) => Some(measure(text.as_str())),
             (_, Some(value)) if value.usage != Usage::Condition => {
                 value.tokens.map(Tokens::exactly).or(tier::is_short(value).then_some(SHORT_VALUE))
@@ -92,7 +93,7 @@ fn prefix_size(
         return None;
     }
     if blocks.iter().any(|block| block.role == Role::Tools) {
-        total.high = total.high.saturating_add(TOOL_PREAMBLE_TOKENS);
+        total += Tokens::exactly(subject.model.tool_prompt());
     }
     Some(total)
 }

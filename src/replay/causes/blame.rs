@@ -9,7 +9,7 @@ use crate::replay::cache::Outcome;
 use crate::replay::setup::{MarkKind, Setup};
 
 /// Less than this is labels and line ends.
-const SMALLEST_LOSS: f64 = 50.0;
+pub const SMALLEST_LOSS: f64 = 50.0;
 /// Below this many shared tokens, a prompt that asks for no caching is too small to matter.
 const WORTH_CACHING: f64 = 200.0;
 /// Counts are rounded, so positions this close are the same.

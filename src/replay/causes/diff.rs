@@ -8,16 +8,18 @@ use super::{Reason, Spot};
 use crate::model::{Role, Tier};
 use crate::replay::conversations::Continuation;
 use crate::replay::family::Blocks;
-use crate::replay::index::{Index, Shape};
-use crate::replay::tiers::Tiers;
+use crate::replay::index::{Index, Request, Shape};
+use crate::replay::study::Study;
 
 /// A change of more tokens is a document, and the times and ids inside it are no causes of their own.
 const LARGEST_VALUE: u32 = 100;
 /// Smaller pieces, such as a line end, recur by chance.
 const SMALLEST_LANDMARK: u32 = 3;
 const SEARCH_AHEAD: usize = 64;
+/// In pieces. Static text that is not found this near its old place has been deleted.
+const FARTHEST_MOVE: usize = 1024;
 
-/// Positions are in `o200k_base` tokens from the start of the request.
+/// Positions are in `o200k_base` tokens from the start of the request, framing included.
 #[derive(Default)]
 pub struct Diff {
     pub shared: Vec<(Range<u32>, Zone)>,
@@ -36,7 +38,7 @@ pub enum Zone {
 pub struct Break {
     pub at: u32,
     pub zone: Zone,
-    /// None where the text is new through no fault, such as a question or a deploy.
+    /// None where the text is new through no fault, such as a question.
     pub reason: Option<Reason>,
     pub spot: Option<Spot>,
 }
@@ -46,6 +48,8 @@ pub struct Break {
 struct Unit {
     id: (Zone, u32),
     tokens: u32,
+    /// What else its block holds, if it is the block's last piece.
+    framing: u32,
     tier: Tier,
     role: Role,
     /// The position of its block, and its line there.
@@ -55,7 +59,8 @@ struct Unit {
 
 pub struct Comparison<'a> {
     pub index: &'a Index,
-    pub tiers: &'a Tiers<'a>,
+    pub study: &'a Study<'a>,
+    pub request: &'a Request,
     pub ours: &'a Blocks,
     pub theirs: &'a Blocks,
     /// Set when the earlier request is of the same conversation.
@@ -66,21 +71,49 @@ impl Comparison<'_> {
     pub fn run(&self, diff: &mut Diff) {
         let pairs = self.compared(self.ours).iter().zip(self.compared(self.theirs));
         let equal = pairs.take_while(|(ours, theirs)| ours == theirs).count();
-        let mut at = 0;
+        let (model, mut at) = (self.index.model(self.request), self.index.setup(self.request).lead);
+        diff.shared.extend((at > 0).then_some((0..at, Zone::Standing)));
         for (position, &id) in self.ours.ids[..equal].iter().enumerate() {
-            let end = at + self.index.block(id).tokens;
+            let end = at + self.index.block(id).size(model);
             diff.shared
                 .push((std::mem::replace(&mut at, end)..end, self.zone(self.ours, position)));
         }
         let alignment = Alignment {
-            index: self.index,
+            comparison: self,
             ours: self.units(self.ours, equal),
             theirs: self.units(self.theirs, equal),
             reordered: self.reordered(equal),
-            continuation: self.continuation,
+            has_other_tools: self.has_other_tools(equal),
         };
+        diff.breaks.extend(self.unseen_change(equal, at));
         let end = alignment.walk(at, diff);
         diff.breaks.push(Break { at: end, zone: Zone::History, reason: None, spot: None });
+    }
+
+    /// A tool can be shown to the model as before, although its keys came in another order.
+    fn unseen_change(&self, block: usize, at: u32) -> Option<Break> {
+        let (&ours, &theirs) = self.ours.ids.get(block).zip(self.theirs.ids.get(block))?;
+        let (index, role) = (self.index, Role::Tools);
+        let spot = Spot { block, role, line: 1, before: None, value: None, landmark: None };
+        (index.block(ours).role == role && index.pieces_of(ours).eq(index.pieces_of(theirs)))
+            .then_some(Break {
+                at,
+                zone: Zone::Standing,
+                reason: Some(Reason::Order),
+                spot: Some(spot),
+            })
+    }
+
+    /// Whether the tools' names differ, in whatever order.
+    fn has_other_tools(&self, from: usize) -> bool {
+        let names = |blocks: &Blocks| {
+            let tools = blocks.ids[from..]
+                .iter()
+                .take_while(|&&id| self.index.block(id).role == Role::Tools);
+            let names = tools.filter_map(|&id| self.index.pieces_of(id).next());
+            names.fold(0_u64, |sum, id| sum.wrapping_add(self.index.piece(id).hash))
+        };
+        names(self.ours) != names(self.theirs)
     }
 
     /// Other conversations share no more than the opening.
@@ -100,11 +133,13 @@ impl Comparison<'_> {
         let mut units = Vec::new();
         for (block, &id) in self.compared(blocks).iter().enumerate().skip(from) {
             let (zone, role) = (self.zone(blocks, block), self.index.block(id).role);
+            let mut framing = self.index.block(id).size(self.index.model(self.request));
             if zone == Zone::History {
-                let tokens = self.index.block(id).tokens;
+                let tokens = framing;
                 units.push(Unit {
                     id: (zone, id),
                     tokens,
+                    framing: 0,
                     tier: Tier::History,
                     role,
                     block,
@@ -113,11 +148,21 @@ impl Comparison<'_> {
                 continue;
             }
             let mut line = 1;
-            for (id, tier) in self.tiers.of(id) {
+            for (id, tier) in self.study.tiers.of(id) {
                 let piece = self.index.piece(id);
-                units.push(Unit { id: (zone, id), tokens: piece.tokens, tier, role, block, line });
+                units.push(Unit {
+                    id: (zone, id),
+                    tokens: piece.tokens,
+                    framing: 0,
+                    tier,
+                    role,
+                    block,
+                    line,
+                });
+                framing -= piece.tokens;
                 line += u32::from(piece.line_ends);
             }
+            units.last_mut().into_iter().for_each(|last| last.framing += framing);
         }
         units
     }
@@ -149,11 +194,11 @@ impl Comparison<'_> {
 
 /// What follows the blocks that two requests have in common.
 struct Alignment<'a> {
-    index: &'a Index,
+    comparison: &'a Comparison<'a>,
     ours: Vec<Unit>,
     theirs: Vec<Unit>,
     reordered: Vec<bool>,
-    continuation: Option<Continuation>,
+    has_other_tools: bool,
 }
 
 impl Alignment<'_> {
@@ -164,6 +209,7 @@ impl Alignment<'_> {
         let places: FxHashMap<_, _> = theirs.iter().map(key).zip(0..).collect();
         let (mut cursor, mut run_start, mut run_at) = (0, 0, at);
         for (number, unit) in ours.iter().enumerate() {
+            let size = unit.tokens + unit.framing;
             let ahead =
                 || theirs[cursor..].iter().take(SEARCH_AHEAD).position(|it| it.id == unit.id);
             let found =
@@ -180,14 +226,12 @@ impl Alignment<'_> {
                     self.explain(run_start..number, removed, run_at, diff);
                 }
                 match diff.shared.last_mut().filter(|_| in_step && number > 0) {
-                    Some((range, _)) if ours[number - 1].block == unit.block => {
-                        range.end += unit.tokens
-                    }
-                    _ => diff.shared.push((at..at + unit.tokens, unit.id.0)),
+                    Some((range, _)) if ours[number - 1].block == unit.block => range.end += size,
+                    _ => diff.shared.push((at..at + size, unit.id.0)),
                 }
-                (cursor, run_start, run_at) = (found + 1, number + 1, at + unit.tokens);
+                (cursor, run_start, run_at) = (found + 1, number + 1, at + size);
             }
-            at += unit.tokens;
+            at += size;
         }
         if run_start < ours.len() {
             self.explain(run_start..ours.len(), &theirs[cursor..], run_at, diff);
@@ -207,14 +251,23 @@ impl Alignment<'_> {
         let subjects = if is_removal { removed } else { added };
         // Static text in a run that varies is a label or a line end. By itself it is a deploy.
         let is_deploy = !varies(subjects);
-        let moved = is_deploy && added.is_empty() && first.tier == Tier::Static;
+        let is_near = |gone: &Unit| {
+            ours[run.start.saturating_sub(FARTHEST_MOVE)..]
+                .iter()
+                .take(2 * FARTHEST_MOVE)
+                .any(|it| it.id == gone.id)
+        };
+        let moved = is_deploy
+            && added.is_empty()
+            && first.tier == Tier::Static
+            && removed.first().is_some_and(is_near);
         let standing = subjects.iter().filter(|unit| unit.id.0 == Zone::Standing);
         let is_document = standing.map(|unit| unit.tokens).sum::<u32>() > LARGEST_VALUE;
         let (known, mut offset) = (diff.breaks.len(), 0);
         for (number, unit) in subjects.iter().enumerate() {
             let ((zone, id), place) = (unit.id, if is_removal { first } else { unit });
             let reason = match zone {
-                Zone::History => self.history_reason(removed),
+                Zone::History => self.history_reason(first, removed),
                 _ => self.piece_reason(unit, reordered(place), moved, is_document && number > 0),
             };
             let is_known =
@@ -242,19 +295,23 @@ impl Alignment<'_> {
     fn landmark(&self, run_start: usize, value: &Unit) -> Option<(u32, u32)> {
         let before = self.ours[..run_start].iter().rev();
         let mut in_block = before.take_while(|it| it.block == value.block);
-        let found =
-            in_block.find(|it| it.tier == Tier::Static && it.tokens >= SMALLEST_LANDMARK)?;
-        let last_line = found.line + u32::from(self.index.piece(found.id.1).line_ends);
+        // The date of a log of one day is static there, and is not in the source.
+        let is_words = |unit: &Unit| self.comparison.index.piece(unit.id.1).shape == Shape::Words;
+        let found = in_block
+            .find(|it| it.tier == Tier::Static && it.tokens >= SMALLEST_LANDMARK && is_words(it))?;
+        let last_line = found.line + u32::from(self.comparison.index.piece(found.id.1).line_ends);
         Some((found.id.1, value.line - last_line))
     }
 
-    fn history_reason(&self, removed: &[Unit]) -> Option<Reason> {
-        match self.continuation? {
-            _ if removed.is_empty() => None,
-            Continuation::Extends => None,
-            Continuation::ChangesNewest => Some(Reason::ChangedTurn),
-            Continuation::Rewrites => Some(Reason::RewrittenHistory),
-        }
+    fn history_reason(&self, first: &Unit, removed: &[Unit]) -> Option<Reason> {
+        Some(match self.comparison.continuation? {
+            _ if removed.is_empty() => return None,
+            Continuation::Extends => return None,
+            Continuation::ChangesNewest if first.role == Role::Assistant => Reason::DroppedTurn,
+            Continuation::ChangesNewest => Reason::EditedTurn,
+            Continuation::Rewrites => Reason::RewrittenHistory,
+            Continuation::Compacts => Reason::Compaction,
+        })
     }
 
     fn piece_reason(
@@ -264,14 +321,28 @@ impl Alignment<'_> {
         moved: bool,
         quoted: bool,
     ) -> Option<Reason> {
-        let shape = if quoted { Shape::Words } else { self.index.piece(unit.id.1).shape };
+        let Comparison { index, study, request, continuation, .. } = *self.comparison;
+        let ((zone, id), is_tool) = (unit.id, unit.role == Role::Tools);
+        let shape = if quoted { Shape::Words } else { index.piece(id).shape };
+        let mid_conversation = continuation.is_some();
+        let is_named = request.tenant.or(request.user).is_some();
         Some(match (shape, unit.tier) {
             (Shape::Clock | Shape::Date, Tier::Request) if !moved => Reason::Clock,
-            _ if reordered && unit.id.0 == Zone::Standing => Reason::Order,
+            _ if reordered && zone == Zone::Standing => Reason::Order,
             (_, Tier::Static) if moved => Reason::Order,
-            (_, Tier::Static) => return None,
-            (_, Tier::Tenant | Tier::User) => Reason::of_principal(unit.tier),
-            _ if unit.id.0 == Zone::Opening => Reason::Stranded,
+            (_, Tier::Static) if zone == Zone::Opening => return None,
+            (_, Tier::Static) if !mid_conversation || study.tiers.opens_conversations(id) => {
+                Reason::Deploy
+            }
+            _ if is_tool && mid_conversation => Reason::ChangingTools,
+            _ if continuation == Some(Continuation::Compacts) => Reason::Compaction,
+            (Shape::Words, _) if mid_conversation && study.keeps_system => Reason::EditedSystem,
+            // One conversation has one user, whatever the label says.
+            (_, Tier::Tenant | Tier::User) if !mid_conversation && (is_named || !is_tool) => {
+                Reason::of_principal(unit.tier)
+            }
+            _ if is_tool && self.has_other_tools => Reason::ChangingTools,
+            _ if zone == Zone::Opening => Reason::Stranded,
             (Shape::Id, _) => Reason::Id,
             _ => Reason::RequestValue,
         })

@@ -1,10 +1,11 @@
 //! Why a prompt's requests missed the cache.
 //!
 //! Each request is compared with the turn before it, or else with the prompt's latest request. What
-//! the two share, and the cache did not serve, was lost.
+//! the two share, and the cache did not serve, was lost. The rest of what was not read could not be helped.
 
 mod blame;
 mod diff;
+mod evidence;
 mod reason;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ pub use reason::Reason;
 use self::blame::{Case, Loss};
 use self::diff::{Break, Comparison, Diff, Zone};
 use super::cache::Outcome;
-use super::conversations::Link;
+use super::conversations::{Continuation, Link};
 use super::family::Blocks;
 use super::index::Request;
 use super::log::micros;
@@ -49,8 +50,8 @@ pub struct Tally {
 pub struct Causes {
     /// Each with the first request that had it, and the place there.
     pub by_reason: BTreeMap<Reason, (Tally, u32, Option<Spot>)>,
-    /// A request can have two reasons under one rule, and counts once.
-    pub requests_by_rule: BTreeMap<&'static str, usize>,
+    /// By rule and whether it is waste. A request can have two reasons under one rule, and counts once.
+    pub requests_by_rule: BTreeMap<(&'static str, bool), usize>,
 }
 
 pub fn find(study: &Study) -> Causes {
@@ -69,10 +70,21 @@ pub fn find(study: &Study) -> Causes {
 
 /// What a token that was not read cost, above what reading it would have.
 fn price_of_a_miss(study: &Study, request: &Request, outcome: &Outcome) -> f64 {
-    let (model, charge) = (study.family.index.model(request), outcome.charge());
-    let read_price = model.usd(charge.total(), model.read);
+    let (index, model) = (study.family.index, study.family.index.model(request));
+    let charge = index.observed(request).filter(|_| !index.is_swapped).unwrap_or(outcome.charge());
+    let read_price = model.usd(charge.total(), model.read) * index.setup(request).price_factor();
     let unread = (charge.written + charge.uncached).max(1.0);
     ((charge.cost_usd - charge.read * read_price) / unread - read_price).max(0.0)
+}
+
+/// Gives the unread tokens that nothing is blamed for to a reason.
+fn add_rest(losses: &mut Vec<Loss>, reason: Reason, unread: f64) {
+    let tokens = unread - losses.iter().map(|loss| loss.tokens).sum::<f64>();
+    match losses.iter_mut().find(|loss| loss.reason == reason) {
+        _ if tokens < 1.0 => {}
+        Some(loss) => loss.tokens += tokens,
+        None => losses.push(Loss { reason, tokens, spot: None }),
+    }
 }
 
 impl Causes {
@@ -83,9 +95,9 @@ impl Causes {
             tally.requests += 1;
             tally.tokens += loss.tokens;
             tally.cost_usd += loss.tokens * price;
-            let rule = loss.reason.rule();
-            let is_new = losses[..number].iter().all(|other| other.reason.rule() != rule);
-            *self.requests_by_rule.entry(rule).or_default() += usize::from(is_new);
+            let key = |loss: &Loss| (loss.reason.rule(), loss.reason.is_waste());
+            let is_new = losses[..number].iter().all(|other| key(other) != key(loss));
+            *self.requests_by_rule.entry(key(loss)).or_default() += usize::from(is_new);
         }
     }
 }
@@ -114,23 +126,49 @@ impl Judge<'_> {
         if let Some(earlier) = earlier {
             self.compare(request, earlier, link);
         }
-        let scale = outcome.charge().total() / f64::from(self.start_of(self.ours.ids.len()).max(1));
-        let position = |block: usize| model.tokenizer.scale(self.start_of(block + 1)).likely.into();
+        let scale = model.tokenizer.ratio();
+        let position =
+            |block: usize| model.tokenizer.scale(self.start_of(request, block + 1)).likely.into();
         let marks: Vec<f64> = setup.marks.iter().map(|mark| position(mark.block)).collect();
         let longest = setup.marks.iter().map(|mark| micros(model.provider.ttls[mark.lifetime].ttl));
         let ttl = longest.max().or(setup.automatic_ttl);
         let is_stale = earlier.zip(ttl).is_some_and(|(it, ttl)| request.time - it.time >= ttl);
         let converses = self.study.converses();
-        Case { diff: &self.diff, outcome, setup, model, scale, marks: &marks, is_stale, converses }
-            .losses()
+        let mut losses = Case {
+            diff: &self.diff,
+            outcome,
+            setup,
+            model,
+            scale,
+            marks: &marks,
+            is_stale,
+            converses,
+        }
+        .losses();
+        let longest = micros(model.provider.longest_lifetime());
+        if earlier.is_some_and(|earlier| request.time - earlier.time >= longest) {
+            let expired = losses.iter_mut().filter(|loss| loss.reason == Reason::Expired);
+            expired.for_each(|loss| loss.reason = Reason::Idle);
+        }
+        let simulated = outcome.charge();
+        let unread = match index.observed(request).filter(|_| !index.is_swapped) {
+            Some(observed) => evidence::weigh(&mut losses, simulated, observed, model),
+            None => simulated.total() - simulated.read,
+        };
+        let rest = match link {
+            _ if earlier.is_none() => Reason::FirstUse,
+            Some(Link { kind: Continuation::Compacts, .. }) => Reason::Compaction,
+            _ => Reason::NewText,
+        };
+        add_rest(&mut losses, rest, unread);
+        losses
     }
 
     fn compare(&mut self, request: &Request, earlier: &Request, link: Option<Link>) {
-        let Study { family, tiers, .. } = self.study;
-        let index = family.index;
+        let (study, family, index) = (self.study, self.study.family, self.study.family.index);
         family.load(earlier, &mut self.theirs);
         let (ours, theirs) = (index.setup(request), index.setup(earlier));
-        let mut outside = self.changed_settings(ours, theirs);
+        let mut outside = self.changed_settings(request, ours, theirs);
         if ours.model != theirs.model {
             outside = vec![(0, Some(Reason::Model))];
         } else if request.partition_key != earlier.partition_key {
@@ -139,26 +177,38 @@ impl Judge<'_> {
         let as_break = |(at, reason)| Break { at, zone: Zone::Standing, reason, spot: None };
         self.diff.breaks.extend(outside.into_iter().map(as_break));
         let continuation = link.map(|link| link.kind);
-        Comparison { index, tiers, ours: &self.ours, theirs: &self.theirs, continuation }
+        Comparison { index, study, request, ours: &self.ours, theirs: &self.theirs, continuation }
             .run(&mut self.diff);
+        if ours.model != theirs.model {
+            // Tools are written another way for another provider, and the cache is lost anyway.
+            self.diff.breaks.retain(|it| matches!(it.reason, None | Some(Reason::Model)));
+        }
         self.diff.breaks.sort_by_key(|it| it.at);
     }
 
     /// Each with the position from which it loses the cache.
-    fn changed_settings(&self, ours: &Setup, theirs: &Setup) -> Vec<(u32, Option<Reason>)> {
+    fn changed_settings(
+        &self,
+        request: &Request,
+        ours: &Setup,
+        theirs: &Setup,
+    ) -> Vec<(u32, Option<Reason>)> {
         let index = self.study.family.index;
         let in_both = |it: &&_| ours.settings.contains(it) && theirs.settings.contains(it);
         let changed = ours.settings.iter().chain(&theirs.settings).filter(|it| !in_both(it));
         let place = |setting: &super::setup::Setting| {
             let kept = |id: &&u32| (section_of(index.block(**id).role) as usize) < setting.section;
-            let at = self.start_of(self.ours.ids.iter().take_while(kept).count());
+            let kept = self.ours.ids.iter().take_while(kept).count();
+            let at = if kept > 0 { self.start_of(request, kept) } else { 0 };
             (at, Some(Reason::Setting(setting.name)))
         };
         changed.map(place).collect()
     }
 
     /// The `o200k_base` tokens ahead of a block.
-    fn start_of(&self, block: usize) -> u32 {
-        self.ours.ids[..block].iter().map(|&id| self.study.family.index.block(id).tokens).sum()
+    fn start_of(&self, request: &Request, block: usize) -> u32 {
+        let (index, blocks) = (self.study.family.index, self.ours.ids[..block].iter());
+        let sizes = blocks.map(|&id| index.block(id).size(index.model(request)));
+        sizes.fold(index.setup(request).lead, u32::saturating_add)
     }
 }

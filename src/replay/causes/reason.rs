@@ -3,6 +3,7 @@
 use crate::model::Tier;
 use crate::replay::cache::Miss;
 use crate::replay::setup::Rejection;
+use crate::replay::summary::Anchor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
@@ -12,13 +13,18 @@ pub enum Reason {
     TenantValue,
     UserValue,
     Order,
+    ChangingTools,
+    /// The system text changes once, or seldom, within a conversation.
+    EditedSystem,
     Setting(&'static str),
     Model,
     CacheKey,
     /// The newest turn differs between conversations, and the only breakpoint follows it.
     MarkedQuestion,
+    /// A separate last message is not sent again.
+    DroppedTurn,
     /// The newest turn is sent again in another form.
-    ChangedTurn,
+    EditedTurn,
     RewrittenHistory,
     Stranded,
     Expired,
@@ -28,6 +34,15 @@ pub enum Reason {
     Unmarked,
     UnmarkedHistory,
     Rejected(Rejection),
+    /// The provider read less than its rules allow.
+    Shortfall,
+    // No layout avoids those from here on.
+    FirstUse,
+    NewText,
+    Deploy,
+    Compaction,
+    /// The pause was longer than any TTL.
+    Idle,
 }
 
 impl From<Miss> for Reason {
@@ -45,6 +60,28 @@ impl Reason {
         if tier == Tier::Tenant { Self::TenantValue } else { Self::UserValue }
     }
 
+    pub fn is_waste(self) -> bool {
+        self < Self::FirstUse
+    }
+
+    /// What a person would edit, where no single value is at fault.
+    pub fn anchor(self) -> Anchor {
+        match self {
+            Self::ChangingTools => Anchor::Tools,
+            Self::RewrittenHistory | Self::EditedTurn | Self::UnmarkedHistory => Anchor::History,
+            Self::MarkedQuestion
+            | Self::DroppedTurn
+            | Self::Expired
+            | Self::LookBack
+            | Self::TooShort
+            | Self::Rejected(_) => Anchor::Marker,
+            Self::Setting(_) | Self::Model | Self::CacheKey | Self::Parallel | Self::Shortfall => {
+                Anchor::Call
+            }
+            _ => Anchor::Text,
+        }
+    }
+
     /// The rule of `check` that finds the same fault, or a name of its own where traffic alone shows it.
     pub fn rule(self) -> &'static str {
         match self {
@@ -52,9 +89,8 @@ impl Reason {
             Self::Id
             | Self::RequestValue
             | Self::Setting(_)
-            | Self::Model
             | Self::MarkedQuestion
-            | Self::ChangedTurn => "volatile-in-prefix",
+            | Self::DroppedTurn => "volatile-in-prefix",
             Self::TenantValue | Self::UserValue => "principal-in-prefix",
             Self::Order => "unstable-order",
             Self::CacheKey => "volatile-cache-key",
@@ -64,8 +100,16 @@ impl Reason {
             Self::Rejected(Rejection::TooMany) => "too-many-breakpoints",
             Self::Rejected(Rejection::TtlOrder) => "ttl-order",
             Self::Rejected(Rejection::Invalid) => "invalid-breakpoint",
-            Self::RewrittenHistory => "rewritten-history",
-            Self::Expired => "expired-entry",
+            Self::RewrittenHistory | Self::EditedTurn => "rewritten-history",
+            Self::ChangingTools => "changing-tools",
+            Self::EditedSystem => "edited-system-prompt",
+            Self::Model => "model-switch",
+            Self::Shortfall => "provider-shortfall",
+            Self::FirstUse => "first-use",
+            Self::NewText => "new-text",
+            Self::Deploy => "deploy",
+            Self::Compaction => "compaction",
+            Self::Expired | Self::Idle => "expired-entry",
             Self::Parallel => "parallel-write",
             Self::LookBack => "look-back-exceeded",
         }
@@ -84,7 +128,18 @@ impl Reason {
             Self::Model => "The model changes within a conversation, and each has its own cache.",
             Self::CacheKey => "The cache key is new on every request, so nothing is shared.",
             Self::MarkedQuestion => "The first breakpoint comes after the question.",
-            Self::ChangedTurn => "The breakpoint covers text that the next request drops.",
+            Self::DroppedTurn => "The breakpoint covers text that the next request drops.",
+            Self::EditedTurn => "The newest message is sent again in another form.",
+            Self::ChangingTools => "The tool list changes, and all else stands behind it.",
+            Self::EditedSystem => "The system prompt is edited within a conversation.",
+            Self::Shortfall => "The provider read less than these requests allow by its rules.",
+            Self::FirstUse => "A prompt is sent for the first time.",
+            Self::NewText => {
+                "Questions, answers and values are sent for the first time, or are too short to cache."
+            }
+            Self::Deploy => "The tools or the system prompt are edited for everyone.",
+            Self::Compaction => "A history is compacted.",
+            Self::Idle => "A prompt rests for longer than the provider's longest TTL.",
             Self::RewrittenHistory => "Earlier messages are dropped or edited between turns.",
             Self::Stranded => "Static text follows text that varies.",
             Self::Expired => "The entry expired before it was needed again.",
@@ -113,7 +168,21 @@ impl Reason {
             Self::MarkedQuestion | Self::Unmarked => {
                 "Put a breakpoint at the end of the static text."
             }
-            Self::ChangedTurn => "Mark the last block that the next request sends again unchanged.",
+            Self::EditedTurn => {
+                "Store each message as it was sent, or add context in a message of its own."
+            }
+            Self::ChangingTools => {
+                "Send the same tools each time, and defer those that are seldom needed."
+            }
+            Self::EditedSystem => "Keep it fixed, and append new instructions as a message.",
+            Self::Shortfall => {
+                "Look for what the log does not show: several accounts or regions, or a gateway that drops \
+                 markers or reorders keys."
+            }
+            Self::FirstUse | Self::NewText | Self::Deploy | Self::Compaction | Self::Idle => {
+                "No layout avoids this."
+            }
+            Self::DroppedTurn => "Mark the last block that the next request sends again unchanged.",
             Self::RewrittenHistory => "Only append; trim or summarise seldom, in large steps.",
             Self::Stranded => "Move the static text up, above the breakpoint.",
             Self::Expired => "A longer TTL may pay; the proposed plan has one if it does.",

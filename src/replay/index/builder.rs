@@ -3,21 +3,26 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::digest::{Batch, Digest, Draft, Fresh, Slot};
 use super::names::Names;
 use super::packed::Packed;
 use super::pieces::Pieces;
+use super::small;
 use super::table::Table;
-use super::{Block, Flawed, Index, Intake, Request};
+use super::{Block, Flawed, Index, Intake, Principal, Request};
 use crate::provider::Model;
+use crate::replay::conversations::summarises;
 use crate::replay::hash;
+use crate::replay::ledger::{Account, Ledger};
 use crate::replay::log::{Micros, Observed, SECOND};
 use crate::replay::setup::{Setup, is_standing};
 
 /// What an image or a document is taken to cost, since a log does not give its size in tokens.
 pub const MEDIA_TOKENS: u32 = 1000;
+/// A block that was sent so often has shown whether it is a leak.
+const JUDGED_USES: u32 = 1000;
 
 #[derive(Default)]
 pub struct Builder {
@@ -34,9 +39,15 @@ pub struct Builder {
     results: FxHashMap<u64, Observed>,
     clock: Micros,
     intake: Intake,
+    small: Ledger,
+    is_swapped: bool,
 }
 
 impl Builder {
+    pub fn new(is_swapped: bool) -> Self {
+        Self { is_swapped, ..Self::default() }
+    }
+
     /// A block's id, and how often it has been sent.
     pub fn find_block(&self, hash: u64) -> Option<(u32, u32)> {
         self.blocks.find(hash).map(|id| (id, self.blocks.items[id as usize].uses))
@@ -72,30 +83,71 @@ impl Builder {
         })
     }
 
-    fn add_request(&mut self, draft: Draft, place: (u32, u32)) {
+    fn add_request(&mut self, mut draft: Draft, place: (u32, u32)) {
         self.clock = draft.time.unwrap_or(self.clock + SECOND);
+        let (first, last) = self.intake.span.unwrap_or((self.clock, self.clock));
+        self.intake.span = Some((first.min(self.clock), last.max(self.clock)));
         self.intake.untimed += usize::from(draft.time.is_none());
         *self.intake.formats.entry(draft.format).or_default() += 1;
+        let names = [draft.tenant.take(), draft.user.take()];
+        let hashes = names.each_ref().map(|name| hash::of(name.as_deref().unwrap_or("")));
+        let [tenant, user] = self.names.add(names);
+        if let Some(tokens) = draft.small {
+            if !self.may_leak(&draft, [tenant, user]) {
+                return self.add_small(&draft, tokens.into(), tenant, place);
+            }
+            draft.cut(&self.pieces);
+        }
         self.awaiting.extend(draft.id.map(|id| (id, self.requests.len())));
-        let names =
-            [&draft.tenant, &draft.user].map(|name| hash::of(name.as_deref().unwrap_or("")));
-        let mut principal = |name: Option<_>| Some(self.names.add(name?));
-        let (tenant, user) = (principal(draft.tenant), principal(draft.user));
         let ids: Vec<_> = draft.blocks.into_iter().map(|slot| self.add_block(slot)).collect();
-        let identity = [draft.partition_key, names[0], names[1]];
+        let identity = [draft.partition_key, hashes[0], hashes[1]];
         self.requests.push(Request {
             time: self.clock,
+            is_untimed: draft.time.is_none(),
             wait: draft.wait.clamp(1, u32::MAX.into()) as u32,
             blocks: self.lists.push(&ids),
             length: ids.len() as u32,
             setup: self.setups.insert_full(draft.setup).0 as u32,
             partition_key: draft.partition_key,
-            content: identity.into_iter().fold(draft.content, hash::chain) as u32,
+            content: identity.into_iter().fold(draft.content, hash::chain) as u16,
             tenant,
             user,
             usage: draft.usage.map(Box::new),
             place,
         });
+    }
+
+    fn may_leak(&mut self, draft: &Draft, own: [Option<Principal>; 2]) -> bool {
+        draft.blocks.iter().filter_map(Slot::fresh).any(|fresh| {
+            self.names.names_another(&fresh.candidates, own)
+                && self.find_block(fresh.hash).is_none_or(|(_, uses)| uses < JUDGED_USES)
+        })
+    }
+
+    fn add_small(
+        &mut self,
+        draft: &Draft,
+        tokens: f64,
+        tenant: Option<Principal>,
+        place: (u32, u32),
+    ) {
+        let (setup, model) = (&draft.setup, &self.models[draft.setup.model]);
+        let usage = draft.usage.filter(|usage| usage.mentions_cache);
+        let observed = usage.map(|usage| setup.priced(usage.charge(model)));
+        let simulated = setup.priced(model.charge(tokens, 0.0, &[]));
+        let span = self.clock - self.clock.rem_euclid(small::SPAN);
+        self.small.add(span, tenant, place, Account::new(simulated, observed, self.is_swapped));
+    }
+
+    /// Where no usage of a model counts cached tokens, the logger has dropped the count.
+    fn drop_silent_usage(&mut self) {
+        let model = |request: &Request| self.setups[request.setup as usize].model;
+        let counts =
+            |request: &&Request| request.usage.as_ref().is_some_and(|it| it.mentions_cache);
+        let counted: FxHashSet<_> = self.requests.iter().filter(counts).map(model).collect();
+        for request in self.requests.iter_mut().filter(|it| !counted.contains(&model(it))) {
+            self.intake.usage_omits_cache |= request.usage.take().is_some();
+        }
     }
 
     fn add_block(&mut self, slot: Slot) -> u32 {
@@ -130,6 +182,7 @@ impl Builder {
             role,
             kind,
             opens,
+            summarises: !is_standing(role) && summarises(&fresh.text),
         })
     }
 
@@ -138,9 +191,7 @@ impl Builder {
         for &(id, request) in &self.awaiting {
             self.requests[request].usage = self.results.get(&id).copied().map(Box::new);
         }
-        let mut usages = self.requests.iter().filter_map(|it| it.usage.as_deref()).peekable();
-        self.intake.usage_omits_cache =
-            usages.peek().is_some() && !usages.any(|it| it.mentions_cache);
+        self.drop_silent_usage();
         // Requests of one moment are ordered by their content, never by their place in the export.
         self.requests.sort_unstable_by_key(|it| (it.time, it.length, it.content, it.place));
         let (mut blocks, (mut pieces, texts)) =
@@ -153,6 +204,7 @@ impl Builder {
                 }
             }
         }
+        self.intake.has_cut_text = pieces.iter().any(|piece| piece.cut_characters > 0);
         texts.count_tokens(&mut pieces);
         for block in &mut blocks {
             let tokens = self.lists.get(block.pieces).map(|id| pieces[id as usize].tokens);
@@ -169,6 +221,8 @@ impl Builder {
             setups: self.setups.into_iter().collect(),
             names: self.names,
             intake: self.intake,
+            small: self.small,
+            is_swapped: self.is_swapped,
         }
     }
 }

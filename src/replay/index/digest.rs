@@ -4,9 +4,10 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::pieces::Cut;
+use super::pieces::{Cut, Pieces};
+use super::small;
 use crate::model::{BlockKind, Dialect, Role, Spelling};
-use crate::provider::{Fallback, Match, Model, Readable, request};
+use crate::provider::{Fallback, Match, Model, Readable, Schemas, request};
 use crate::replay::identifiers::{self, Candidate};
 use crate::replay::log::{self, Chunk, Entry, Flaw, Micros, Observed, Record, micros};
 use crate::replay::setup::{Reading, Setup, is_standing};
@@ -39,6 +40,8 @@ pub struct Draft {
     pub user: Option<CompactString>,
     pub id: Option<u64>,
     pub usage: Option<Observed>,
+    /// Its tokens, if it may be left out of the index. Its blocks are then all fresh, and not yet cut.
+    pub small: Option<u32>,
 }
 
 pub enum Slot {
@@ -74,9 +77,46 @@ struct Digester<'a> {
 pub fn digest(chunk: &Chunk, index: &Builder, options: &Options) -> Batch {
     let mut digester =
         Digester { index, options, routes: Default::default(), brought: FxHashMap::default() };
-    let mut read = |bytes| log::read(bytes, options.config, |it| digester.record(it));
+    let is_crowded = chunk.preceded_by >= small::INDEXED_RECORDS;
+    let mut read = |bytes: &[u8]| {
+        let may_be_small = is_crowded && bytes.len() <= small::LARGEST_BYTES;
+        log::read(bytes, options.config, |it| digester.record(it, may_be_small))
+    };
     let records = chunk.records().map(|(line, bytes)| (line, bytes.and_then(&mut read))).collect();
     Batch { source: chunk.source, models: digester.routes.into_values().collect(), records }
+}
+
+impl Draft {
+    pub fn cut(&mut self, pieces: &Pieces) {
+        for slot in &mut self.blocks {
+            if let Slot::Fresh(fresh) = slot {
+                fresh.cuts = pieces.cut(&fresh.text, Fresh::is_layout(fresh.role, fresh.kind));
+            }
+        }
+    }
+}
+
+impl Slot {
+    pub fn fresh(&self) -> Option<&Fresh> {
+        match self {
+            Self::Fresh(fresh) => Some(fresh),
+            _ => None,
+        }
+    }
+
+    fn new(block: &Sent, hash: u64, schemas: Schemas) -> Self {
+        let (Sent { role, kind, opens, .. }, rendered) = (block, block.render(schemas));
+        Self::Fresh(Box::new(Fresh {
+            hash,
+            role: *role,
+            kind: *kind,
+            opens: *opens,
+            media: rendered.media,
+            cuts: Vec::new(),
+            candidates: identifiers::candidates(&rendered.text),
+            text: rendered.text.into_owned(),
+        }))
+    }
 }
 
 impl Fresh {
@@ -87,25 +127,21 @@ impl Fresh {
 }
 
 impl Digester<'_> {
-    fn record(&mut self, record: Record) -> Digest {
+    fn record(&mut self, record: Record, may_be_small: bool) -> Digest {
         match record {
-            Record::Request(entry) => Digest::Request(Box::new(self.draft(&entry))),
+            Record::Request(entry) => Digest::Request(Box::new(self.draft(&entry, may_be_small))),
             Record::Result(id, usage) => Digest::Result(hash::of(&id), usage),
             Record::Other => Digest::Other,
         }
     }
 
-    fn draft(&mut self, entry: &Entry) -> Draft {
-        let sent = wire::blocks(entry.body);
-        let mut content = 0;
-        let mut slot = |block: &Sent| {
-            let hash = block.hash();
-            content = hash::chain(content, hash);
-            self.slot(block, hash)
-        };
-        let blocks = sent.iter().map(&mut slot).collect();
+    fn draft(&mut self, entry: &Entry, may_be_small: bool) -> Draft {
+        let mut sent = wire::blocks(entry.body);
         let number = self.model_of(entry, &sent);
         let model = &self.routes[number];
+        wire::strip(&mut sent, model);
+        let schemas = model.framing.schemas;
+        let hashes: Vec<_> = sent.iter().map(|block| block.hash(schemas)).collect();
         let is_foreign =
             |it: &Sent| it.marker.as_ref().is_some_and(|it| !model.accepts(it.spelling));
         let reading = Reading {
@@ -125,11 +161,11 @@ impl Digester<'_> {
             Readable::ResponseEnd => entry.ended,
         };
         let waited = readable.zip(entry.time).map(|(readable, sent)| readable - sent);
-        Draft {
+        let mut draft = Draft {
             format: entry.format,
-            setup: Setup { model: number, ..Setup::read(&reading) },
-            blocks,
-            content,
+            setup: Setup::read(&reading, number),
+            blocks: Vec::new(),
+            content: hashes.iter().copied().fold(0, hash::chain),
             partition_key: reading.partition_key(),
             time: entry.time,
             wait: waited.unwrap_or(micros(self.options.config.time_to_first_token)),
@@ -137,11 +173,22 @@ impl Digester<'_> {
             user: entry.user.as_deref().map(Into::into),
             id: entry.id.as_deref().map(hash::of),
             usage: entry.usage,
+            small: None,
+        };
+        let blocks = || sent.iter().zip(hashes.iter().copied());
+        if may_be_small {
+            draft.blocks = blocks().map(|(block, hash)| Slot::new(block, hash, schemas)).collect();
+            draft.small = small::size(&draft, model);
         }
+        if draft.small.is_none() {
+            draft.blocks = blocks().map(|(block, hash)| self.slot(block, hash, schemas)).collect();
+            draft.cut(&self.index.pieces);
+        }
+        draft
     }
 
     /// The text of a standing block is needed twice: the second time shows that it is worth keeping.
-    fn slot(&mut self, block: &Sent, hash: u64) -> Slot {
+    fn slot(&mut self, block: &Sent, hash: u64, schemas: Schemas) -> Slot {
         let needed = if is_standing(block.role) { 2 } else { 1 };
         let known = self.index.find_block(hash);
         let uses = known.map_or(0, |(_, uses)| uses);
@@ -153,17 +200,7 @@ impl Digester<'_> {
             return Slot::Pending(hash);
         }
         *brought += 1;
-        let (Sent { role, kind, opens, .. }, rendered) = (block, block.render());
-        Slot::Fresh(Box::new(Fresh {
-            hash,
-            role: *role,
-            kind: *kind,
-            opens: *opens,
-            media: rendered.media,
-            cuts: self.index.pieces.cut(&rendered.text, Fresh::is_layout(*role, *kind)),
-            candidates: identifiers::candidates(&rendered.text),
-            text: rendered.text.into_owned(),
-        }))
+        Slot::new(block, hash, schemas)
     }
 
     fn model_of(&mut self, entry: &Entry, sent: &[Sent]) -> usize {

@@ -9,6 +9,7 @@ mod digest;
 mod names;
 mod packed;
 mod pieces;
+mod small;
 mod table;
 mod texts;
 
@@ -19,18 +20,18 @@ use rayon::prelude::*;
 
 pub use builder::MEDIA_TOKENS;
 pub use cut::Shape;
-pub use names::Principal;
+pub use names::{Names, Principal};
 pub use pieces::Piece;
 
 use self::builder::Builder;
-use self::names::Names;
 use self::packed::{List, Packed};
 use self::texts::Texts;
 use super::Options;
+use super::ledger::Ledger;
 use super::log::{self, Flaw, Micros, Observed, Source};
 use super::setup::{Setup, is_standing};
 use crate::model::{BlockKind, Role};
-use crate::provider::Model;
+use crate::provider::{Charge, Model};
 
 /// Chunks that each thread digests between two merges.
 const CHUNKS_FOR_A_THREAD: usize = 4;
@@ -48,6 +49,10 @@ pub struct Index {
     setups: Vec<Setup>,
     pub names: Names,
     pub intake: Intake,
+    /// The requests that are only summed, and so are not among `requests`.
+    pub small: Ledger,
+    /// Requests are played on another model than they were sent to.
+    pub is_swapped: bool,
 }
 
 pub struct Request {
@@ -60,10 +65,12 @@ pub struct Request {
     setup: u32,
     /// The hash of `prompt_cache_key` or a like field, or 0.
     pub partition_key: u64,
-    content: u32,
+    content: u16,
     pub tenant: Option<Principal>,
     pub user: Option<Principal>,
-    pub usage: Option<Box<Observed>>,
+    usage: Option<Box<Observed>>,
+    /// The log gives it no time.
+    pub is_untimed: bool,
     /// Its source and line.
     pub place: (u32, u32),
 }
@@ -80,6 +87,8 @@ pub struct Block {
     pub kind: BlockKind,
     /// It is the first block of its message.
     pub opens: bool,
+    /// It begins as the summary of a conversation does.
+    pub summarises: bool,
 }
 
 /// What was met while reading.
@@ -89,8 +98,11 @@ pub struct Intake {
     pub flaws: BTreeMap<Flaw, Flawed>,
     pub other_records: usize,
     pub untimed: usize,
+    /// The first and last time.
+    pub span: Option<(Micros, Micros)>,
+    pub has_cut_text: bool,
     pub has_media: bool,
-    /// There is usage, and none of it counts cached tokens.
+    /// Some model has usage, and none of it counts cached tokens.
     pub usage_omits_cache: bool,
 }
 
@@ -99,6 +111,13 @@ pub struct Flawed {
     pub records: usize,
     pub source: usize,
     pub line: u64,
+}
+
+impl Block {
+    /// In `o200k_base`, with what the model's provider puts around it.
+    pub fn size(&self, model: &Model) -> u32 {
+        self.tokens.saturating_add(model.framing.around(self.kind, self.opens, self.tokens))
+    }
 }
 
 impl table::Hashed for Block {
@@ -115,7 +134,8 @@ impl Index {
             let reader = scope.spawn(move || {
                 log::read_all(sources, &options.progress, &mut |chunk| sender.send(chunk).is_ok())
             });
-            let (mut builder, mut chunks) = (Builder::default(), receiver.into_iter().peekable());
+            let mut builder = Builder::new(options.model.forced.is_some());
+            let mut chunks = receiver.into_iter().peekable();
             while chunks.peek().is_some() {
                 let wave: Vec<_> = chunks.by_ref().take(wave).collect();
                 let digest = |chunk| digest::digest(&chunk, &builder, options);
@@ -159,6 +179,11 @@ impl Index {
 
     pub fn setup(&self, request: &Request) -> &Setup {
         &self.setups[request.setup as usize]
+    }
+
+    /// What the provider says that a request used, at its prices.
+    pub fn observed(&self, request: &Request) -> Option<Charge> {
+        Some(self.setup(request).priced(request.usage.as_deref()?.charge(self.model(request))))
     }
 
     pub fn model(&self, request: &Request) -> &Model {

@@ -6,6 +6,7 @@
 use std::num::NonZeroU32;
 
 use compact_str::CompactString;
+use rustc_hash::FxHashSet;
 
 use super::table::{Hashed, Table};
 use crate::replay::hash;
@@ -20,6 +21,10 @@ pub struct Principal(NonZeroU32);
 #[derive(Default)]
 pub struct Names {
     table: Table<CompactString>,
+    pub tenants: FxHashSet<Principal>,
+    pub users: FxHashSet<Principal>,
+    /// Tenant and user.
+    pub members: FxHashSet<(Principal, Principal)>,
     /// Each with its block, in the order of the blocks.
     mentions: Vec<(u32, Candidate)>,
     waiting: Vec<(u32, Candidate)>,
@@ -52,8 +57,27 @@ impl Names {
         self.known_at_overflow.map_or(0, |known| self.table.items.len() - known)
     }
 
-    pub(super) fn add(&mut self, name: CompactString) -> Principal {
-        self.find(name.hash()).unwrap_or_else(|| Principal::new(self.table.insert(name)))
+    /// Adds a request's tenant and user.
+    pub(super) fn add(&mut self, names: [Option<CompactString>; 2]) -> [Option<Principal>; 2] {
+        let [tenant, user] = names.map(|name| {
+            name.map(|it| {
+                self.find(it.hash()).unwrap_or_else(|| Principal::new(self.table.insert(it)))
+            })
+        });
+        self.tenants.extend(tenant);
+        self.users.extend(user);
+        self.members.extend(tenant.zip(user));
+        [tenant, user]
+    }
+
+    /// Whether a text that will not be indexed names anyone but these.
+    pub(super) fn names_another(
+        &mut self,
+        words: &[Candidate],
+        own: [Option<Principal>; 2],
+    ) -> bool {
+        self.known_at_overflow.get_or_insert(self.table.items.len());
+        words.iter().any(|it| self.find(it.name).is_some_and(|named| !own.contains(&Some(named))))
     }
 
     pub(super) fn search(&mut self, block: u32, candidates: &[Candidate]) {

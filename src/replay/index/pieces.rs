@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cut::{self, Shape};
 use super::table::{Hashed, Table};
 use super::texts::Texts;
-use crate::replay::hash;
+use crate::replay::{hash, log};
 
 /// Past this many, a piece is listed only when it is met again, and until then joins its neighbours.
 const LISTED_AT_ONCE: usize = 1 << 20;
@@ -24,6 +24,8 @@ pub struct Piece {
     /// How many times requests hold it.
     pub uses: u32,
     successor: u32,
+    /// The characters that a logger left out of it.
+    pub cut_characters: u32,
     pub line_ends: u16,
     pub shape: Shape,
     pub is_ascii: bool,
@@ -65,6 +67,7 @@ impl Piece {
             tokens: (text.len() + 2 * dense) as u32,
             uses: 0,
             successor: NO_SUCCESSOR,
+            cut_characters: log::cut_characters(text),
             line_ends: u16::try_from(count(|&byte| byte == b'\n')).unwrap_or(u16::MAX),
             shape,
             is_ascii: text.is_ascii(),
@@ -81,6 +84,7 @@ impl Piece {
         self.words = self.words.wrapping_add(next.words);
         self.tokens = self.tokens.saturating_add(next.tokens);
         self.line_ends = self.line_ends.saturating_add(next.line_ends);
+        self.cut_characters = self.cut_characters.saturating_add(next.cut_characters);
         self.is_ascii &= next.is_ascii;
     }
 }

@@ -18,6 +18,10 @@ const OVERHEAD_BYTES: usize = 48;
 const OFTEN: u32 = 16;
 /// Tokens for each unit of a piece's weight, should the sample hold nothing like it.
 const USUAL_SCALE: f64 = 0.2;
+/// Tokens for each character of text that a logger left out.
+const PROSE_SCALE: f64 = 0.22;
+/// No model takes more characters.
+const LONGEST_CUT: u32 = 1 << 23;
 
 #[derive(Default)]
 pub struct Texts {
@@ -37,13 +41,9 @@ impl Texts {
     }
 
     /// A piece may come twice.
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &str)> {
+    fn iter(&self) -> impl Iterator<Item = (u32, &str)> {
         let sampled = self.sample.iter().map(|(id, (_, text))| (id, text));
         self.repeated.iter().chain(sampled).map(|(&id, text)| (id, text.as_ref()))
-    }
-
-    pub fn is_sampled(&self) -> bool {
-        self.rarity > 0
     }
 
     pub(super) fn offer(&mut self, piece: u32, hash: u64, text: &str) {
@@ -87,6 +87,9 @@ impl Texts {
         }
         for (id, count) in counts {
             pieces[id as usize].tokens = count;
+        }
+        for piece in pieces {
+            piece.tokens += (f64::from(piece.cut_characters.min(LONGEST_CUT)) * PROSE_SCALE) as u32;
         }
     }
 }

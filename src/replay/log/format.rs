@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::Json;
@@ -31,6 +32,13 @@ pub struct Labels {
     pub verbs: Vec<String>,
     pub links: Vec<String>,
     pub fillers: Vec<String>,
+}
+
+/// How many characters a logger says that it cut out of a text.
+pub fn cut_characters(text: &str) -> u32 {
+    static NOTICE: LazyLock<Finder> = LazyLock::new(|| Finder::new("litellm_truncated skipped "));
+    let count = |at: usize| text[at + NOTICE.needle().len()..].split(' ').next()?.parse().ok();
+    NOTICE.find_iter(text.as_bytes()).filter_map(count).fold(0, u32::saturating_add)
 }
 
 pub fn labels() -> &'static Labels {
@@ -71,9 +79,13 @@ pub(super) struct Format {
     status: Paths,
     /// Values that mark a record as no billed call to a model.
     skip: IndexMap<String, Vec<String>>,
+    /// The only values of a field that mark a call to a model.
+    only: IndexMap<String, Vec<String>>,
+    /// Fields that only a failed call has.
+    error: Paths,
     /// It holds other traffic too, so a record without a prompt is no fault.
     pub mixed: bool,
-    /// Cache markers do not survive in it.
+    /// Cache markers do not survive in it, except in a whole body.
     pub loses_markers: bool,
 }
 
@@ -89,6 +101,9 @@ impl Format {
             value.is_some_and(|value| values.iter().any(|listed| *listed == value))
         };
         let status = record.find(&self.status).and_then(Json::as_f64);
-        status.is_some_and(|status| status >= 400.0) || self.skip.iter().any(is_listed)
+        status.is_some_and(|status| status >= 400.0)
+            || record.find(&self.error).is_some_and(|it| *it != Json::Bool(false))
+            || self.skip.iter().any(is_listed)
+            || !self.only.iter().all(is_listed)
     }
 }

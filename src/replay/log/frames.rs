@@ -9,7 +9,8 @@ const CHUNK_BYTES: usize = 1 << 19;
 /// Twice the largest request that Anthropic takes.
 const LARGEST_RECORD: usize = 64 << 20;
 /// The lists in which exports wrap their records, each with the depth of its key.
-const LISTS: [(&str, usize); 6] = [
+const LISTS: [(&str, usize); 7] = [
+    ("\"runs\"", 1),
     ("\"requests\"", 1),
     ("\"data\"", 1),
     ("\"observations\"", 1),
@@ -18,12 +19,21 @@ const LISTS: [(&str, usize); 6] = [
     ("\"logRecords\"", 5),
 ];
 /// How exports begin that may put a wrapped list on each line.
-const WRAPPERS: [&str; 6] =
-    ["log\"", "requests\"", "data\"", "resourceSpans\"", "resourceLogs\"", "observations\""];
+const WRAPPERS: [&str; 7] = [
+    "runs\"",
+    "log\"",
+    "requests\"",
+    "data\"",
+    "resourceSpans\"",
+    "resourceLogs\"",
+    "observations\"",
+];
 
 /// Whole records of one source.
 pub struct Chunk {
     pub source: usize,
+    /// How many records of the logs come before these.
+    pub preceded_by: usize,
     bytes: Vec<u8>,
     frames: Vec<Frame>,
 }
@@ -54,7 +64,7 @@ pub(super) fn split(
         let (ended, broken) = match reader.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut bytes)
         {
             Ok(count) => (count < CHUNK_BYTES, false),
-            // A gzip file that is still being written, or was copied in part.
+            // A compressed file that is still being written, or was copied in part.
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => (true, true),
             Err(error) => return Err(error),
         };
@@ -69,21 +79,27 @@ pub(super) fn split(
         let rest = scanner.carry_over(&mut bytes);
         let full = std::mem::replace(&mut bytes, rest);
         let frames = std::mem::take(&mut scanner.frames);
-        let taken = frames.is_empty() || send(Chunk { source, bytes: full, frames });
+        let taken =
+            frames.is_empty() || send(Chunk { source, preceded_by: 0, bytes: full, frames });
         if ended || !taken {
             return Ok(());
         }
     }
 }
 
-/// Whether each line holds one record. The first lines may be cut, or be a heading.
+/// Whether each line holds one record. The first lines may be cut or be a heading, and a logger's
+/// own words may stand before each record.
 fn is_json_lines(head: &[u8]) -> bool {
     let lines = head.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
     let wraps = |keys: &[u8]| WRAPPERS.iter().any(|key| keys.starts_with(key.as_bytes()));
     let first = lines.clone().find(|line| !line.is_empty()).unwrap_or_default();
     let is_document = matches!(first, b"{" | b"[" | [b'[', b'{', ..])
         || first.strip_prefix(b"{\"").is_some_and(wraps);
-    !is_document && lines.take(20).any(|line| line.starts_with(b"{\"") && line.ends_with(b"}"))
+    let is_record = |line: &[u8]| {
+        let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
+        !is_indented && line.ends_with(b"}") && memchr::memmem::find(line, b"{\"").is_some()
+    };
+    !is_document && lines.clone().any(is_record)
 }
 
 #[derive(Default)]

@@ -28,7 +28,7 @@ impl<'a> Json<'a> {
     }
 
     /// The value at a dotted path. Keys may hold dots themselves, as OpenTelemetry's do, and a list
-    /// of named items, such as the headers in a HAR file, is looked up by name.
+    /// of named items, such as the headers in a HAR file, is looked up by name. `0` is a list's first item.
     pub fn at(&self, path: &str) -> Option<&Self> {
         match self {
             Self::Null => None,
@@ -38,6 +38,9 @@ impl<'a> Json<'a> {
                 value.at(if rest.is_empty() { rest } else { rest.strip_prefix('.')? })
             }),
             Self::List(items) => {
+                if let Some(rest) = path.strip_prefix("0.") {
+                    return items.first()?.at(rest);
+                }
                 let (name, rest) = path.split_once('.').unwrap_or((path, "value"));
                 let is_named = |item: &&Self| {
                     let own = item.find(&ITEM_NAMES).and_then(Self::as_str);
@@ -58,6 +61,34 @@ impl<'a> Json<'a> {
     pub fn unpacked(&self) -> Cow<'_, Json<'_>> {
         let packed = self.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
         packed.and_then(|text| Json::parse(text).ok()).map_or(Cow::Borrowed(self), Cow::Owned)
+    }
+
+    /// Replaces a string of JSON with what it holds.
+    pub fn unpack(&mut self) {
+        let unpacked = match self.unpacked() {
+            Cow::Owned(inner) => inner.into_owned(),
+            Cow::Borrowed(_) => return,
+        };
+        *self = unpacked;
+    }
+
+    fn into_owned(self) -> Json<'static> {
+        let own = |text: Cow<str>| Cow::Owned(text.into_owned());
+        match self {
+            Self::Null => Json::Null,
+            Self::Bool(flag) => Json::Bool(flag),
+            Self::Number(number) => Json::Number(number),
+            Self::Text(text) => Json::Text(own(text)),
+            Self::List(items) => Json::List(items.into_iter().map(Self::into_owned).collect()),
+            Self::Object(fields) => Json::Object(
+                fields.into_iter().map(|(key, it)| (own(key), it.into_owned())).collect(),
+            ),
+        }
+    }
+
+    /// Whether this string is at a path.
+    pub fn is(&self, path: &str, text: &str) -> bool {
+        self.at(path).and_then(Self::as_str) == Some(text)
     }
 
     pub fn as_str(&self) -> Option<&str> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::format::{Format, KNOWN, Paths};
-use super::{Json, Micros, Observed, otel, time};
+use super::{Json, Micros, Observed, attributes, repair, time};
 use crate::provider::request::{self, Node};
 use crate::replay::ReplayConfig;
 
@@ -54,9 +54,11 @@ pub struct Entry<'r> {
 #[derive(Clone, Copy)]
 pub struct Body<'r> {
     pub fields: &'r Json<'r>,
-    pub tools: Option<&'r Json<'r>>,
+    pub tools: &'r [Json<'r>],
     pub system: Option<&'r Json<'r>>,
-    pub messages: &'r Json<'r>,
+    pub messages: &'r [Json<'r>],
+    /// The log holds it as it was sent, and not only its messages.
+    is_whole: bool,
 }
 
 /// Hands the record in `bytes` to `take`, since it borrows from JSON unpacked on the way.
@@ -65,15 +67,23 @@ pub fn read<T>(
     config: &ReplayConfig,
     take: impl FnOnce(Record) -> T,
 ) -> Result<T, Flaw> {
-    let text = std::str::from_utf8(bytes).map_err(|_| Flaw::NotJson)?;
     let flaw =
         |error: serde_json::Error| if error.is_eof() { Flaw::CutShort } else { Flaw::NotJson };
-    let mut record = Json::parse(text).map_err(flaw)?;
-    otel::normalise(&mut record);
+    let text = std::str::from_utf8(bytes).map_err(|_| Flaw::NotJson);
+    let repaired;
+    let (mut record, logged) = match text.and_then(|text| Json::parse(text).map_err(flaw)) {
+        Ok(record) => (record, None),
+        Err(flaw) => {
+            repaired = repair::repaired(bytes).ok_or(flaw)?;
+            (Json::parse(&repaired.0).map_err(|_| flaw)?, repaired.1)
+        }
+    };
+    attributes::normalise(&mut record);
     let own_request = config.request.as_deref().and_then(|path| record.at(path));
     let plain = || KNOWN.formats.iter().find(|format| format.name == "plain");
     let format = own_request.and_then(|_| plain()).or_else(|| Format::of(&record));
-    let reader = Reader { record: &record, format: format.ok_or(Flaw::UnknownFormat)?, config };
+    let reader =
+        Reader { record: &record, format: format.ok_or(Flaw::UnknownFormat)?, config, logged };
     reader.read(own_request, take)
 }
 
@@ -82,6 +92,8 @@ struct Reader<'r> {
     record: &'r Json<'r>,
     format: &'static Format,
     config: &'r ReplayConfig,
+    /// The time that a logger put before the record.
+    logged: Option<Micros>,
 }
 
 impl<'r> Reader<'r> {
@@ -97,10 +109,17 @@ impl<'r> Reader<'r> {
         }
         let [parameters, system, tools] = [&format.parameters, &format.system, &format.tools]
             .map(|paths| record.find(paths).map(Json::unpacked));
-        for request in own.into_iter().chain(format.request.iter().filter_map(|it| record.at(it))) {
-            let request = request.unpacked();
+        let requests = own.into_iter().chain(format.request.iter().filter_map(|it| record.at(it)));
+        let mut requests = requests.map(Json::unpacked).peekable();
+        while let Some(request) = requests.next() {
+            // A span's input may be the question alone, with the messages in other attributes.
+            if request.as_str().is_some() && requests.peek().is_some() {
+                continue;
+            }
             let Some(mut body) = Body::of(&request, parameters.as_deref()) else { continue };
-            body.tools = body.tools.or(tools.as_deref());
+            if let ([], Some(tools)) = (body.tools, &tools) {
+                body.tools = tools.items();
+            }
             body.system = body.system.or(system.as_deref());
             let entry = self.entry(body)?;
             let embeds = entry.model.as_ref().is_some_and(|model| model.contains("embed"));
@@ -113,7 +132,7 @@ impl<'r> Reader<'r> {
     }
 
     fn entry(self, body: Body<'r>) -> Result<Entry<'r>, Flaw> {
-        let Self { record, format, config } = self;
+        let Self { record, format, config, logged } = self;
         let url = self.text(&format.url);
         let named = record.find(&format.model).filter(|_| !format.parameters.is_empty());
         let model = named.or(body.fields.find(request::MODEL)).or(record.find(&format.model));
@@ -131,19 +150,19 @@ impl<'r> Reader<'r> {
             model: model.and_then(Json::scalar).or_else(|| model_in_url(url?)),
             host: (format.served_by.as_deref().or(self.text(&format.host)))
                 .or_else(|| url?.split_once("://")?.1.split('/').next()),
-            time: when.map(|when| time::parse(when).ok_or(Flaw::BadTime)).transpose()?,
+            time: when.map(|when| time::parse(when).ok_or(Flaw::BadTime)).transpose()?.or(logged),
             answered: record.find(&format.answered).and_then(time::parse),
             ended: record.find(&format.ended).and_then(time::parse),
             tenant: principal(&config.tenant, &format.tenant, &TENANT_IN_BODY),
             user: principal(&config.user, &format.user, &USER_IN_BODY),
             id: record.find(&format.id).and_then(Json::scalar),
             usage: self.usage(),
-            loses_markers: format.loses_markers,
+            loses_markers: format.loses_markers && !body.is_whole,
         })
     }
 
     fn usage(self) -> Option<Observed> {
-        let Self { record, format, config } = self;
+        let Self { record, format, config, .. } = self;
         let stated = self.field(&config.usage, &format.usage);
         let stated = stated.and_then(|usage| Observed::of(&usage.unpacked()));
         let replied = record.find(&format.response).and_then(Observed::in_response);
@@ -165,8 +184,14 @@ impl<'r> Body<'r> {
     fn of(request: &'r Json<'r>, parameters: Option<&'r Json<'r>>) -> Option<Self> {
         let whole = matches!(request, Json::Object(_));
         let in_body = || request.first_of(request::MESSAGES).or(request.at("prompt"));
-        let messages = if whole { in_body()? } else { request };
-        let first = messages.items().first()?;
+        let all = match (if whole { in_body()? } else { request }).items() {
+            // LangChain logs a batch of one.
+            [Json::List(only)] => only,
+            all => all,
+        };
+        let late_tools = all.iter().rev().take_while(|it| logged_tool(it).is_some()).count();
+        let (messages, late_tools) = all.split_at(all.len() - late_tools);
+        let first = messages.first()?;
         let first_text = first.at("content").unwrap_or(first).as_str();
         let cut_json = !whole && request.as_str().is_some_and(|it| it.starts_with(['{', '[']));
         if first_text == Some(REDACTED) || cut_json || matches!(first, Json::Number(_)) {
@@ -178,8 +203,16 @@ impl<'r> Body<'r> {
         let system_follows = !whole && request::role(&first) == Some(crate::model::Role::System);
         let part = |paths| request.first_of(paths).or_else(|| fields.first_of(paths));
         let system = part(request::SYSTEM).filter(|_| !system_follows);
-        Some(Self { fields, tools: part(request::TOOLS), system, messages })
+        let tools = part(request::TOOLS).map_or(late_tools, Json::items);
+        Some(Self { fields, tools, system, messages, is_whole: whole })
     }
+}
+
+/// The definition in a message, as Langfuse logs tools: last, and with the role of a tool's result.
+pub fn logged_tool<'r>(message: &'r Json<'r>) -> Option<&'r Json<'r>> {
+    const SHAPES: [&str; 4] = ["function.name", "toolSpec", "input_schema", "parameters"];
+    let is_answerless = message.is("role", "tool") && message.get("tool_call_id").is_none();
+    message.get("content").filter(|it| is_answerless && it.find(&SHAPES).is_some())
 }
 
 /// Gemini, Bedrock and Azure name the model in the URL.

@@ -1,4 +1,4 @@
-//! Finds logs and opens them: files, folders, gzip and standard input.
+//! Finds logs and opens them: files, folders, gzip, zstd and standard input.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -13,8 +13,9 @@ use indicatif::ProgressBar;
 use super::frames::{self, Chunk};
 
 const GZIP_MAGIC: u8 = 0x1f;
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// What a file in a folder is called when it is a log. Rotation adds a number or date after these.
-const EXTENSIONS: [&str; 6] = ["json", "jsonl", "ndjson", "log", "har", "gz"];
+const EXTENSIONS: [&str; 7] = ["json", "jsonl", "ndjson", "log", "har", "gz", "zst"];
 
 pub struct Source {
     /// `-` is standard input.
@@ -73,6 +74,8 @@ impl Source {
         let mut raw = BufReader::with_capacity(1 << 16, progress.wrap_read(raw));
         let plain: Box<dyn Read> = if raw.fill_buf()?.first() == Some(&GZIP_MAGIC) {
             Box::new(MultiGzDecoder::new(raw))
+        } else if raw.fill_buf()?.starts_with(&ZSTD_MAGIC) {
+            Box::new(zstd::Decoder::with_buffer(raw)?)
         } else {
             Box::new(raw)
         };
@@ -100,6 +103,12 @@ pub fn read_all(
     progress: &ProgressBar,
     send: &mut dyn FnMut(Chunk) -> bool,
 ) -> anyhow::Result<()> {
+    let mut sent = 0;
+    let send = &mut |mut chunk: Chunk| {
+        chunk.preceded_by = sent;
+        sent += chunk.records().count();
+        send(chunk)
+    };
     for (index, source) in sources.iter().enumerate() {
         let read = source.open(progress).and_then(|reader| frames::split(reader, index, send));
         read.with_context(|| format!("cannot read {}", source.name()))?;

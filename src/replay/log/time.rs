@@ -26,13 +26,22 @@ pub(super) fn parse(value: &Json) -> Option<Micros> {
         let per_second = units.into_iter().find(|unit| count.abs() / unit < LARGEST_SECONDS)?;
         return Some((count * (1e6 / per_second)).round() as Micros);
     }
-    let text = value.as_str()?.trim();
+    parse_text(value.as_str()?)
+}
+
+pub(super) fn parse_text(text: &str) -> Option<Micros> {
+    let text = text.trim();
     let civil = || {
         let time: DateTime = text.trim_end_matches(" UTC").parse().ok()?;
         TimeZone::UTC.to_timestamp(time).ok()
     };
     let http = || Some(rfc2822::parse(text).ok()?.timestamp());
-    text.parse().ok().or_else(civil).or_else(http).map(Timestamp::as_microsecond)
+    // Ruby, Go and Git write `09:00:00 +0000`, and Go adds the zone's name.
+    let spaced = || match text.split(' ').collect::<Vec<_>>()[..] {
+        [date, time, offset, ..] => format!("{date}T{time}{offset}").parse().ok(),
+        _ => None,
+    };
+    text.parse().ok().or_else(civil).or_else(spaced).or_else(http).map(Timestamp::as_microsecond)
 }
 
 #[cfg(test)]
@@ -50,6 +59,9 @@ mod tests {
             r#""2026-10-01t11:00:00+02:00""#,
             r#""2026-10-01 09:00:00.000000""#,
             r#""2026-10-01 09:00:00 UTC""#,
+            r#""2026-10-01 11:00:00 +0200""#,
+            r#""2026-10-01 04:00:00.0 -0500 CDT""#,
+            r#""2026-10-01 09:00:00,000""#,
             r#""Thu, 01 Oct 2026 09:00:00 GMT""#,
         ] {
             let time = parse(&Json::parse(spelling).unwrap());

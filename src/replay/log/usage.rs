@@ -5,15 +5,17 @@ use serde::Deserialize;
 
 use super::Json;
 use super::format::{KNOWN, Paths};
+use crate::provider::{Charge, Model, Write};
 
 /// Where a response, or one event of a streamed response, keeps its usage.
-const IN_RESPONSE: [&str; 6] = [
+const IN_RESPONSE: [&str; 7] = [
     "usage",
     "usageMetadata",
     "usage_metadata",
     "message.usage",
     "response.usage",
     "metadata.usage",
+    "interaction.usage",
 ];
 
 /// Input tokens, each counted once.
@@ -35,7 +37,9 @@ pub(super) struct UsageSpelling {
     includes_cached: bool,
     read: Paths,
     write: Paths,
+    short_write: Paths,
     long_write: Paths,
+    omits_zero: bool,
 }
 
 impl Observed {
@@ -71,6 +75,17 @@ impl Observed {
         accounts.max_by_key(|it| (it.cached(), it.written_long, it.mentions_cache, it.uncached))
     }
 
+    pub fn charge(self, model: &Model) -> Charge {
+        let [read, written, long] = [self.read, self.written, self.written_long].map(f64::from);
+        let total = read + written + f64::from(self.uncached);
+        if written == 0.0 && !model.provider.needs_marker() {
+            return model.charge_automatic(total, read);
+        }
+        let ttls = &model.provider.ttls;
+        let long = Write { end: read + long, price: ttls[ttls.len() - 1].write };
+        model.charge(total, read, &[long, Write { end: read + written, price: ttls[0].write }])
+    }
+
     pub fn cached(self) -> u32 {
         self.read.saturating_add(self.written)
     }
@@ -78,14 +93,23 @@ impl Observed {
 
 impl UsageSpelling {
     fn read(&self, usage: &Json) -> Option<Observed> {
-        let count = |paths: &Paths| Some(usage.find(paths)?.as_f64()? as u32);
+        let count = |paths: &Paths| {
+            paths.iter().filter_map(|path| Some(usage.at(path)?.as_f64()? as u32)).max()
+        };
         let input = count(&self.input)?;
-        let [read, written, long] =
-            [&self.read, &self.write, &self.long_write].map(|paths| count(paths).unwrap_or(0));
+        let counts = [&self.read, &self.write, &self.short_write, &self.long_write].map(count);
+        let [read, total, short, long] = counts.map(Option::unwrap_or_default);
+        // Beside the writes of each TTL, LangChain's and Langfuse's total is only what those leave over.
+        let by_ttl = short.saturating_add(long);
+        let written = if total < by_ttl { total.saturating_add(by_ttl) } else { total };
+        // For Gemini, OpenRouter counts the tokens that it has just stored as read too.
+        let is_counted_twice =
+            self.includes_cached && read == written && input / 2 < read && read <= input;
+        let read = if is_counted_twice { 0 } else { read };
         // Some instrumentations pass on Anthropic's count under a name that promises the total.
         let rest = input.checked_sub(read.saturating_add(written)).filter(|_| self.includes_cached);
         let uncached = rest.unwrap_or(input);
-        let mentions_cache = count(&self.read).or(count(&self.write)).is_some();
-        Some(Observed { read, written, written_long: long.min(written), uncached, mentions_cache })
+        let mentions_cache = self.omits_zero || counts.iter().any(Option::is_some);
+        Some(Observed { read, written, written_long: long, uncached, mentions_cache })
     }
 }

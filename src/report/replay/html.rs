@@ -9,6 +9,7 @@ use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip, 
 use crate::report::output::escape_html as escape;
 
 const MOST_PROMPTS: usize = 50;
+const MOST_TENANTS: usize = 200;
 /// A prompt of more runs than this is drawn with its smallest joined to their neighbours.
 const MOST_RUNS: usize = 60;
 
@@ -18,9 +19,12 @@ pub fn html(summary: &Summary) -> String {
         totals(summary),
         findings,
         causes(summary),
+        unavoidable(summary),
+        tenants(summary),
         over_time(summary),
         prompts(summary),
         notes(summary),
+        traffic(summary),
     ];
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
@@ -62,13 +66,14 @@ fn table(columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
 }
 
 fn totals(summary: &Summary) -> String {
-    let Summary { simulated, proposed, .. } = summary;
+    let Summary { overall, simulated, proposed, .. } = summary;
     let card = |name: &str, figure: &str, detail: &str| {
         format!("<div><dt>{name}</dt><dd><b>{figure}</b><span>{detail}</span></dd></div>")
     };
     let saving = super::saving(simulated, proposed);
     let then = |figure: String| match saving {
         Some(_) => format!("<em>{figure}</em> with the proposed layout"),
+        None if overall.cost_usd != simulated.cost_usd => "by the provider's counts".to_owned(),
         None => "as simulated".to_owned(),
     };
     let (saved, share) = match &saving {
@@ -78,8 +83,8 @@ fn totals(summary: &Summary) -> String {
         None => ("None", "no layout that was tried costs less".to_owned()),
     };
     let cards = [
-        card("Hit rate", &percent(simulated.hit_rate), &then(percent(proposed.hit_rate))),
-        card("Input cost", &dollars(simulated.cost_usd), &then(dollars(proposed.cost_usd))),
+        card("Hit rate", &percent(overall.hit_rate), &then(percent(proposed.hit_rate))),
+        card("Input cost", &dollars(overall.cost_usd), &then(dollars(proposed.cost_usd))),
         card("Possible saving", saved, &share),
     ];
     let rows = super::totals(summary)
@@ -116,19 +121,18 @@ fn causes(summary: &Summary) -> String {
         format!(
             "<li><h3><code>{}</code><b>{}</b></h3>\
              <div class=\"bar\" aria-hidden=\"true\"><i style=\"width:{:.1}%\"></i></div>\
-             <p class=\"where\">{} tokens in {}</p>{}</li>\n",
+             <p class=\"where\">{}</p>{}</li>\n",
             cause.rule,
             dollars(cause.cost_lost_usd),
             100.0 * cause.cost_lost_usd / dearest,
-            thousands(cause.tokens_lost),
-            counted(cause.requests, "request"),
+            super::extent(cause),
             super::places(cause)
                 .map(|(message, it)| place(message, it, summary))
                 .collect::<String>(),
         )
     };
     let body = if summary.causes.is_empty() {
-        "<p class=\"lead\">No miss has a cause: what was not read was new.</p>".to_owned()
+        format!("<p class=\"lead\">{}</p>", super::NO_WASTE)
     } else {
         format!(
             "<p class=\"lead\">Text that an earlier request had sent, and that was paid for again.</p>\n\
@@ -137,6 +141,50 @@ fn causes(summary: &Summary) -> String {
         )
     };
     format!("<section id=\"causes\"><h2>Why requests missed</h2>{body}</section>\n")
+}
+
+fn unavoidable(summary: &Summary) -> String {
+    let item = |cause: &Cause| {
+        let message = cause.places.first().map_or("", |place| &place.message);
+        let (cost, extent) = (dollars(cause.cost_lost_usd), super::extent(cause));
+        format!("<li><code>{}</code> {cost}, {extent}. {}</li>\n", cause.rule, prose(message))
+    };
+    match summary.unavoidable.iter().map(item).collect::<String>() {
+        items if items.is_empty() => items,
+        items => format!(
+            "<section id=\"unavoidable\"><h2>Misses that no layout avoids</h2><ul>\n{items}</ul></section>\n"
+        ),
+    }
+}
+
+fn tenants(summary: &Summary) -> String {
+    let tenants = &summary.by_tenant;
+    if tenants.len() < 2 {
+        return String::new();
+    }
+    format!(
+        "<section id=\"tenants\"><h2>Tenants</h2>{}{}</section>\n",
+        table(&super::TENANT_COLUMNS, tenants.iter().take(MOST_TENANTS).map(super::tenant_row)),
+        not_shown(tenants.len().saturating_sub(MOST_TENANTS), "cheaper tenant"),
+    )
+}
+
+fn not_shown(more: usize, noun: &str) -> String {
+    match more {
+        0 => String::new(),
+        _ => format!("<p class=\"lead\">Not shown: {}.</p>", counted(more, noun)),
+    }
+}
+
+fn traffic(summary: &Summary) -> String {
+    let section = |(lead, block): (String, String)| {
+        format!(
+            "<section id=\"traffic\"><h2>Traffic</h2><p class=\"lead\">{}</p>{}</section>\n",
+            prose(&lead),
+            excerpt(Some(&block))
+        )
+    };
+    super::traffic(summary).map(section).unwrap_or_default()
 }
 
 fn place(message: Option<String>, place: &Place, summary: &Summary) -> String {
@@ -186,10 +234,7 @@ fn prompts(summary: &Summary) -> String {
         .into_iter()
         .filter(is_used)
         .map(|it| format!("<li><i class=\"{0}\"></i>{0}</li>", it.name()));
-    let more = match summary.prompts.len() - shown.len() {
-        0 => String::new(),
-        more => format!("<p class=\"lead\">Not shown: {}.</p>", counted(more, "cheaper prompt")),
-    };
+    let more = not_shown(summary.prompts.len() - shown.len(), "cheaper prompt");
     format!(
         "<section id=\"prompts\"><h2>Layout and sharing</h2>\
          <p class=\"lead\">A typical request of each prompt, by what its text changes with.</p>\

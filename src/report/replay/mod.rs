@@ -10,12 +10,14 @@ pub use text::text;
 use crate::base::wording::{clean, counted, thousands};
 use crate::model::Tier;
 use crate::replay::Summary;
-use crate::replay::summary::{Cause, Place, Prompt, Sharing, Strip, Usage};
+use crate::replay::summary::{Cause, Place, Prompt, Sharing, Strip, Tenant, Usage};
 
 /// The tiers in the order of a legend.
 const TIERS: [Tier; 6] =
     [Tier::Static, Tier::Tenant, Tier::User, Tier::History, Tier::Request, Tier::Unknown];
 const USAGE_COLUMNS: [&str; 5] = ["Hit rate", "Read", "Written", "Uncached", "Input cost"];
+const TENANT_COLUMNS: [&str; 4] = ["Tenant", "Requests", "Hit rate", "Input cost"];
+const NO_WASTE: &str = "No miss comes from waste.";
 const SHARING_COLUMNS: [&str; 5] =
     ["Breakpoint", "Entries", "Never read", "Reads", "One is shared by"];
 
@@ -23,7 +25,22 @@ pub fn json(summary: &Summary) -> serde_json::Result<String> {
     Ok(serde_json::to_string_pretty(summary)? + "\n")
 }
 
-pub fn percent(share: f64) -> String {
+/// Why the logs do not show a hit rate of at least this much.
+pub fn failed_gate(summary: &Summary, least: f64) -> Option<String> {
+    let [hit_rate, gate] = [summary.overall.hit_rate, least].map(percent);
+    if summary.overall.hit_rate < least {
+        return Some(format!("The hit rate of {hit_rate} is below {gate}.\n"));
+    }
+    (summary.guessed_times > 0 && least > 0.0).then(|| {
+        format!(
+            "The hit rate of {hit_rate} rests on guessed times for {}, so it does not pass the gate. \
+             Name the field that holds the time in `replay.time`.\n",
+            counted(summary.guessed_times, "request")
+        )
+    })
+}
+
+fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
@@ -69,13 +86,17 @@ fn totals(summary: &Summary) -> Vec<(String, [String; 5])> {
         Some(observed) if observed.requests == summary.requests => {
             rows.insert(0, ("observed".to_owned(), observed.usage));
         }
-        Some(observed) => rows.extend([
-            (
-                format!("observed, {} with usage", thousands(observed.requests as u64)),
-                observed.usage,
-            ),
-            ("simulated, the same".to_owned(), observed.simulated),
-        ]),
+        Some(observed) => drop(rows.splice(
+            0..0,
+            [
+                (
+                    format!("observed, {} with usage", thousands(observed.requests as u64)),
+                    observed.usage,
+                ),
+                ("simulated, the same".to_owned(), observed.simulated),
+                ("overall".to_owned(), summary.overall),
+            ],
+        )),
         None => {}
     }
     let cells = |it: Usage| {
@@ -120,6 +141,37 @@ fn breakpoints(strip: &Strip) -> String {
         [one] => format!("breakpoint after {one}"),
         all => format!("breakpoints after {}", all.join("; ")),
     }
+}
+
+fn tenant_row(tenant: &Tenant) -> Vec<String> {
+    let name = tenant.id.clone().unwrap_or_else(|| format!("as at {}", tenant.example));
+    let Usage { hit_rate, cost_usd, .. } = tenant.usage;
+    vec![name, thousands(tenant.requests as u64), percent(hit_rate), dollars(cost_usd)]
+}
+
+/// What a cause costs, and in how many requests.
+fn extent(cause: &Cause) -> String {
+    format!("{} tokens in {}", thousands(cause.tokens_lost), counted(cause.requests, "request"))
+}
+
+/// A sentence, and the config's `traffic` for the dearest prompt that has one.
+fn traffic(summary: &Summary) -> Option<(String, String)> {
+    let (number, traffic) = (1..)
+        .zip(&summary.prompts)
+        .find_map(|(number, it)| Some((number, it.traffic.as_ref()?)))?;
+    let turns = traffic.turns_per_conversation.unwrap_or(1.0);
+    let fields = [
+        ("requests_per_hour", traffic.requests_per_hour),
+        ("tenants", traffic.tenants),
+        ("users", traffic.users),
+        ("turns_per_conversation", turns),
+    ];
+    let gap = (turns > 1.0).then_some(("seconds_between_turns", traffic.seconds_between_turns));
+    let lines: String =
+        fields.into_iter().chain(gap).map(|(name, value)| format!("\n  {name}: {value}")).collect();
+    let lead =
+        format!("For `plan` to use the traffic of prompt {number}, add this to prefixlint.yaml:");
+    Some((lead, format!("traffic:{lines}")))
 }
 
 fn sharing_row(sharing: &Sharing) -> Vec<String> {

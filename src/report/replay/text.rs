@@ -3,21 +3,28 @@
 use anstyle::AnsiColor;
 
 use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, percent};
-use crate::base::wording::{counted, thousands};
+use crate::base::wording::counted;
 use crate::replay::Summary;
 use crate::replay::summary::{Cause, Finding, Prompt, Strip};
 use crate::report::plan::strip::{self, Paint};
 
 const MOST_PLACES: usize = 3;
 const MOST_PROMPTS: usize = 5;
+const MOST_TENANTS: usize = 10;
 
 pub fn text(summary: &Summary, colour: bool) -> String {
     let mut page = Page { summary, paint: Paint(colour), lines: Vec::new() };
     page.totals();
     summary.findings.iter().for_each(|finding| page.finding(finding));
     page.causes();
+    page.unavoidable();
+    page.tenants();
     (1..).zip(&summary.prompts).take(MOST_PROMPTS).for_each(|(number, it)| page.prompt(number, it));
     page.footer();
+    if let Some((lead, block)) = super::traffic(summary) {
+        page.paragraph(lead);
+        page.paragraph(block);
+    }
     page.lines.join("\n") + "\n"
 }
 
@@ -38,7 +45,8 @@ impl Page<'_> {
 
     /// The first column is set left, and the others right.
     fn table(&mut self, indent: &str, rows: &[Vec<String>]) {
-        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         for (number, row) in rows.iter().enumerate() {
             let cell = |(column, text): (usize, &String)| match (column, width(column)) {
                 (0, width) => format!("{text:width$}"),
@@ -81,19 +89,51 @@ impl Page<'_> {
     fn causes(&mut self) {
         let causes = &self.summary.causes;
         if causes.is_empty() {
-            return self.paragraph("No misses with a cause: what was not read was new.");
+            return self.paragraph(super::NO_WASTE);
         }
-        self.paragraph(self.paint.bold("Causes of misses, dearest first"));
+        self.paragraph(self.paint.bold("Waste, dearest first"));
         (1..).zip(causes).for_each(|(rank, cause)| self.cause(rank, cause));
+    }
+
+    fn unavoidable(&mut self) {
+        let causes = &self.summary.unavoidable;
+        if !causes.is_empty() {
+            self.paragraph(self.paint.bold("Misses that no layout avoids"));
+        }
+        for cause in causes {
+            self.line(format!(
+                "    {}  {}, {}",
+                cause.rule,
+                dollars(cause.cost_lost_usd),
+                super::extent(cause)
+            ));
+        }
+    }
+
+    fn tenants(&mut self) {
+        let tenants = &self.summary.by_tenant;
+        if tenants.len() < 2 {
+            return;
+        }
+        let header = super::TENANT_COLUMNS.map(str::to_lowercase).to_vec();
+        let rows = tenants.iter().take(MOST_TENANTS).map(super::tenant_row);
+        self.line("");
+        self.table("", &[header].into_iter().chain(rows).collect::<Vec<_>>());
+        self.not_shown(tenants.len().saturating_sub(MOST_TENANTS), "cheaper tenant");
+    }
+
+    fn not_shown(&mut self, more: usize, noun: &str) {
+        if more > 0 {
+            self.line(format!("Not shown: {}, in --format html and json.", counted(more, noun)));
+        }
     }
 
     fn cause(&mut self, rank: usize, cause: &Cause) {
         self.paragraph(format!(
-            "{rank:>2}. {}  {}, {} tokens in {}",
+            "{rank:>2}. {}  {}, {}",
             self.paint.with(AnsiColor::Yellow.on_default().bold(), cause.rule),
             self.paint.bold(&dollars(cause.cost_lost_usd)),
-            thousands(cause.tokens_lost),
-            counted(cause.requests, "request"),
+            super::extent(cause),
         ));
         for (message, place) in super::places(cause).take(MOST_PLACES) {
             self.lines.extend(message.map(|message| format!("    {message}")));
@@ -139,12 +179,7 @@ impl Page<'_> {
         let Self { summary, paint, .. } = *self;
         let key = TIERS.map(|tier| format!("{} {}", paint.cells(tier, 1), tier.name()));
         self.paragraph(format!("{}  ^ breakpoint", key.join("  ")));
-        if let Some(more @ 1..) = summary.prompts.len().checked_sub(MOST_PROMPTS) {
-            self.line(format!(
-                "Not shown: {}, in --format html and json.",
-                counted(more, "cheaper prompt")
-            ));
-        }
+        self.not_shown(summary.prompts.len().saturating_sub(MOST_PROMPTS), "cheaper prompt");
         self.lines.extend(summary.problems.iter().map(|it| format!("Unreadable: {it}.")));
         self.lines.extend(summary.assumptions.iter().map(|it| paint.dim(&format!("Note: {it}."))));
     }

@@ -121,8 +121,8 @@ def main(work):
     server = ThreadingHTTPServer(("127.0.0.1", 0), StandIn)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     base = f"http://127.0.0.1:{server.server_port}"
-    # Claude counts 1.15 tokens for each of OpenAI's, and GPT-4.1 reads in steps of 128.
-    on_claude, on_gpt = [4600, 2300, 69], [3840, 0, 2220]
+    # Claude counts 1.09 tokens for each of OpenAI's, and GPT-4.1 reads in steps of 128.
+    on_claude, on_gpt = [4366, 2183, 90], [3840, 0, 2253]
 
     litellm_log(work / "claude.jsonl", "anthropic/claude-sonnet-4-6", base)
     expect(work / "claude.jsonl", "LiteLLM", on_claude, [4000, 2000, 60])

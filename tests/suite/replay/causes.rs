@@ -107,8 +107,8 @@ fn the_loss_is_what_a_fixed_prefix_would_have_read() {
     let system = |number| marked(format!("{}{}", clock(number), words("cat", 2000)), "5m");
     let cause = &replay(traffic(|number| ask(vec![system(number)], number)))["causes"][0];
     assert_eq!(cause["requests"], 39);
-    assert!(cause["tokens_lost"].as_u64().unwrap().abs_diff(39 * 2300) < 40);
-    let dollars = 39.0 * 2300.0 * (1.25 - 0.1) * 3e-6;
+    assert!(cause["tokens_lost"].as_u64().unwrap().abs_diff(39 * 2183) < 40);
+    let dollars = 39.0 * 2183.0 * (1.25 - 0.1) * 3e-6;
     assert!((cause["cost_lost_usd"].as_f64().unwrap() / dollars - 1.0).abs() < 0.01);
 }
 
@@ -276,7 +276,7 @@ fn context_that_the_next_turn_drops_spoils_the_history() {
         *newest = format!("Stock is low. {newest}").into();
         mark_last(messages)
     }));
-    assert_only(&report, "volatile-in-prefix");
+    assert_only(&report, "rewritten-history");
     assert!(cost(&report["proposed"]) < 0.7 * cost(&report["simulated"]));
 }
 

@@ -101,6 +101,32 @@ fn inside_a_project_a_cause_has_its_line() {
 }
 
 #[test]
+fn in_code_a_cause_has_the_line_of_check_and_not_that_of_the_call() {
+    let code = format!(
+        r#"import anthropic, datetime
+def head():
+    return f"It is {{datetime.datetime.now()}}. "
+def ask(question):
+    system = head() + RULES
+    return anthropic.Anthropic().messages.create(
+        model="{SONNET}",
+        system=[{{"type": "text", "text": system, "cache_control": {{"type": "ephemeral"}}}}],
+        messages=[{{"role": "user", "content": question}}],
+    )
+RULES = """{}"""
+"#,
+        handbook("returns", 150)
+    );
+    let log = lines((0..4).map(|number| {
+        let system = format!("It is 2026-10-01 09:00:0{number}. {}", handbook("returns", 150));
+        at(number, claude(vec![marked(system, "5m")], vec![turn("user", "Hi")]))
+    }));
+    let sandbox = Sandbox::new(&[("a.jsonl", &log), ("app.py", &code)]);
+    let report = sandbox.run(&["replay", "a.jsonl", "--format=json"]).json();
+    assert_eq!(report["causes"][0]["places"][0]["source"], json!({"path": "app.py", "line": 3}));
+}
+
+#[test]
 fn the_number_of_threads_changes_no_byte() {
     let sandbox = Sandbox::new(&[("a.jsonl", &log(SONNET).repeat(30))]);
     let on = |threads| {

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::*;
 
-const SIMULATED: [u64; 3] = [4600, 2300, 69];
+const SIMULATED: [u64; 3] = [4366, 2183, 90];
 const OBSERVED: [u64; 3] = [3 * 2000, 3 * 300, 3 * 25];
 
 fn body(number: usize) -> Value {
@@ -55,7 +55,22 @@ fn the_plain_format_as_people_save_it() {
     gzip.write_all(plain().as_bytes()).unwrap();
     let utf16 = format!("\u{feff}{}", plain()).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let records: Vec<Value> = plain().lines().map(|line| line.parse().unwrap()).collect();
-    let saved: [Vec<u8>; 7] = [
+    let saved: [Vec<u8>; 10] = [
+        plain()
+            .lines()
+            .flat_map(|line| zstd::encode_all(format!("{line}\n").as_bytes(), 1).unwrap())
+            .collect(),
+        plain()
+            .lines()
+            .map(|line| format!("[09:00] INFO {{llm}}: {line}\n"))
+            .collect::<String>()
+            .into(),
+        plain()
+            .replace(
+                "{\"timestamp",
+                r#"{"a": [NaN, -Infinity], "b": "\ud83d \ud83d\ude00 \\ud83d", "timestamp"#,
+            )
+            .into(),
         plain().into(),
         format!("\u{feff}\r\n{}", plain().replace('\n', "\r\n\r\n")).into(),
         gzip.finish().unwrap(),
@@ -73,6 +88,13 @@ fn bare_bodies_are_played_in_order_and_it_is_said() {
     assert_eq!(tokens(&report["simulated"]), SIMULATED);
     assert_eq!((&report["span"], &report["observed"]), (&Value::Null, &Value::Null));
     assert!(report["assumptions"][0].as_str().unwrap().starts_with("3 requests without a time"));
+}
+
+#[test]
+fn a_loggers_time_counts_where_the_record_has_none() {
+    let line = |it| format!("2026-10-01 09:00:{it}0,000 INFO {}\n", body(it));
+    let report = replay_bytes((0..3).map(line).collect::<String>(), "");
+    assert_eq!(report["span"], json!([iso(0), iso(2)]));
 }
 
 #[test]
@@ -108,6 +130,8 @@ fn litellm() {
     let unbilled =
         [json!({"cache_hit": true}), json!({"status": "failure"})].map(|it| with(record(1), it));
     assert_read(lines(three(record)) + &lines(unbilled), "LiteLLM", 3);
+    let spend = |it| with(record(it), json!({"metadata": record(it)["metadata"].to_string()}));
+    assert_read(lines(three(spend)), "LiteLLM", 3);
     let redacted = with(record(0), json!({"messages": [turn("user", "redacted-by-litellm")]}));
     assert_eq!(replay([record(0), redacted])["unreadable"], 1);
 }
@@ -175,6 +199,77 @@ fn langfuse() {
                "input": {"messages": in_one_list(it)}, "usage_details": usage})
     });
     assert_read(lines(exported), "Langfuse", 0);
+}
+
+#[test]
+fn langfuse_logs_tools_last_and_they_were_sent_first() {
+    let tool = json!({"type": "function", "function": {"name": "look", "description": words("dog", 2000)}});
+    let logged = three(|it| {
+        let input = [body(it)["messages"][0].clone(), turn("tool", tool.clone())];
+        json!({"type": "GENERATION", "startTime": iso(it), "model": "gpt-4.1", "input": input})
+    });
+    assert_eq!(simulate(logged)[0], 2 * 1920);
+}
+
+#[test]
+fn helicone() {
+    let record = |it| {
+        json!({"request_created_at": iso(it), "request_body": body(it), "response_status": 200, "response_body": {},
+               "prompt_tokens": 25, "prompt_cache_read_tokens": 2000, "prompt_cache_write_tokens": 300})
+    };
+    let failed = with(record(0), json!({"response_status": 429}));
+    assert_read(lines(three(record)) + &lines([failed]), "Helicone", 0);
+}
+
+fn langchain_messages(number: usize) -> Value {
+    let message = |class: &str, content: &Value| json!({"lc": 1, "id": ["langchain", class], "kwargs": {"content": content}});
+    let body = body(number);
+    json!({"messages": [[message("SystemMessage", &body["system"]), message("HumanMessage", &body["messages"][0]["content"])]]})
+}
+
+#[test]
+fn langsmith_runs_of_wrappers_and_of_langchain() {
+    let usage = json!({"usage_metadata": {"input_tokens": 2325, "input_token_details": {"cache_read": 2000, "cache_creation": 300}}});
+    let run = |number, inputs: Value, outputs: &Value| {
+        json!({"run_type": "llm", "start_time": iso(number), "inputs": inputs, "outputs": outputs, "error": null,
+               "extra": {"metadata": {"ls_model_name": SONNET, "ls_provider": "anthropic", "user_id": "u"}}})
+    };
+    let mut wrapped =
+        three(|it| run(it, json!({"model": SONNET, "messages": in_one_list(it)}), &usage));
+    let others = [json!({"run_type": "chain"}), json!({"error": "Overloaded"})];
+    wrapped.extend(others.map(|it| with(wrapped[0].clone(), it)));
+    assert_read(lines(wrapped), "LangSmith", 1);
+    let generations = json!({"generations": [[{"message": {"kwargs": usage}}]]});
+    let runs = three(|it| run(it, langchain_messages(it), &generations));
+    assert_read(json!({"runs": runs}).to_string(), "LangSmith", 1);
+}
+
+#[test]
+fn openinference_spans_with_the_body_or_only_its_messages() {
+    let inputs: [fn(usize) -> Value; 3] = [
+        |it| json!({"input.value": body(it).to_string()}),
+        |it| json!({"input.value": langchain_messages(it).to_string()}),
+        |it| {
+            json!({"input.value": "What now?",
+                   "llm.input_messages.10.message.role": "user",
+                   "llm.input_messages.10.message.content": body(it)["messages"][0]["content"],
+                   "llm.input_messages.9.message.role": "system",
+                   "llm.input_messages.9.message.contents.0.message_content.text": words("cat", 2000)})
+        },
+    ];
+    for input in inputs {
+        let span = |it| {
+            let attributes = json!({
+                "openinference.span.kind": "LLM", "llm.model_name": SONNET, "llm.system": "anthropic", "user.id": "u",
+                "llm.token_count.prompt": 2325, "llm.token_count.prompt_details.cache_read": 2000,
+                "llm.token_count.prompt_details.cache_write": 300,
+            });
+            json!({"name": "messages", "start_time": iso(it), "attributes": with(attributes, input(it))})
+        };
+        let failed = with(span(0), json!({"status": {"status_code": "ERROR"}}));
+        let chain = json!({"name": "agent", "attributes": {"openinference.span.kind": "CHAIN", "input.value": "Hi"}});
+        assert_read(lines(three(span)) + &lines([failed, chain]), "OpenInference", 1);
+    }
 }
 
 #[test]

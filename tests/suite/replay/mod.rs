@@ -2,11 +2,14 @@
 
 mod anthropic;
 mod causes;
+mod changes;
 mod command;
 mod formats;
+mod observed;
 mod other_providers;
 mod prediction;
 mod sharing;
+mod sizes;
 
 use indicatif::ProgressBar;
 use prefixlint::config::Config;
@@ -16,7 +19,7 @@ use serde_json::{Value, json};
 use crate::common::Sandbox;
 
 const START: f64 = 1_790_845_200.0;
-/// Its tokens are 1.15 of `o200k_base`'s. It costs $3 a million, and caches from 1,024.
+/// Its tokens are 1.09 of `o200k_base`'s. It costs $3 a million, and caches from 1,024.
 const SONNET: &str = "claude-sonnet-4-6";
 
 /// So many tokens of `o200k_base`, if the word is a common one.
@@ -104,6 +107,11 @@ fn assert_cost(usage: &Value, millionths: f64) {
 
 fn rules(report: &Value) -> Vec<&str> {
     report["causes"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap()).collect()
+}
+
+fn unavoidable(report: &Value) -> Vec<&str> {
+    let causes = report["unavoidable"].as_array().unwrap().iter();
+    causes.map(|it| it["rule"].as_str().unwrap()).collect()
 }
 
 /// A small generator with a fixed seed.

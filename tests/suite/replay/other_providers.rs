@@ -1,4 +1,6 @@
 //! The cache rules of OpenAI and of providers that cache unasked, with figures from their pages.
+//!
+//! OpenAI puts 4 tokens around each message, and 2 or 3 after the last.
 
 use super::*;
 
@@ -27,21 +29,21 @@ fn every(seconds: i32, requests: impl IntoIterator<Item = Value>) -> Vec<Value> 
 #[test]
 fn by_default_openai_writes_every_question_and_reads_none() {
     let usage = &replay(every(10, questions(GPT, words("cat", 2000), 3)))["simulated"];
-    assert_eq!(tokens(usage), [0, 6060, 0]);
-    assert_cost(usage, 5.0 * 6060.0 * 1.25);
+    assert_eq!(tokens(usage), [0, 3 * 2028, 6]);
+    assert_cost(usage, 5.0 * (3.0 * 2028.0 * 1.25 + 6.0));
 }
 
 #[test]
 fn a_marker_is_read_and_the_automatic_breakpoint_still_writes() {
     let requests = questions(GPT, vec![breakpoint(words("cat", 2000))], 2);
-    assert_eq!(simulate(every(10, requests.clone())), [2000, 2040, 0]);
-    assert_eq!(simulate(every(10, requests.into_iter().map(explicit))), [2000, 2000, 40]);
+    assert_eq!(simulate(every(10, requests.clone())), [2004, 2052, 4]);
+    assert_eq!(simulate(every(10, requests.into_iter().map(explicit))), [2004, 2004, 52]);
 }
 
 #[test]
 fn explicit_mode_without_markers_caches_nothing() {
     let request = explicit(chat(GPT, words("cat", 2000), words("why", 20)));
-    assert_eq!(simulate(every(10, [request.clone(), request])), [0, 0, 4040]);
+    assert_eq!(simulate(every(10, [request.clone(), request])), [0, 0, 4060]);
 }
 
 #[test]
@@ -53,7 +55,7 @@ fn the_automatic_breakpoint_looks_at_earlier_message_ends() {
         later["messages"].as_array_mut().unwrap().extend(pair.into_iter().cycle().take(2 * turns));
         simulate(every(10, [first.clone(), later]))[0]
     };
-    assert_eq!([after(1), after(20), after(21)], [2020, 2020, 0]);
+    assert_eq!([after(1), after(20), after(21)], [2028, 2028, 0]);
 }
 
 #[test]
@@ -71,7 +73,7 @@ fn only_the_latest_four_markers_are_written() {
         simulate(every(10, [first.clone(), ask(["cat", "hen", "hen", "hen", "hen"])]))[0],
         0
     );
-    assert_eq!(simulate(every(10, [first, ask(["cat", "dog", "hen", "hen", "hen"])]))[0], 2200);
+    assert_eq!(simulate(every(10, [first, ask(["cat", "dog", "hen", "hen", "hen"])]))[0], 2204);
 }
 
 #[test]
@@ -79,9 +81,9 @@ fn openai_keeps_entries_for_thirty_minutes_from_1024_tokens() {
     let asked = |tokens| {
         questions(GPT, vec![breakpoint(words("cat", tokens))], 3).into_iter().map(explicit)
     };
-    assert_eq!(simulate(every(1700, asked(1024)))[0], 2048);
-    assert_eq!(simulate(every(1900, asked(1024)))[0], 0);
-    assert_eq!(simulate(every(10, asked(1023))), [0, 0, 3 * 1043]);
+    assert_eq!(simulate(every(1700, asked(1020)))[0], 2048);
+    assert_eq!(simulate(every(1900, asked(1020)))[0], 0);
+    assert_eq!(simulate(every(10, asked(1019))), [0, 0, 3 * 1049]);
 }
 
 #[test]
@@ -93,9 +95,9 @@ fn a_later_long_ttl_bills_everything_before_it_and_an_upgrade_writes_anew() {
     let ask =
         |parts: Vec<Value>| explicit(json!({"model": GPT, "input": [turn("developer", parts)]}));
     let both = replay([at(0, ask(vec![part("cat", "30m"), part("dog", "12h")]))]);
-    assert_cost(&both["simulated"], 5.0 * 4000.0 * 2.5);
+    assert_cost(&both["simulated"], 5.0 * (4004.0 * 2.5 + 2.0));
     let [short, long] = ["30m", "12h"].map(|ttl| ask(vec![part("cat", ttl)]));
-    assert_eq!(simulate([at(0, short), at(9, long.clone()), at(40_000, long)]), [2000, 4000, 0]);
+    assert_eq!(simulate([at(0, short), at(9, long.clone()), at(40_000, long)]), [2004, 4008, 6]);
 }
 
 #[test]
@@ -104,17 +106,17 @@ fn a_cache_key_and_some_settings_split_the_cache() {
     let read = |field: &str, values: [&str; 2]| {
         simulate(every(10, values.map(|value| with(request.clone(), json!({field: value})))))[0]
     };
-    assert_eq!(read("prompt_cache_key", ["a", "a"]), 2000);
+    assert_eq!(read("prompt_cache_key", ["a", "a"]), 2004);
     assert_eq!(read("prompt_cache_key", ["a", "b"]), 0);
     assert_eq!(read("reasoning_effort", ["low", "high"]), 0);
-    assert_eq!(read("tool_choice", ["auto", "none"]), 2000);
+    assert_eq!(read("tool_choice", ["auto", "none"]), 2004);
 }
 
 #[test]
 fn older_openai_models_read_in_steps_of_128_and_write_free() {
     let usage = &replay(every(10, questions("gpt-4.1", words("cat", 2000), 2)))["simulated"];
-    assert_eq!(tokens(usage), [1920, 0, 4040 - 1920]);
-    assert_cost(usage, 2.0 * (1920.0 * 0.25 + 2120.0));
+    assert_eq!(tokens(usage), [1920, 0, 4062 - 1920]);
+    assert_cost(usage, 2.0 * (1920.0 * 0.25 + 2142.0));
     assert_eq!(simulate(every(10, questions("gpt-4.1", words("cat", 1000), 2)))[0], 0);
 }
 
@@ -146,14 +148,14 @@ fn gemini_caches_from_its_models_minimum() {
         })
     };
     let read = |model| simulate(every(10, [ask(model, "why"), ask(model, "how")]))[0];
-    assert_eq!([read("gemini-2.5-flash"), read("gemini-3.5-flash")], [3000, 0]);
+    assert_eq!([read("gemini-2.5-flash"), read("gemini-3.5-flash")], [3151, 0]);
 }
 
 #[test]
 fn deepseek_hits_only_once_it_has_seen_a_prefix_twice() {
     let read =
         |count| simulate(every(10, questions("deepseek-flash", words("cat", 2048), count)))[0];
-    assert_eq!([read(2), read(3), read(4)], [0, 2048, 4096]);
+    assert_eq!([read(2), read(3), read(4)], [0, 2112, 4224]);
 }
 
 #[test]
@@ -162,9 +164,9 @@ fn qwen_applies_the_last_four_markers_and_is_automatic_without_any() {
     let ask = |system| chat("qwen3.7-max", parts(system), words("why", 20));
     let requests =
         [ask(["cat", "dog", "fox", "cow", "pig"]), ask(["cat", "hen", "hen", "hen", "hen"])];
-    assert_eq!(simulate(every(10, requests)), [0, 11_000, 40]);
+    assert_eq!(simulate(every(10, requests)), [0, 11_008, 54]);
     let usage = &replay(every(10, questions("qwen3.7-max", words("cat", 2000), 2)))["simulated"];
-    assert_cost(usage, 2.5 * (2000.0 * 0.2 + 2040.0));
+    assert_cost(usage, 2.5 * (2004.0 * 0.2 + 2058.0));
 }
 
 #[test]
@@ -174,4 +176,13 @@ fn vllm_matches_blocks_of_64_within_one_salt() {
         simulate(every(10, requests.map(|(it, salt)| with(it, json!({"cache_salt": salt})))))[0]
     };
     assert_eq!([read(["a", "a"]), read(["a", "b"])], [192, 0]);
+}
+
+#[test]
+fn an_assistants_text_takes_a_marker_in_chat_and_not_in_responses() {
+    let read = |list: &str| {
+        let turns = [turn("user", "Hi"), turn("assistant", vec![breakpoint(words("cat", 2000))])];
+        simulate(every(10, vec![explicit(json!({"model": GPT, list: turns})); 2]))[0]
+    };
+    assert_eq!([read("messages"), read("input")], [2009, 0]);
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use prefixlint::model::Tier;
+use prefixlint::model::{BlockKind, Tier};
 use prefixlint::plan::{self, Layout, Mark, Segment, Traffic};
 use prefixlint::provider::{Model, Models, format_ttl};
 
@@ -22,8 +22,16 @@ fn unique(number: usize, tokens: usize) -> String {
 }
 
 fn layout(model: &Model, turns: usize) -> Layout {
-    let segment =
-        |tier, tokens: usize| Segment::new(tier, model.tokenizer.scale(tokens as u32).likely);
+    let message = model.framing.around(BlockKind::Text, true, 0);
+    let segment = |tier, tokens: usize| {
+        let framing = match tier {
+            Tier::Static => message,
+            Tier::History => 2 * message,
+            Tier::Request => message + model.framing.reply,
+            _ => 0,
+        };
+        Segment::new(tier, model.tokenizer.scale(tokens as u32 + framing).likely)
+    };
     let history = (turns > 1).then(|| segment(Tier::History, QUESTION + ANSWER));
     let question = Segment { kept: turns > 1, ..segment(Tier::Request, QUESTION) };
     let shared = [segment(Tier::Static, STATIC), segment(Tier::Tenant, TENANT)];
@@ -56,7 +64,7 @@ fn request(
         messages.extend((number < turn_number).then(|| turn("assistant", unique(id + 1, ANSWER))));
     }
     let mode = if marks.iter().any(|mark| mark.after >= 2) { "implicit" } else { "explicit" };
-    json!({"model": model.written, "messages": messages, "prompt_cache_options": {"mode": mode}})
+    json!({"model": model.written, "messages": messages, "prompt_cache_options": {"mode": mode}, "thinking": {"type": "disabled"}})
 }
 
 fn compare(id: &str, requests_per_hour: f64, turns: usize) {
