@@ -227,6 +227,12 @@ impl Marker {
         says_so || self.is_set_off && (self.has(ENDS) || self.balance < 0)
     }
 
+    /// `## CONTEXT` and `OUTPUT:` head what follows them, so their style alone closes nothing.
+    fn is_label(&self) -> bool {
+        let is_heading = self.text.starts_with('#') && !self.text.ends_with('#');
+        is_heading || self.text.ends_with(':')
+    }
+
     fn shares_a_word(&self, other: &Self) -> bool {
         self.words.iter().any(|word| word.len() > 3 && other.words.contains(word))
     }
@@ -246,7 +252,12 @@ impl Marker {
             &|it| closes && it.has(BEGINNINGS) && it.is_set_off,
             &|it| closes && self.shares_a_word(it),
             &|it| closes && it.is_set_off,
-            &|it| self.is_set_off && !self.words.is_empty() && it.text == self.text,
+            &|it| {
+                self.is_set_off
+                    && !self.words.is_empty()
+                    && !self.is_label()
+                    && it.text == self.text
+            },
         ];
         let back = tests.iter().find_map(|test| open.iter().rev().take(LOOKBACK).position(test))?;
         Some(open.len() - 1 - back)
@@ -268,6 +279,8 @@ fn marked(lines: &[Line]) -> Vec<Enclosure> {
             let above =
                 value.filter(|&it| it + 1 == close).map(|it| if it > 1 { it - 1 } else { it });
             found.extend(above.map(|above| enclosure(above, close, true)));
+        } else if marker.is_label() {
+            open.push(marker);
         } else if marker.is_set_off && !is_around_a_title(lines, close) {
             let earlier = open.iter().rev().take(LOOKBACK);
             let mut alike = earlier.filter(|it| it.is_set_off && it.frame() == marker.frame());
@@ -275,10 +288,7 @@ fn marked(lines: &[Line]) -> Vec<Enclosure> {
             let next = set_off.get(set_off.partition_point(|&it| it <= close));
             found.extend(opening.and_then(|it| by_layout(lines, it, &marker, next.copied())));
             open.push(marker);
-        } else if marker.has(BEGINNINGS)
-            || lines[close].leads_in()
-            || lines[close].heading_level().is_some()
-        {
+        } else if marker.has(BEGINNINGS) {
             open.push(marker);
         }
     }

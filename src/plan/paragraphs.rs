@@ -273,7 +273,7 @@ impl Line<'_> {
         self.text.len() - self.text.trim_start_matches([' ', '\t']).len()
     }
 
-    pub(super) fn heading_level(&self) -> Option<usize> {
+    fn heading_level(&self) -> Option<usize> {
         let text = self.first_words();
         let title = text.trim_start_matches('#');
         (title.len() < text.len() && title.starts_with(' ')).then_some(text.len() - title.len())

@@ -70,6 +70,15 @@ fn a_value_takes_its_delimiters_along() {
 }
 
 #[test]
+fn headings_in_capitals_are_no_delimiters() {
+    assert_becomes(
+        SYSTEM,
+        "# ROLE\nYou are a guide.\n\n# FOUND\n\n{{ search_results }}\n\n# LIMITS\n\nRULES\n",
+        "# ROLE\nYou are a guide.\n\n# LIMITS\n\nRULES\n\n{# prefixlint: breakpoint -#}\n# FOUND\n\n{{ search_results }}\n",
+    );
+}
+
+#[test]
 fn a_value_moves_within_a_root_element() {
     assert_becomes(
         SYSTEM,

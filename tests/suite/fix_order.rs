@@ -79,6 +79,11 @@ fn python() {
                 "sizes = [len(t) for t in sorted(tags)]; text = ' '.join(sorted(tags))",
             ),
             ("text = ' '.join(raw if raw else tags)", "!no place is sure"),
+            (
+                "text = next(iter(tags)) + ' '.join(tags)",
+                "text = next(iter(sorted(tags))) + ' '.join(sorted(tags))",
+            ),
+            ("text = tags.pop() + ' '.join(tags)", "!no single right way"),
             ("tags.add(None); text = ' '.join(str(t) for t in tags)", "!may not be sortable"),
             (
                 "raw.keep(tags); text = ' '.join(f'{n} {t}' for n, t in enumerate(tags))",
@@ -231,6 +236,22 @@ fn fields_and_constants_of_other_files() {
         return 'You are a guide. ' + ''.join(f'- {it}' for it in BODY)\n";
     let cases = [("agent.tags", "sorted(agent.tags)"), ("TAGS", "sorted(TAGS)")];
     assert_fixes_among(&[("agent.py", agent)], "app.py", frame, &cases);
+}
+
+#[test]
+fn a_subclass_may_give_an_order() {
+    let frame = "class Agent:\n    TAGS = {'a', 'b'}\n\n    def tags(self):\n        return {'a', 'b'}\n\n    \
+        def system_prompt(self):\n        return 'You are a guide. ' + ', '.join(BODY)\n";
+    let (attribute, method) = ("TAGS = ['z', 'a']", "def tags(self): return ['z', 'a']");
+    for (member, kept, sorted) in
+        [(attribute, "self.TAGS", "self.tags()"), (method, "self.tags()", "self.TAGS")]
+    {
+        let heir = format!(
+            "from app import Agent\n\nclass Middle(Agent): pass\n\nclass Heir(Middle):\n    {member}\n"
+        );
+        let cases = [(kept, "!no place is sure"), (sorted, &format!("sorted({sorted})"))];
+        assert_fixes_among(&[("heir.py", &heir)], "app.py", frame, &cases);
+    }
 }
 
 #[test]

@@ -53,9 +53,9 @@ fn of_file(Subject { project, parsed, .. }: Subject, file: FileId) -> Option<Syn
         return Some(syntax);
     };
     let extension = path.rsplit('.').next()?;
-    // A Prompty file may name another engine in its header.
+    // A header may name another engine, as in `template_format: liquid`.
     let is_overruled =
-        extension == "prompty" && words(text).any(|it| it == "liquid" || it == "mustache");
+        syntax == Syntax::Jinja && words(text).any(|it| it == "liquid" || it == "mustache");
     let mut tags = text.split("{%").skip(1).filter_map(|tag| words(tag).next());
     let is_known = family.extensions.contains(&extension)
         || tags.any(|tag| family.tags.contains(&tag))

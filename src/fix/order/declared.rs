@@ -45,7 +45,8 @@ impl<'a> Sources<'a> {
             // `type Name string` in Go, whose order is that of what it stands for.
             return Some(match class.definition.bases.as_slice() {
                 [base] if language == Language::Go && !is_struct(class.file, class.definition) => {
-                    Some(self.declared(class.file, base)).filter(Shape::is_comparable)?
+                    Some(self.declared(class.file, base))
+                        .filter(|it| !matches!(it, Shape::Object(_)))?
                 }
                 _ => Shape::Object(class),
             });
@@ -59,8 +60,7 @@ impl<'a> Sources<'a> {
             file.module.imports.iter().any(|it| it.local == local && it.module == module)
         };
         Some(match (language, name) {
-            (Language::Python, "Path") if !is_from("pathlib") => return None,
-            (Language::Python | Language::Rust, "Path" | "PathBuf") => Shape::Path,
+            (_, "Path" | "PathBuf") if is_from("pathlib") || is_from("std::path") => Shape::Path,
             (Language::Python, _) if PYTHON_SETS.contains(&name) => {
                 Shape::Unordered(Collection::Set, items())
             }

@@ -1,6 +1,7 @@
 //! `sorted(...)` and `sort_keys=True`.
 
 use super::outline::Site;
+use super::shape::{Collection, Shape};
 use super::sources::Sources;
 use super::usage::Usage;
 use super::{NO_SINGLE_WAY, NOT_COMPARABLE, Use, add_arguments};
@@ -16,13 +17,20 @@ pub(super) fn use_of<'a>(sources: &Sources<'a>, site: Site<'a>) -> Use {
     match sources.usage(site) {
         Usage::Reads => Use::Reads { sort: sort(sources, site), is_numbered: false },
         Usage::Numbers => Use::Reads { sort: sort(sources, site), is_numbered: true },
+        Usage::Pops => Use::Reads { sort: Err(NO_SINGLE_WAY.to_owned()), is_numbered: false },
         Usage::Returned | Usage::Escapes => Use::Escapes,
         _ => Use::Ignores,
     }
 }
 
 pub(super) fn sort<'a>(sources: &Sources<'a>, site: Site<'a>) -> Proposal {
-    if !sources.shape(site).items().is_comparable() && !sources.joins_text(site) {
+    let shape = sources.shape(site);
+    // A helper or template that goes through an iterator twice gets nothing the second time.
+    let is_lent =
+        sources.parameter(site).is_some() || matches!(sources.usage(site), Usage::Escapes);
+    if is_lent && matches!(shape, Shape::Unordered(Collection::Listing, _)) {
+        return Err(NO_SINGLE_WAY.to_owned());
+    } else if !shape.items().is_comparable() && !sources.joins_text(site) {
         return Err(NOT_COMPARABLE.to_owned());
     }
     in_sorted(site)

@@ -269,15 +269,19 @@ impl<'a> Sources<'a> {
         let (unknown, known): (Vec<_>, Vec<_>) = added.partition(|it| *it == Shape::Unknown);
         match known.into_iter().fold(Shape::Empty, Shape::or) {
             known if unknown.is_empty() => known,
-            Shape::Null | Shape::Mixed => Shape::Mixed,
-            _ => Shape::Unknown,
+            known if known == Shape::Empty || known.is_comparable() => Shape::Unknown,
+            _ => Shape::Mixed,
         }
     }
 
     /// `Config.TAGS`. A class with a parent may be an enum, whose constants are not what they say.
     fn class_constant(&self, owner: Site<'a>, name: &'a str) -> Option<Shape<'a>> {
         let class = self.class(owner.file, path_of(owner)?)?;
-        class.definition.bases.is_empty().then(|| self.field(class, name))
+        let bases = &class.definition.bases;
+        match bases.iter().any(|it| it.name.ends_with("Enum")) {
+            true => Some(Shape::Object(class)),
+            false => bases.is_empty().then(|| self.field(class, name)),
+        }
     }
 
     fn field(&self, class: Class<'a>, name: &'a str) -> Shape<'a> {
@@ -289,30 +293,40 @@ impl<'a> Sources<'a> {
             return declared.filter(|_| file.is_typed()).unwrap_or_default();
         }
         self.once(definition, name, || {
-            let files = self.mentioning(Language::Python, name).into_iter();
+            let files = self.mentioning(Language::Python, name);
             let may_be_ours = |site: &Site<'a>| match &site.expr.kind {
                 ExprKind::Field(of, _) => match self.shape(site.with(of)) {
-                    Shape::Object(it) => {
-                        it == class
-                            || it.definition.bases.iter().any(|it| it.name == definition.name)
-                    }
+                    Shape::Object(it) => self.descends(it, class),
                     _ => true,
                 },
                 _ => false,
             };
-            let uses: Vec<_> = files.flat_map(|it| it.fields(name)).filter(may_be_ours).collect();
+            let uses: Vec<_> =
+                files.iter().flat_map(|it| it.fields(name)).filter(may_be_ours).collect();
             let is_store = |it: &&Site| it.parent().is_some_and(|it| !updates_a_set(it.expr));
             let stores = || uses.iter().filter(is_store).filter_map(|it| it.assigned());
             let annotated = || stores().find_map(|(at, it)| Some(self.declared(at.file, it?)));
             let declared = declared.or_else(annotated);
             let is_declared = declared.is_some();
+            let heirs =
+                self.heirs(class, name).into_iter().flat_map(|Class { file, definition }| {
+                    definition
+                        .fields
+                        .iter()
+                        .filter(|it| it.name == name)
+                        .flat_map(|it| &it.default)
+                        .map(|it| file.site(it))
+                });
             let default = written.and_then(|(_, it)| Some(file.site(it.default.as_ref()?)));
             let made = self.calls(Language::Python, &definition.name, None).into_iter();
             let made =
                 made.filter(|&it| !matches!(self.shape(it), Shape::Object(it) if it != class));
             let given = made.filter_map(|call| argument(call, written?.0, name));
-            let values =
-                stores().map(|it| it.0).chain(default).chain(given.filter(|_| is_declared));
+            let values = stores()
+                .map(|it| it.0)
+                .chain(default)
+                .chain(heirs)
+                .chain(given.filter(|_| is_declared));
             holding(declared, values.map(|it| self.shape(it))).with_items(|items| {
                 let added = self.added(uses.iter().copied());
                 if is_declared { items.unless_broken_by(added) } else { items.or(added) }

@@ -16,6 +16,9 @@ use crate::form::{
 };
 use crate::project::Project;
 
+/// Classes may inherit from one another in a circle.
+const MAX_ANCESTORS: usize = 32;
+
 /// The room for each file's form and outline.
 pub type Shelf<'a> = [(OnceCell<Option<Module>>, OnceCell<Option<Outline<'a>>>)];
 
@@ -28,6 +31,7 @@ pub struct Sources<'a> {
     imports: imports::Resolver<'a>,
     words: OnceCell<FxHashMap<&'a str, Vec<FileId>>>,
     calls: Memo<(Language, &'a str), Rc<[Call<'a>]>>,
+    heirs: Memo<(*const TypeDefinition, &'a str), Vec<Class<'a>>>,
     /// By the address of an expression, a binding or a variable, and for a type the field's name.
     pub shapes: Memo<(*const (), &'a str), Shape<'a>>,
     pub depth: Cell<usize>,
@@ -59,6 +63,7 @@ impl<'a> Sources<'a> {
             imports: imports::Resolver::new(&project.files),
             words: OnceCell::new(),
             calls: Memo::default(),
+            heirs: Memo::default(),
             shapes: Memo::default(),
             depth: Default::default(),
         }
@@ -156,14 +161,42 @@ impl<'a> Sources<'a> {
     }
 
     fn method(&self, call: Site<'a>) -> Option<Callee<'a>> {
-        let Shape::Object(Class { file, definition }) = self.shape(call.receiver()?) else {
-            return None;
+        let Shape::Object(class) = self.shape(call.receiver()?) else { return None };
+        let own = |Class { file, definition }: Class<'a>| {
+            let mut methods = file.methods(call.called()).iter();
+            methods
+                .find(|it| it.owner.as_ref() == Some(&definition.name))
+                .map(|&function| Callee { file, function })
         };
-        let methods = file.methods(call.called());
-        let is_own = |it: &&Function| it.owner.as_ref() == Some(&definition.name);
-        // A second method of that name may override the first.
-        let function = methods.iter().copied().find(is_own);
-        Some(Callee { file, function: function.filter(|_| file.is_typed() || methods.len() == 1)? })
+        let is_overridden =
+            || self.heirs(class, call.called()).into_iter().any(|it| own(it).is_some());
+        own(class).filter(|_| class.file.is_typed() || !is_overridden())
+    }
+
+    /// The classes that descend from this one, in the files that mention `member`.
+    pub fn heirs(&self, class: Class<'a>, member: &'a str) -> Vec<Class<'a>> {
+        self.heirs.get((class.definition, member), || {
+            let files = self.mentioning(class.file.module.language, member).into_iter();
+            let all = files.flat_map(|file| {
+                file.module.types.iter().map(move |definition| Class { file, definition })
+            });
+            all.filter(|&it| it != class && self.descends(it, class)).collect()
+        })
+    }
+
+    /// Whether a class is the ancestor itself, or inherits from it.
+    pub fn descends(&self, class: Class<'a>, ancestor: Class<'a>) -> bool {
+        let mut line = vec![class];
+        for next in 0..MAX_ANCESTORS {
+            let Some(&Class { file, definition }) = line.get(next) else { break };
+            line.extend(
+                definition
+                    .bases
+                    .iter()
+                    .filter_map(|it| self.class(file, (&it.qualifier, &it.name))),
+            );
+        }
+        line.contains(&ancestor)
     }
 
     /// The calls of this name, but for those that are known to reach a function other than `callee`.

@@ -8,7 +8,7 @@ use crate::form::{ExprKind, Operator};
 /// They give the same for a set and for a list of its items, in any order.
 const BLIND: &[&str] =
     &["len", "bool", "set", "frozenset", "sorted", "any", "all", "min", "max", "sum"];
-const ITERATING: &[&str] = &["list", "tuple", "map", "filter"];
+const ITERATING: &[&str] = &["list", "tuple", "iter", "map", "filter"];
 const NUMBERING: &[&str] = &["enumerate", "zip"];
 const ITERATING_IMPORTS: &[&str] = &["itertools.chain", "itertools.islice"];
 /// They neither read a set's order nor add to it.
@@ -41,6 +41,8 @@ pub enum Usage<'a> {
     Tests,
     /// The order does not matter, and it has to stay a set.
     NeedsASet,
+    /// It takes whichever item comes first, out of the set itself.
+    Pops,
     Returned,
     Adds(Site<'a>),
     AddsAll(Site<'a>),
@@ -49,6 +51,14 @@ pub enum Usage<'a> {
 }
 
 impl<'a> Site<'a> {
+    /// With a `key`, the order decides between items that tie.
+    fn is_blind(self) -> bool {
+        let has_key = self
+            .call()
+            .is_some_and(|it| it.1.iter().any(|it| it.keyword.as_deref() == Some("key")));
+        BLIND.contains(&self.built_in()) && !has_key
+    }
+
     /// The built-in function that it calls, or nothing.
     pub fn built_in(self) -> &'a str {
         let is_plain = self.call().is_some_and(|(callee, _)| {
@@ -69,12 +79,13 @@ impl<'a> Sources<'a> {
 
     fn usage_within(&self, site: Site<'a>, helpers: usize) -> Usage<'a> {
         let Some(parent) = site.parent() else { return Usage::Tests };
-        let is_blind = |it: Site| it.passed_to().is_some_and(|it| BLIND.contains(&it.built_in()));
+        let is_blind = |it: Site| it.passed_to().is_some_and(|it| it.is_blind());
         let reads = |into: Site| if is_blind(into) { Usage::Tests } else { Usage::Reads };
         if let Some(call) = site.method_call() {
             return match (call.called(), call.call().map(|it| it.1)) {
                 ("add" | "append", Some([item])) => Usage::Adds(site.with(&item.value)),
                 ("update" | "extend", Some([items])) => Usage::AddsAll(site.with(&items.value)),
+                ("pop", _) => Usage::Pops,
                 (name, _) if SET_METHODS.contains(&name) => Usage::NeedsASet,
                 _ => Usage::Escapes,
             };
@@ -119,7 +130,8 @@ impl<'a> Sources<'a> {
         let is_method =
             |names: &[&str]| call.receiver().is_some() && names.contains(&call.called());
         match call.built_in() {
-            name if BLIND.contains(&name) => Usage::Tests,
+            _ if call.is_blind() => Usage::Tests,
+            name if BLIND.contains(&name) => Usage::Reads,
             name if NUMBERING.contains(&name) => Usage::Numbers,
             name if ITERATING.contains(&name) && is_indexed => Usage::Numbers,
             name if ITERATING.contains(&name) => match self.usage_within(call, helpers) {

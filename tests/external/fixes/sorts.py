@@ -70,6 +70,11 @@ LANGUAGES = [
 ]
 
 
+def outline(prompt):
+    """All that a sort must keep. A slice may pick other items, but no fewer."""
+    return UNORDERED.sub("_", prompt), len(set(UNORDERED.findall(prompt)))
+
+
 def faults_in(binary, folder, extension, texts, run):
     files = {f"{name}/app.{extension}": text for name, text in texts.items()}
     files |= {f"skills/{item}": "" for item in json.loads(f"[{programs.ITEMS}]")}
@@ -91,7 +96,7 @@ def faults_in(binary, folder, extension, texts, run):
         fixed += text != files[path]
         if text == files[path] or old.startswith("raises"):
             continue
-        if any(UNORDERED.sub("_", it) != UNORDERED.sub("_", old) for it in new):
+        if any(outline(it) != outline(old) for it in new):
             yield f"{text}\ngives {new[0]!r}\nand gave {old!r}"
         elif path not in left and len(set(new)) > 1:
             yield f"{text}\ncounts as fixed, and still gives {new}"
