@@ -48,7 +48,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         ..Exchange::default()
     };
     let mut scribe = Scribe::new(&ReplayConfig::default(), LogFile::open(file.path()).ok());
-    scribe.write(exchange, &mut Vec::new());
+    if let Some(line) = scribe.write(exchange) {
+        assert_eq!(line.iter().position(|&byte| byte == b'\n'), Some(line.len() - 1));
+        serde_json::from_slice::<&RawValue>(&line).unwrap();
+    }
     for line in std::fs::read_to_string(&file).unwrap().lines() {
         assert!(!line.contains(KEY));
         serde_json::from_str::<&RawValue>(line).unwrap();

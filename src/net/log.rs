@@ -2,16 +2,23 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Context;
 use jiff::Timestamp;
+use memchr::memmem;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::base::secret;
 
+const SHORTEST_REMEMBERED: usize = 100;
+const MOST_REMEMBERED: usize = 100_000;
+
+/// What a line says about its request.
 #[derive(Clone, Copy, Serialize)]
 pub struct Line<'a> {
     pub timestamp: Timestamp,
@@ -23,16 +30,19 @@ pub struct Line<'a> {
     pub user: Option<&'a str>,
     /// Without its query, which may hold a key. Gemini and Azure name the model here.
     pub url: &'a str,
-    pub request: &'a Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<&'a Value>,
 }
 
 impl Line<'_> {
-    /// Adds it to a log in memory, unmasked.
-    pub fn append_to(&self, log: &mut Vec<u8>) {
-        serde_json::to_writer(&mut *log, self).expect("its keys are strings");
-        log.push(b'\n');
+    /// The whole line, for a request that is valid JSON. Copying it is faster than writing it anew.
+    pub fn with_request(&self, request: &[u8]) -> Vec<u8> {
+        let head = serde_json::to_vec(self).expect("its keys are strings");
+        let mut line = [&head[..head.len() - 1], br#","request":"#, request, b"}\n"].concat();
+        // The request may be indented. In JSON, a line end can only be white space.
+        let start = line.len() - request.len() - 2;
+        memchr::memchr2_iter(b'\n', b'\r', request).for_each(|at| line[start + at] = b' ');
+        line
     }
 }
 
@@ -42,6 +52,8 @@ pub struct LogFile {
     length: u64,
     /// Keeps a secret from being guessed from its alias.
     salt: u64,
+    /// The secrets of each long text, by its hash. Most of a request was in the one before it too.
+    scanned: FxHashMap<u64, Vec<Range<usize>>>,
 }
 
 impl LogFile {
@@ -49,12 +61,13 @@ impl LogFile {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let file = open_private(path);
         let file = file.with_context(|| format!("cannot create {}", path.display()))?;
-        Ok(Self { file, length: 0, salt: fastrand::u64(..) })
+        Ok(Self { file, length: 0, salt: fastrand::u64(..), scanned: FxHashMap::default() })
     }
 
     /// `keys` are the request's own, which are masked whatever they look like.
-    pub fn write(&mut self, line: Line, keys: &[String]) -> io::Result<()> {
+    pub fn write(&mut self, line: Line, request: Value, keys: &[String]) -> io::Result<()> {
         let mut fields = serde_json::to_value(line)?;
+        fields["request"] = request;
         for name in ["tenant", "user", "url", "request", "usage"] {
             fields.get_mut(name).into_iter().for_each(|field| self.mask(field, name, keys));
         }
@@ -72,7 +85,7 @@ impl LogFile {
         self.file.set_len(self.length).ok();
     }
 
-    fn mask(&self, node: &mut Value, name: &str, keys: &[String]) {
+    fn mask(&mut self, node: &mut Value, name: &str, keys: &[String]) {
         match node {
             Value::String(text) => *text = self.masked(text, name, keys),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask(item, name, keys)),
@@ -87,28 +100,52 @@ impl LogFile {
         }
     }
 
-    /// The field's name goes before its text, since a label is what gives some secrets away.
-    fn masked(&self, text: &str, name: &str, keys: &[String]) -> String {
-        let label = format!("{name}: ");
-        let labelled = format!("{label}{text}");
-        let mut starred = secret::mask(&labelled).into_owned();
-        for (at, key) in keys.iter().flat_map(|key| labelled.match_indices(key)) {
-            secret::hide(&mut starred, at..at + key.len());
+    fn masked(&mut self, text: &str, name: &str, keys: &[String]) -> String {
+        let own = keys
+            .iter()
+            .flat_map(|key| memmem::find_iter(text.as_bytes(), key).map(|at| at..at + key.len()));
+        let mut secrets = self.secrets(text, name);
+        secrets.extend(own);
+        secrets.sort_by_key(|range| range.start);
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for Range { start, end } in secrets {
+            if end > done {
+                masked.extend([&text[done..start.max(done)], &self.alias(&text[start..end])]);
+                done = end;
+            }
         }
-        let (mut text, mut stars) = (text, &starred.as_bytes()[label.len()..]);
-        let mut masked = String::with_capacity(text.len());
-        while let Some(start) = text.bytes().zip(stars).position(|(ours, &it)| ours != it) {
-            let end = start + stars[start..].iter().take_while(|&&it| it == b'*').count();
-            masked.extend([&text[..start], &self.alias(&text[start..end])]);
-            (text, stars) = (&text[end..], &stars[end..]);
+        masked + &text[done..]
+    }
+
+    fn secrets(&mut self, text: &str, name: &str) -> Vec<Range<usize>> {
+        if text.len() < SHORTEST_REMEMBERED {
+            return scan(text, name);
         }
-        masked + text
+        if self.scanned.len() >= MOST_REMEMBERED {
+            self.scanned.clear();
+        }
+        let hash =
+            xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(name.as_bytes(), self.salt));
+        self.scanned.entry(hash).or_insert_with(|| scan(text, name)).clone()
     }
 
     /// Stars would make two values equal, and a miss would then be replayed as a hit.
     fn alias(&self, secret: &str) -> String {
         format!("masked{:012x}", xxh3_64_with_seed(secret.as_bytes(), self.salt) >> 16)
     }
+}
+
+/// What masking would hide. The field's name goes before its text, since a label gives some secrets away.
+fn scan(text: &str, name: &str) -> Vec<Range<usize>> {
+    let labelled = format!("{name}: {text}");
+    let starred = secret::mask(&labelled);
+    let stars = &starred.as_bytes()[labelled.len() - text.len()..];
+    let (mut secrets, mut end) = (Vec::new(), 0);
+    while let Some(start) = (end..text.len()).find(|&at| stars[at] != text.as_bytes()[at]) {
+        end = start + stars[start..].iter().take_while(|&&byte| byte == b'*').count();
+        secrets.push(start..end);
+    }
+    secrets
 }
 
 fn open_private(path: &Path) -> io::Result<File> {
@@ -139,26 +176,18 @@ mod tests {
         let path = folder.path().join("log");
         let (one, other) = ("q7Lm2Zr9Tb4Wc8Nd1Vf6Hs3K", "open-sesame");
         let request = |one: &str, other: &str| {
-            let system = format!("Be **brief**, café.\nThe password is {one} and {other}");
-            json!({"system": system, "mcp_servers": [{"authorization_token": one}]})
+            let system = format!("Be **brief**, café.\nThe password is {one} and {other}\n");
+            json!({"system": system.repeat(3), "mcp_servers": [{"authorization_token": one}]})
         };
-        let (timestamp, sent) = (Timestamp::UNIX_EPOCH, request(one, other));
-        let first_token = Some(timestamp);
-        let line = Line {
-            timestamp,
-            first_token,
-            tenant: None,
-            user: None,
-            url: "/",
-            request: &sent,
-            usage: None,
-        };
+        let (timestamp, first_token) = (Timestamp::UNIX_EPOCH, Some(Timestamp::UNIX_EPOCH));
+        let line = Line { timestamp, first_token, tenant: None, user: None, url: "/", usage: None };
         let mut log = LogFile::open(&path).unwrap();
-        log.write(line, &[other.to_owned()]).unwrap();
+        for _ in 0..2 {
+            log.write(line, request(one, other), &[other.to_owned()]).unwrap();
+        }
         assert_ne!(log.alias(one), log.alias(other));
-        let mut expected = Vec::new();
-        Line { request: &request(&log.alias(one), &log.alias(other)), ..line }
-            .append_to(&mut expected);
+        let expected = request(&log.alias(one), &log.alias(other)).to_string();
+        let expected = line.with_request(expected.as_bytes()).repeat(2);
         assert_eq!(std::fs::read_to_string(path).unwrap().as_bytes(), expected);
     }
 }

@@ -159,10 +159,9 @@ impl StandIn {
                 tenant: call.asker.as_ref().map(|it| it.tenant.as_str()),
                 user: call.asker.as_ref().map(|it| it.user.as_str()),
                 url: &call.path,
-                request: &serde_json::from_slice(&call.body)?,
                 usage: None,
             };
-            log.write(line, &[])?;
+            log.write(line, serde_json::from_slice(&call.body)?, &[])?;
         }
         Ok(())
     }

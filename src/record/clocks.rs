@@ -22,6 +22,8 @@ use crate::replay::{self, Options, Reason, Source, Summary};
 
 const MOST_COPIES_OF_A_CLOCK: u32 = 100;
 const MOST_COPIED_BYTES: usize = 16 << 20;
+/// A turn is mostly new text, and a clock in it matters only ahead of what is shared.
+const READ_OF_A_TURN: usize = 4096;
 const MOST_REMEMBERED_TEXTS: usize = 100_000;
 /// As many words as the largest minimum has tokens.
 const LONG_HISTORY_WORDS: usize = 4096;
@@ -65,20 +67,22 @@ impl Default for Clocks {
 }
 
 impl Clocks {
-    pub fn watch(&mut self, line: Line, number: u64) {
+    pub fn watch(&mut self, line: Line, request: &Value, number: u64) {
         if self.as_sent.log.len() + self.lengthened.log.len() > MOST_COPIED_BYTES {
             return;
         }
         let present = Present { started: self.started, sent: line.timestamp, zone: &self.zone };
-        let layout = Layout::of(line.request);
+        let layout = Layout::of(request);
         let mut clocks = Vec::new();
         for (pointer, is_standing) in layout.parts() {
-            each_text(line.request, pointer, &mut |pointer, text| {
-                let hash = xxh3_64(text.as_bytes());
+            each_text(request, pointer, &mut |pointer, text| {
+                let read =
+                    if is_standing { text.len() } else { text.floor_char_boundary(READ_OF_A_TURN) };
+                let hash = xxh3_64(&text.as_bytes()[..read]);
                 if self.fixed.contains(&hash) {
                     return;
                 }
-                match present.find(text) {
+                match present.find(&text[..read]) {
                     Some(reading) => clocks.push((pointer.to_owned(), is_standing, text, reading)),
                     None if is_standing && self.fixed.len() < MOST_REMEMBERED_TEXTS => {
                         self.fixed.insert(hash);
@@ -91,23 +95,27 @@ impl Clocks {
         let seen = self.sightings.entry(site(&text[..reading.range.start], text)).or_default();
         seen.count += 1;
         let add = |copies: &mut Copies, request: &Value| {
-            let later = present.sent + SignedDuration::from_mins(copies.originals.len() as i64);
+            let later = present.sent + SignedDuration::from_mins(copies.originals.len() as i64 + 1);
             let mut request = request.clone();
-            for (pointer, _, _, reading) in &clocks {
+            // A twin keeps the real time, which is the one that a report quotes.
+            let is_twin = copies.originals.last() == Some(&number);
+            for (pointer, _, _, reading) in clocks.iter().filter(|_| !is_twin) {
                 if let Some(Value::String(text)) = request.pointer_mut(pointer) {
                     text.replace_range(reading.range.clone(), &reading.at(later));
                 }
             }
-            Line { request: &request, usage: None, ..line }.append_to(&mut copies.log);
+            copies
+                .log
+                .extend(Line { usage: None, ..line }.with_request(request.to_string().as_bytes()));
             copies.originals.push(number);
         };
         // The first gets a twin, so that one request is enough to show the clock.
         let is_first = seen.count == 1 && *is_standing;
         for _ in 0..u32::from(seen.count <= MOST_COPIES_OF_A_CLOCK) + u32::from(is_first) {
-            add(&mut self.as_sent, line.request);
+            add(&mut self.as_sent, request);
         }
         if layout.has_history && !std::mem::replace(&mut seen.with_history, true) {
-            let request = layout.lengthened(line.request);
+            let request = layout.lengthened(request);
             (0..2).for_each(|_| add(&mut self.lengthened, &request));
         }
     }

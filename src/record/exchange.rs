@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use super::usage::Meter;
 
 /// While more bytes than this wait for the scribe, a new request waits too.
-const COMFORTABLE_BYTES: usize = 32 << 20;
+const COMFORTABLE_BYTES: usize = 64 << 20;
 /// A scribe that is stuck, as on a pipe that nobody reads, holds no request up for longer.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 /// Past this, exchanges are dropped and counted.

@@ -26,6 +26,11 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is fixed")
 });
 
+/// A date and an hour in one word, as in `2027-01-02T14` and `20270102_143005`.
+static STAMP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(20[0-9]{2}-?[0-9]{2}-?[0-9]{2}[T_-]?[0-9]{2})[0-9]*").expect("it is fixed")
+});
+
 /// The moments at which a program may have read its clock.
 pub struct Present<'a> {
     pub started: Timestamp,
@@ -48,6 +53,30 @@ impl Reading {
 
 impl Present<'_> {
     pub fn find(&self, text: &str) -> Option<Reading> {
+        self.find_time(text).or_else(|| self.find_stamp(text))
+    }
+
+    fn moments(&self) -> [Timestamp; 3] {
+        [self.sent, self.sent - LEAD, self.started]
+    }
+
+    /// The local time, and that in UTC.
+    fn at_home(&self) -> impl Iterator<Item = DateTime> {
+        let both = |moment| [self.zone.to_datetime(moment), TimeZone::UTC.to_datetime(moment)];
+        self.moments().into_iter().flat_map(both)
+    }
+
+    fn find_stamp(&self, text: &str) -> Option<Reading> {
+        STAMP.captures_iter(text).find_map(|found| {
+            let (range, digits) =
+                (found.get_match().range(), found[1].replace(['-', '_', 'T'], ""));
+            let is_now = self.at_home().any(|now| now.strftime("%Y%m%d%H").to_string() == digits);
+            (is_now && !text[range.end..].starts_with(':'))
+                .then_some(Reading { range, is_epoch: false })
+        })
+    }
+
+    fn find_time(&self, text: &str) -> Option<Reading> {
         let is_timetable = TIME.find_iter(text).nth(FEW_TIMES).is_some();
         TIME.captures_iter(text).find_map(|found| {
             let start = found.get_match().start();
@@ -91,14 +120,10 @@ impl Present<'_> {
         // Some zone nearly always has a round time, or the minute in question, so the date must agree.
         let abroad =
             |now| is_minute(now) && is_dated(now) && (is_odd || is_labelled || has_seconds);
-        let mut moments = [self.sent, self.sent - LEAD, self.started].into_iter();
-        Some(moments.any(|moment| {
-            let mut zones = (-12..=14).map(|hours| hours * 60).chain(ODD_ZONES);
-            [self.zone, &TimeZone::UTC].iter().any(|zone| at_home(zone.to_datetime(moment)))
-                || zones.any(|it| {
-                    Offset::from_seconds(it * 60).is_ok_and(|it| abroad(it.to_datetime(moment)))
-                })
-        }))
+        let zones = (-12..=14).map(|hours| hours * 60).chain(ODD_ZONES);
+        let zones = zones.flat_map(|minutes| Offset::from_seconds(minutes * 60));
+        let mut anywhere = zones.flat_map(|zone| self.moments().map(|it| zone.to_datetime(it)));
+        Some(self.at_home().any(at_home) || anywhere.any(abroad))
     }
 }
 
@@ -131,6 +156,8 @@ mod tests {
             ("Il est 15h41.", "15h41"),
             ("Opens 9:00, closes 17:00, lunch 12:30.\nNow: 15:41", "15:41"),
             ("As of 2031-03-04 15:00", "15:00"),
+            ("Hour 2031-03-04T13.", "2031-03-04T13"),
+            ("run_20310304_154107", "20310304_154107"),
             ("t=1930398067123", "1930398067"),
         ] {
             assert_eq!(found("13:41:07", text), Some(expected), "{text}");

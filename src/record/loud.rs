@@ -38,8 +38,9 @@ pub fn is_loud(place: &Place, summary: &Summary, options: &Options) -> bool {
         Reason::RewrittenHistory | Reason::DroppedTurn | Reason::EditedTurn => {
             is_marked || reaches_minimum
         }
-        Reason::MarkedQuestion | Reason::Stranded | Reason::Unmarked | Reason::UnmarkedHistory => {
-            reaches_minimum
+        Reason::MarkedQuestion | Reason::Stranded => reaches_minimum,
+        Reason::Unmarked | Reason::UnmarkedHistory => {
+            reaches_minimum && model.provider.needs_marker()
         }
         Reason::TooShort => is_marked && marks_too_little(prompt, model.min_tokens),
         // These come from the pace of a run or from a choice, not from a layout.

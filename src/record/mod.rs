@@ -1,8 +1,8 @@
 //! Runs a program against the stand-in or through a proxy, and replays the requests that it makes.
 //!
 //! One thread serves requests, and does nothing else that takes time. It hands each finished
-//! [`Exchange`](exchange::Exchange) to the `scribe` on a second, who writes the plain log into a pipe.
-//! `replay` reads the pipe as it fills, so the log is never held in memory or on disk.
+//! [`Exchange`](exchange::Exchange) to the `scribe` on a second, which turns it into a line of the
+//! plain log. `replay` reads the lines as they come, so the log is never held in memory or on disk.
 
 mod clocks;
 mod command;
@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, LazyLock};
-use std::{io, panic, thread};
+use std::{panic, thread};
 
 use anyhow::{Context, anyhow};
 use serde::Deserialize;
@@ -31,6 +31,7 @@ pub use self::exchange::Exchange;
 use self::exchange::Queue;
 use self::offline::Offline;
 use self::proxy::Proxy;
+use self::scribe::Lines;
 pub use self::scribe::Scribe;
 pub use self::upstream::Upstream;
 pub use self::usage::Meter;
@@ -78,7 +79,7 @@ pub fn run(
 ) -> anyhow::Result<Recording> {
     let out = settings.out.as_deref().map(LogFile::open).transpose()?;
     let name = settings.out.as_deref().unwrap_or(Path::new("request"));
-    let (reader, writer) = io::pipe()?;
+    let (writer, reader) = Lines::new();
     let (queue, exchanges) = Queue::new();
     let scribe = Scribe::new(options.config, out);
     let (served, written, summary) = thread::scope(|scope| {

@@ -1,8 +1,10 @@
 //! Turns exchanges into lines of the plain log.
 
-use std::io::{self, Write};
+use std::io::{self, Cursor, Read};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use hyper::HeaderMap;
+use hyper::body::Bytes;
 use hyper::header::AUTHORIZATION;
 use serde_json::Value;
 
@@ -17,6 +19,7 @@ use crate::replay::ReplayConfig;
 
 /// A shorter key, such as `test`, is a word that prompts may hold too.
 const SHORTEST_KEY: usize = 8;
+const MOST_WAITING_LINES: usize = 8;
 
 pub struct Scribe {
     /// The headers that may name the tenant, and the user.
@@ -49,19 +52,20 @@ impl Scribe {
     }
 
     /// If `replay` has given up, its own error says why, and the file is still written.
-    pub(super) fn write_all(mut self, mut exchanges: Exchanges, mut replay: impl Write) -> Written {
-        let mut line = Vec::new();
-        for exchange in exchanges.by_ref() {
-            line.clear();
-            self.write(exchange, &mut line);
-            replay.write_all(&line).ok();
+    pub(super) fn write_all(
+        mut self,
+        mut exchanges: Exchanges,
+        replay: SyncSender<Vec<u8>>,
+    ) -> Written {
+        for line in exchanges.by_ref().filter_map(|exchange| self.write(exchange)) {
+            replay.send(line).ok();
         }
         Written { dropped: exchanges.dropped(), ..self.written }
     }
 
-    /// Adds a line to `log`, and to the file, if the exchange is a call to a model.
-    pub fn write(&mut self, mut exchange: Exchange, log: &mut Vec<u8>) {
-        let Some(request) = self.request_of(&mut exchange) else { return };
+    /// If the exchange is a call to a model, writes its line to the file and returns it unmasked.
+    pub fn write(&mut self, mut exchange: Exchange) -> Option<Vec<u8>> {
+        let (body, request) = self.request_of(&mut exchange)?;
         let Exchange { sent, answered, url, query, headers, meter, .. } = exchange;
         let [tenant, user] = self.principal_headers.each_ref().map(|names| {
             let value = names.iter().find_map(|name| headers.get(name))?;
@@ -74,21 +78,20 @@ impl Scribe {
             tenant: tenant.as_deref(),
             user: user.as_deref(),
             url: &url,
-            request: &request,
             usage: usage.as_ref(),
         };
-        line.append_to(log);
         self.written.recorded += 1;
-        self.written.clocks.watch(line, self.written.recorded as u64);
+        self.written.clocks.watch(line, &request, self.written.recorded as u64);
         if let Some(Err(error)) =
-            self.out.as_mut().map(|it| it.write(line, &keys(&headers, &query)))
+            self.out.as_mut().map(|it| it.write(line, request, &keys(&headers, &query)))
         {
             (self.out, self.written.out_error) = (None, Some(error));
         }
+        Some(line.with_request(&body))
     }
 
     /// The body, if the exchange is a call to a model that belongs in the log.
-    fn request_of(&mut self, exchange: &mut Exchange) -> Option<Value> {
+    fn request_of(&mut self, exchange: &mut Exchange) -> Option<(Bytes, Value)> {
         let path = exchange.url.trim_end_matches('/');
         let path =
             path.split_once("://").and_then(|it| it.1.split_once('/')).map_or(path, |it| it.1);
@@ -117,7 +120,29 @@ impl Scribe {
             return None;
         }
         self.written.unreadable += usize::from(request.is_none());
-        request
+        Some((body, request?))
+    }
+}
+
+/// The scribe's lines, as a file for `replay` to read.
+pub(super) struct Lines {
+    receiver: Receiver<Vec<u8>>,
+    current: Cursor<Vec<u8>>,
+}
+
+impl Lines {
+    pub fn new() -> (SyncSender<Vec<u8>>, Self) {
+        let (sender, receiver) = mpsc::sync_channel(MOST_WAITING_LINES);
+        (sender, Self { receiver, current: Cursor::default() })
+    }
+}
+
+impl Read for Lines {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.current.position() == self.current.get_ref().len() as u64 {
+            self.current = Cursor::new(self.receiver.recv().unwrap_or_default());
+        }
+        self.current.read(buffer)
     }
 }
 

@@ -143,7 +143,7 @@ fn only_calls_to_a_model_count() {
     recorder.post("/v1/embeddings", &json!({"model": "small", "input": "Hello"}));
     assert!(recorder.send(post("/v1/messages", "", &"{cut")).head.contains(" 400 "));
     let gemini = json!({"contents": [{"role": "user", "parts": [{"text": "Hello"}]}]});
-    recorder.post("/v1beta/models/gemini-2.5-flash:generateContent", &gemini);
+    recorder.post("/accounts/1/v1beta/models/gemini-2.5-flash:generateContent", &gemini);
     let report = recorder.interrupt().json();
     assert_eq!(
         (&report["requests"], &report["prompts"][0]["model"]),
