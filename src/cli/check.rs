@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Outcome;
 use super::shared::{self, Inputs};
+use super::{Outcome, trace};
 use crate::base::wording::{clean, counted};
 use crate::check::baseline::Baseline;
 use crate::check::{Checked, missed_a_named_file};
@@ -36,6 +36,9 @@ pub struct Arguments {
     /// List the files that would be looked at, and stop
     #[arg(long)]
     show_files: bool,
+    /// Show how the values on one line are resolved, and stop
+    #[arg(long, value_name = "PATH:LINE", value_parser = trace::parse)]
+    trace: Option<trace::Line>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -53,6 +56,9 @@ enum Format {
 }
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
+    if let Some(line) = &arguments.trace {
+        return trace::run(line, arguments.inputs.config.as_deref());
+    }
     let model = arguments.inputs.model.as_deref();
     let projects = arguments.inputs.projects()?;
     if arguments.show_files {

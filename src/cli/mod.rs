@@ -8,6 +8,7 @@ mod probe;
 mod record;
 mod replay;
 mod shared;
+mod trace;
 
 use std::io;
 use std::process::ExitCode;

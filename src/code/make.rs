@@ -169,6 +169,7 @@ pub fn operator(written: &str) -> Operator {
         "+" => Operator::Add,
         "-" => Operator::Subtract,
         "%" => Operator::Remainder,
+        "*" => Operator::Multiply,
         "/" => Operator::Divide,
         "|" => Operator::Union,
         "&&" => Operator::And,

@@ -31,10 +31,7 @@ const MAX_OPERATORS: usize = 60_000;
 
 /// Parses a source file and lowers it to the common form.
 pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
-    let Some(language) = language_of(path) else {
-        let message = "not a source file of a known language".to_owned();
-        return Err(Problem { span: Span::new(file, 0..0), message });
-    };
+    let language = language_of(path).unwrap_or(Language::Template);
     if let Some(at) = excess_bracket(text).or_else(|| excess_operator(text)) {
         return Err(nested_too_deeply(Span::new(file, at..at + 1)));
     }
@@ -45,7 +42,8 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
             Language::Python => python::lower(builder, extension(path) == "ipynb"),
             Language::Go => go::lower(builder),
             Language::Rust => rust::lower(builder),
-            _ => typescript::lower(builder, &extension(path)),
+            Language::TypeScript => typescript::lower(builder, &extension(path)),
+            Language::Template => Err(builder.syntax_error(0..0, "it is in no known language")),
         }
     })
 }

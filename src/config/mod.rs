@@ -51,12 +51,12 @@ pub struct Config {
     pub breakpoints: Vec<crate::tier::config::DeclaredBreakpoint>,
     /// Your own functions, by what they do, such as `clock` or `sort`.
     #[serde(deserialize_with = "or_empty")]
-    pub calls: crate::eval::library::Calls,
+    pub calls: crate::knowledge::Calls,
     /// Your own names for system prompts and tool lists.
     #[serde(deserialize_with = "or_empty")]
-    pub sinks: crate::eval::sinks::Names,
+    pub sinks: crate::knowledge::SinkSettings,
     /// Your own caches, memoisers, model calls and permission checks.
-    pub caches: crate::eval::caches::CacheSettings,
+    pub caches: crate::knowledge::CacheSettings,
     /// A severity, or `off`, for each rule.
     #[serde(deserialize_with = "known_rules")]
     #[schemars(schema_with = "rules_schema")]

@@ -92,6 +92,7 @@ pub enum Operator {
     Divide,
     /// `|`, which also merges sets and dicts.
     Union,
+    Multiply,
     /// Any other arithmetic, shift or bit operation.
     Arithmetic,
     And,

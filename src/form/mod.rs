@@ -4,8 +4,10 @@
 //! in `rules/`, so a call such as `"".join(xs)` or `sort.Strings(xs)` stays a plain call here.
 
 mod expr;
+mod language;
 
 pub use expr::{Argument, Entry, Expr, ExprKind, Include, Loop, Operator};
+pub use language::{Language, Traits, extension, language_of};
 
 use crate::base::{FileId, Span};
 use crate::model::{Extent, Origin, Role};
@@ -14,17 +16,6 @@ pub type Name = compact_str::CompactString;
 
 /// The deepest nesting that a front end may hand over, so that walks of the form need no guard.
 pub const MAX_DEPTH: usize = 400;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    Python,
-    /// JavaScript too.
-    TypeScript,
-    Go,
-    Rust,
-    Template,
-}
 
 /// Why a file could not be lowered.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -153,21 +144,4 @@ pub struct Template {
     pub body: Expr,
     /// Every file that it includes or extends, at any depth.
     pub includes: Vec<FileId>,
-}
-
-/// The language of a source file, by its name.
-pub fn language_of(path: &str) -> Option<Language> {
-    match extension(path).as_str() {
-        "py" | "pyw" | "ipynb" => Some(Language::Python),
-        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte"
-        | "astro" => Some(Language::TypeScript),
-        "go" => Some(Language::Go),
-        "rs" => Some(Language::Rust),
-        _ => None,
-    }
-}
-
-pub fn extension(path: &str) -> Name {
-    let written = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    Name::new(written).to_ascii_lowercase()
 }

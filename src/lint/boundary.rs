@@ -46,10 +46,12 @@ impl Boundary {
     pub fn of(prompt: &Prompt) -> Self {
         let marks = marks(prompt);
         let (basis, mut above) = match marks.iter().rfind(|mark| !mark.conversation) {
-            Some(last) => (Basis::Marked, vec![true; last.part]),
+            Some(last) => (Basis::Marked, covered(prompt, &marks, last.part)),
             None => assumed(prompt),
         };
-        let end = above.iter().rposition(|&is_above| is_above).map_or(0, |last| last + 1);
+        let last_above = above.iter().rposition(|&is_above| is_above);
+        let end =
+            if basis == Basis::Marked { above.len() } else { last_above.map_or(0, |it| it + 1) };
         above.truncate(end);
         let basis = if end == 0 && basis == Basis::EndOfSystem { Basis::Absent } else { basis };
         let mut own = marks.iter().filter(|mark| mark.conversation).map(|mark| mark.part);
@@ -125,6 +127,16 @@ fn marks(prompt: &Prompt) -> Vec<Mark> {
         }
     }
     marks
+}
+
+/// For each part before `end`, whether a shared breakpoint follows it in some request that holds it.
+fn covered(prompt: &Prompt, marks: &[Mark], end: usize) -> Vec<bool> {
+    let is_covered = |(index, part): (usize, &Part)| {
+        let mut later =
+            marks.iter().rev().filter(|it| !it.conversation).take_while(|it| it.part >= index);
+        later.any(|mark| !prompt.exclusive(part, &prompt.parts[mark.part]))
+    };
+    prompt.parts[..end].iter().enumerate().map(is_covered).collect()
 }
 
 fn assumed(prompt: &Prompt) -> (Basis, Vec<bool>) {

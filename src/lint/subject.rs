@@ -1,13 +1,14 @@
 //! A prompt with what all rules need to know about it.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use super::boundary::{Basis, Boundary};
 use super::sizes::Sizes;
 use crate::base::{Label, Span};
 use crate::model::{
-    Breakpoint, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy, Role, Severity, Tier, Ttl,
-    Usage, Value,
+    Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy, Repeats,
+    Role, ScopeKind, Severity, Spelling, Tier, Ttl, Usage, Value,
 };
 use crate::plan::Settings;
 use crate::provider::{Fact, Fallback, Model, ModelChoice};
@@ -91,6 +92,31 @@ impl<'a> Subject<'a> {
             let breakpoint = part.breakpoint()?;
             Some(Marker { index: mark.part, part, breakpoint, conversation: mark.conversation })
         })
+    }
+
+    /// The markers that one request can carry. A comment beside real ones only repeats one of them.
+    pub fn counted(&self) -> Cow<'a, [CountedMarker]> {
+        if !self.prompt.counted.is_empty() {
+            return Cow::Borrowed(&self.prompt.counted);
+        }
+        let is_real = |marker: &Marker| marker.breakpoint.spelling != Spelling::Declared;
+        // In code, only the count of its markers has weighed the conditions around them.
+        let has_real = self.prompt.origin != Origin::Code && self.markers().any(|it| is_real(&it));
+        self.markers().filter(|it| is_real(it) == has_real).map(|it| self.count(it)).collect()
+    }
+
+    fn count(&self, Marker { part, breakpoint, .. }: Marker) -> CountedMarker {
+        let (mut times, mut arms) = (Repeats::AtMost(1), Vec::new());
+        for scope in self.prompt.scopes_of(part) {
+            match scope.kind {
+                ScopeKind::Arm { choice, arm } => arms.push((choice, arm)),
+                // A guard such as `loop.last` may pick one item.
+                ScopeKind::Loop(repeats) if arms.is_empty() => times = times.times(repeats.sure()),
+                ScopeKind::Loop(_) => {}
+            }
+        }
+        let (breakpoint, role) = (breakpoint.clone(), self.prompt.role(part));
+        CountedMarker { span: part.span, breakpoint, role, times, arms }
     }
 
     pub fn role(&self, index: usize) -> Role {
@@ -184,7 +210,10 @@ impl<'a> Subject<'a> {
     /// An error if the provider is known to reject the request, and else a warning.
     pub fn rejection(&self, fact: Fact) -> Severity {
         // Markers gathered from code may stand on paths that no request takes.
-        let is_proven = self.model.confirms(fact) && self.prompt.extent != Extent::Markers;
+        let is_proven = self.model.confirms(fact)
+            && (self.prompt.counted.is_empty()
+                || self.prompt.extent == Extent::Whole
+                    && self.prompt.counted.iter().all(|it| it.arms.is_empty()));
         if is_proven { Severity::Error } else { Severity::Warning }
     }
 

@@ -3,11 +3,13 @@
 pub mod cache;
 mod finding;
 mod prompt;
+mod repeats;
 mod value;
 
 pub use finding::{Finding, Remedy, Severity};
 pub use prompt::*;
-pub use value::{Disorder, DisorderCause, Evidence, Precision, Tier, Usage, Value};
+pub use repeats::Repeats;
+pub use value::{Disorder, DisorderCause, Evidence, Precision, Purpose, Tier, Usage, Value};
 
 use crate::base::{FileId, Span};
 use cache::Cache;
@@ -23,6 +25,12 @@ pub struct Facts {
 impl Facts {
     pub fn failures(&self) -> impl Iterator<Item = &Skipped> {
         self.skipped.iter().filter(|skipped| !skipped.is_gap)
+    }
+}
+
+impl Skipped {
+    pub fn gap(span: Span, reason: impl Into<String>) -> Self {
+        Self { file: span.file, span: Some(span), reason: reason.into(), is_gap: true }
     }
 }
 

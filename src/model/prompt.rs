@@ -8,7 +8,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Value;
+use super::{Repeats, Value};
 use crate::base::{Span, Text};
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,26 @@ pub struct Prompt {
     pub parts: Vec<Part>,
     pub scopes: Vec<Scope>,
     pub settings: Vec<Setting>,
+    /// In code, where loops and helpers decide it: the markers that one request can carry, in wire
+    /// order. Elsewhere the parts and their scopes say so.
+    pub counted: Vec<CountedMarker>,
+}
+
+/// A marker, how often a request can hold it, and when.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CountedMarker {
+    pub span: Span,
+    pub breakpoint: Breakpoint,
+    pub role: Role,
+    pub times: Repeats,
+    /// Markers with one choice and different arms never appear together.
+    pub arms: Vec<(u32, u32)>,
+}
+
+impl CountedMarker {
+    pub fn excludes(&self, other: &Self) -> bool {
+        self.arms.iter().any(|ours| other.arms.iter().any(|it| it.0 == ours.0 && it.1 != ours.1))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,16 +161,6 @@ pub enum ScopeKind {
     Loop(Repeats),
 }
 
-/// How often the body of a loop runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Repeats {
-    AtMost(u32),
-    /// Up to a limit that is worked out at run time.
-    Limited,
-    /// Once for each item of a list that can have any length.
-    Unbounded,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Breakpoint {
     pub spelling: Spelling,
@@ -251,6 +261,7 @@ impl Prompt {
             parts: Vec::new(),
             scopes: Vec::new(),
             settings: Vec::new(),
+            counted: Vec::new(),
         }
     }
 

@@ -105,6 +105,20 @@ pub struct Disorder {
     pub evidence: Evidence,
 }
 
+/// What a per-request value is for, where that changes how it is judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    /// A folder or branch that a session works in.
+    Place,
+    /// The caller's turn, which the next request sends again as history.
+    Question,
+    /// Looked up for one turn, and left out of the history.
+    Retrieved,
+    /// An id or a counter, which the model is not asked to work on.
+    Bookkeeping,
+}
+
 /// How a value shapes the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -130,6 +144,7 @@ pub struct Value {
     /// Set when it shows the current time. A time read from stored data has none.
     pub clock: Option<Precision>,
     pub disorder: Option<Disorder>,
+    pub purpose: Option<Purpose>,
     /// A key, password or one-time token.
     pub secret: bool,
     /// A list of tools, a manual or the like, which may be far larger than the text around it.
@@ -155,6 +170,7 @@ impl Value {
             reason: "nothing shows what it changes with".to_owned(),
             clock: None,
             disorder: None,
+            purpose: None,
             secret: false,
             may_be_large: false,
             tokens: None,

@@ -7,10 +7,12 @@ use std::path::PathBuf;
 
 pub use discover::Request;
 
-use crate::base::FileId;
+use crate::base::{FileId, Span};
 use crate::config::Config;
 use crate::files::Files;
-use crate::{eval, template, tier};
+use crate::knowledge::Additions;
+use crate::model::{Facts, Prompt};
+use crate::{extract, template, tier};
 
 pub struct Project {
     /// The nearest folder with a config, or else the git root.
@@ -69,11 +71,22 @@ impl Project {
     }
 
     /// The prompts and caches of the whole project, whichever paths are selected.
-    pub fn facts(&self) -> crate::model::Facts {
+    pub fn facts(&self) -> Facts {
+        extract::facts(&self.files, self.settings())
+    }
+
+    /// What the code or the template at a place makes, whether or not it is a prompt.
+    pub fn trace(&self, place: Span) -> Vec<Prompt> {
+        extract::trace(&self.files, self.settings(), place)
+    }
+
+    fn settings(&self) -> extract::Settings<'_> {
         let Config { variables, breakpoints, tiers, calls, sinks, caches, .. } = &self.config;
-        let tiers = tier::Settings { variables, breakpoints, budgets: tiers };
-        let templates = self.template_settings();
-        eval::analyse(&self.files, eval::Settings { templates, tiers, calls, sinks, caches })
+        extract::Settings {
+            templates: self.template_settings(),
+            tiers: tier::Settings { variables, breakpoints, budgets: tiers },
+            additions: Additions { calls, sinks, caches },
+        }
     }
 
     /// Whether the file is, or lies under, a path on the command line.

@@ -5,5 +5,6 @@ mod output;
 pub mod plan;
 pub mod probe;
 pub mod replay;
+pub mod trace;
 
 pub use output::Output;

@@ -104,6 +104,13 @@ impl<'p> Reader<'p> {
     }
 }
 
+/// Whether a file's ending makes it a template, wherever it is.
+pub fn is_template_file(path: &str) -> bool {
+    let ending = crate::form::extension(path);
+    matches!(ending.as_str(), "prompt" | "prompty")
+        || detect::words().extensions.templates.contains_key(ending.as_str())
+}
+
 /// The syntax of a whole file, by the config, its extension and its tags.
 pub fn syntax_of(files: &Files, templates: &[config::TemplateSettings], file: FileId) -> Syntax {
     let path = files.path(file);

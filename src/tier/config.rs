@@ -1,7 +1,6 @@
 //! The `variables`, `tiers` and `breakpoints` sections of the config.
 
 use std::fmt;
-use std::time::Duration;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -9,7 +8,7 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, IntoDeserializer};
 
-use crate::base::Globs;
+use crate::base::{Age, Globs};
 use crate::model::Tier;
 
 /// A variable's tier, alone or with more facts.
@@ -53,22 +52,6 @@ pub struct DeclaredBreakpoint {
     /// ends the system prompt.
     pub before: Option<String>,
     pub ttl: Option<Age>,
-}
-
-/// A duration, such as `90s`, `5m` or `1h`.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-pub struct Age(pub Duration);
-
-impl TryFrom<String> for Age {
-    type Error = String;
-
-    fn try_from(written: String) -> Result<Self, String> {
-        humantime::parse_duration(&written.to_ascii_lowercase())
-            .map(Self)
-            .map_err(|_| format!("`{written}` is no duration, such as `5m` or `1h`"))
-    }
 }
 
 impl Variable {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Verdict;
 use super::config::{Details, Variable};
+use crate::base::names::fold;
 use crate::files::directives::{Directive, DirectiveKind};
 use crate::model::Evidence;
 
@@ -79,7 +80,7 @@ impl Declarations {
 fn folded(name: &str) -> String {
     let name = name.trim_start_matches(['.', '$']);
     let name = ["self.", "this."].iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
-    name.replace(['_', '-'], "").to_lowercase()
+    fold(name).into()
 }
 
 fn matches(pattern: &str, text: &str) -> bool {

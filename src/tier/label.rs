@@ -53,12 +53,12 @@ impl Lead {
     /// `Customer:` and `User name:` head a person, and `Customer support:` does not.
     pub fn names_person(&self) -> bool {
         let is_form = |word: &Word| vocabulary().forms.contains(word.as_str()) || word == "email";
-        vocabulary().owners.ending(&self.words).is_some() || self.words.last().is_some_and(is_form)
+        vocabulary().owners.longest(&self.words).is_some() || self.words.last().is_some_and(is_form)
     }
 
     /// What it says of the value that follows, whose own name is `name`.
     pub fn guess(&self, name: &str, context: Context) -> Option<Guess> {
-        if let Some(found) = vocabulary().labels.ending(&self.words) {
+        if let Some(found) = vocabulary().labels.longest(&self.words) {
             return name::trusted(found, context);
         }
         self.clock().or_else(|| self.noun(name, context))
@@ -88,7 +88,7 @@ impl Lead {
         let guess = name::of_words(&words, context)?;
         // Labels such as `Context:`, `Title:` and `User navigation payload:` head all sorts of things.
         let is_generic = || {
-            let known_head = vocabulary().heads.ending(&words).is_some();
+            let known_head = vocabulary().heads.longest(&words).is_some();
             name::of_words(&words, Context::Code)
                 .is_none_or(|strict| strict.evidence == Evidence::WeakName && !known_head)
         };

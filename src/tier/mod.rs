@@ -8,7 +8,7 @@ mod literal;
 mod name;
 mod time_format;
 mod vocabulary;
-pub mod words;
+mod words;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,9 +17,9 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+pub use crate::model::Purpose;
 pub use literal::{Literal, literals};
 pub use time_format::precision_of_format;
-pub use vocabulary::Purpose;
 
 use self::config::{Budgets, DeclaredBreakpoint, Variable};
 use self::declared::Declarations;
@@ -60,10 +60,21 @@ impl Verdict {
 
     /// A printed value of which only this is known.
     pub fn into_value(self, name: impl Into<String>) -> Value {
-        let Self { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, .. } =
+        let Self { tier, evidence, reason, clock, purpose, secret, may_be_large, tokens, max_age } =
             self;
         let unknown = Value::unknown(name);
-        Value { tier, evidence, reason, clock, secret, may_be_large, tokens, max_age, ..unknown }
+        Value {
+            tier,
+            evidence,
+            reason,
+            clock,
+            purpose,
+            secret,
+            may_be_large,
+            tokens,
+            max_age,
+            ..unknown
+        }
     }
 }
 
@@ -151,14 +162,14 @@ pub fn guess(name: &str, text_before: &str, context: Context) -> Option<Verdict>
     named?.verdict("its name")
 }
 
-/// What a per-request value is for, going by its name.
+/// What a per-request value is for, going by the search that made it or else by its name.
 pub fn purpose(value: &Value) -> Option<Purpose> {
     if value.name.starts_with(LITERAL_PREFIX) {
         return Some(Purpose::Bookkeeping);
     }
-    [&value.root, &value.name]
-        .into_iter()
-        .find_map(|name| name::of_name(name, Context::Template)?.purpose())
+    let mut names = [&value.root, &value.name].into_iter();
+    let by_name = names.find_map(|name| name::of_name(name, Context::Template)?.purpose());
+    value.purpose.filter(|&it| it == Purpose::Retrieved).or(by_name)
 }
 
 /// Whether a value is surely only a few tokens long, as a name, an id or a time is.

@@ -110,7 +110,7 @@ fn of_new_name(name: &str, context: Context) -> Option<Guess> {
 /// Whatever its fields are called, `tool_names.patch` is a tool's name and `schema.question` a schema.
 fn field_of_fixed_object(name: &str, context: Context) -> Option<Guess> {
     let (object, _) = name.rsplit_once('.').filter(|_| context == Context::Template)?;
-    let found = vocabulary().heads.ending(&words_of(object))?;
+    let found = vocabulary().heads.longest(&words_of(object))?;
     (found.kind.decisive && found.trust == Trust::Common).then(|| trusted(found, context))?
 }
 
@@ -169,7 +169,7 @@ fn of_noun(words: &[Word], context: Context) -> Option<Guess> {
     let head = head(words);
     // An unknown last word does not turn `user_feedback_qa` into a fact about the user.
     if head.is_none()
-        && let Some(inner) = known.heads.ending(qualifiers)
+        && let Some(inner) = known.heads.longest(qualifiers)
         && inner.trust == Trust::Telling
         && inner.kind.tier == Tier::Request
     {
@@ -207,7 +207,7 @@ fn outranks(head: Match, owner: Match) -> bool {
 fn head(words: &[Word]) -> Option<Match> {
     let known = vocabulary();
     let (last, before) = words.split_last()?;
-    let whole = known.heads.ending(words);
+    let whole = known.heads.longest(words);
     if known.forms.contains(last.as_str())
         && whole.is_none_or(|whole| whole.start == before.len())
         && let Some(inner) = head(before)
@@ -226,7 +226,7 @@ fn qualified(found: Match, words: &[Word]) -> Match {
         known.forms.contains(word.as_str())
             || known.adjectives.contains(word.as_str())
             || known.clock_present.contains(word.as_str())
-            || known.heads.ending(&words[..=index]).is_some_and(same_tier)
+            || known.heads.longest(&words[..=index]).is_some_and(same_tier)
     };
     if found.trust == Trust::Generic && !words[..found.start].iter().enumerate().all(is_plain) {
         return Match { trust: Trust::Qualified, ..found };

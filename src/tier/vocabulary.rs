@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::words::Word;
-use crate::model::{Precision, Tier};
+use crate::base::names::{Phrases, Word};
+use crate::model::{Precision, Purpose, Tier};
 
 /// The most words in a phrase.
 const LONGEST_PHRASE: usize = 4;
@@ -36,20 +36,6 @@ pub(super) struct Kind {
     labels: Option<String>,
 }
 
-/// What a per-request value is for, where that changes how it is judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Purpose {
-    /// A folder or branch that a session works in.
-    Place,
-    /// The caller's turn, which the next request sends again as history.
-    Question,
-    /// Looked up for one turn, and left out of the history.
-    Retrieved,
-    /// An id or a counter, which the model is not asked to work on.
-    Bookkeeping,
-}
-
 /// The list that a phrase stands in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
@@ -70,15 +56,13 @@ pub(super) struct Match {
     pub start: usize,
 }
 
-/// Phrases, keyed by their words run together so that `firstname` is `first_name`.
-#[derive(Default)]
-pub(super) struct Phrases(FxHashMap<Word, (&'static Kind, Trust)>);
+type Meanings = Phrases<(&'static Kind, Trust)>;
 
 pub(super) struct Vocabulary {
-    pub heads: Phrases,
-    pub owners: Phrases,
-    pub overriding: Phrases,
-    pub labels: Phrases,
+    pub heads: Meanings,
+    pub owners: Meanings,
+    pub overriding: Meanings,
+    pub labels: Meanings,
     pub holders: FxHashSet<&'static str>,
     pub forms: FxHashSet<&'static str>,
     pub adjectives: FxHashSet<&'static str>,
@@ -174,27 +158,27 @@ impl ClockWords {
     }
 }
 
-impl Phrases {
+impl Meanings {
     fn add(&mut self, kind: &'static Kind, trust: Trust, list: &Option<String>) {
         for pattern in list.iter().flat_map(|list| list.split_whitespace()) {
             expand(Word::default(), pattern, &mut |phrase| {
-                self.0.insert(phrase, (kind, trust));
+                self.insert(phrase, (kind, trust));
             });
         }
     }
 
     /// The longest phrase that `words` end with.
-    pub fn ending(&self, words: &[Word]) -> Option<Match> {
+    pub(super) fn longest(&self, words: &[Word]) -> Option<Match> {
         (words.len().saturating_sub(LONGEST_PHRASE)..words.len()).find_map(|start| {
             let key: Word = words[start..].iter().map(Word::as_str).collect();
-            let &(kind, trust) = self.0.get(&key).or_else(|| self.0.get(&singular(&key)?))?;
+            let &(kind, trust) = self.get(&key).or_else(|| self.get(&singular(&key)?))?;
             Some(Match { kind, trust, start })
         })
     }
 
     /// The phrases among `words`, last first.
-    pub fn among<'a>(&'a self, words: &'a [Word]) -> impl Iterator<Item = Match> + 'a {
-        (1..=words.len()).rev().filter_map(|end| self.ending(&words[..end]))
+    pub(super) fn among<'a>(&'a self, words: &'a [Word]) -> impl Iterator<Item = Match> + 'a {
+        (1..=words.len()).rev().filter_map(|end| self.longest(&words[..end]))
     }
 }
 

@@ -104,3 +104,17 @@ pub fn with_filler(text: &str) -> String {
     }
     result
 }
+
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn files_under(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        entries(path).iter().flat_map(|it| files_under(it)).collect()
+    } else {
+        vec![path.into()]
+    }
+}

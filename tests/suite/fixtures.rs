@@ -11,12 +11,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use prefixlint::lint::Rule;
 use rayon::prelude::*;
 
-use crate::common::{Sandbox, repository, with_filler};
+use crate::common::{Sandbox, entries, files_under, repository, with_filler};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Line {
@@ -26,10 +26,10 @@ struct Line {
     severity: String,
 }
 
-struct Case {
-    location: PathBuf,
+pub struct Case {
+    pub location: PathBuf,
     /// Paths inside the project, with their texts.
-    files: Vec<(String, String)>,
+    pub files: Vec<(String, String)>,
 }
 
 #[test]
@@ -44,21 +44,11 @@ fn every_case_gives_the_findings_that_it_expects() {
     assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
-    paths.sort();
-    paths
-}
-
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() {
-        entries(path).iter().flat_map(|it| files_under(it)).collect()
-    } else {
-        vec![path.into()]
-    }
-}
-
 impl Case {
+    pub fn group(name: &str) -> Vec<Self> {
+        entries(&repository("fixtures").join(name)).into_iter().map(Self::read).collect()
+    }
+
     fn read(location: PathBuf) -> Self {
         let root = if location.is_dir() { &location } else { location.parent().unwrap() };
         let read = |path: PathBuf| {

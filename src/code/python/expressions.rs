@@ -223,7 +223,8 @@ pub(super) fn operator(written: ast::Operator) -> Operator {
         ast::Operator::Add => Operator::Add,
         ast::Operator::Sub => Operator::Subtract,
         ast::Operator::Mod => Operator::Remainder,
-        ast::Operator::Div => Operator::Divide,
+        ast::Operator::Mult => Operator::Multiply,
+        ast::Operator::Div | ast::Operator::FloorDiv => Operator::Divide,
         ast::Operator::BitOr => Operator::Union,
         _ => Operator::Arithmetic,
     }

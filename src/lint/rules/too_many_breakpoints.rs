@@ -2,7 +2,7 @@
 
 use crate::base::{Label, Span};
 use crate::lint::subject::{Subject, Words};
-use crate::model::{Extent, Finding, Origin, Part, Repeats, ScopeKind, Severity, Spelling};
+use crate::model::{CountedMarker, Extent, Finding, Repeats, Severity};
 use crate::provider::{Automatic, Fact, Match, Overflow};
 
 /// Every provider with markers has this many.
@@ -23,18 +23,13 @@ struct Site {
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let provider = subject.model.provider;
     let markers = provider.markers.as_ref();
-    // Where code marks a piece, its conditions are not weighed: the count of its markers does that.
-    let is_piece_of_code = subject.prompt.origin == Origin::Code
-        && !matches!(subject.prompt.extent, Extent::Whole | Extent::Markers);
-    if subject.boundary.marks.is_empty()
-        || is_piece_of_code
-        || markers.is_none() && subject.model.matched != Match::Unknown
-    {
+    let sites = sites(subject);
+    if sites.is_empty() || markers.is_none() && subject.model.matched != Match::Unknown {
         return Vec::new();
     }
     let slots = markers.map_or(USUAL_SLOTS, |markers| markers.slots) as u64;
     let automatic = u64::from(has_automatic_breakpoint(subject));
-    let mut path = fullest(sites(subject), &mut { MOST_STEPS });
+    let mut path = fullest(sites, &mut { MOST_STEPS });
     path.sort_by_key(|site| site.span);
     let mut count = automatic;
     let overflows = |site: &&Site| {
@@ -84,36 +79,13 @@ fn has_automatic_breakpoint(subject: &Subject) -> bool {
         })
 }
 
-/// A comment beside real markers only repeats one of them.
 fn sites(subject: &Subject) -> Vec<Site> {
-    let is_real = |spelling| spelling != Spelling::Declared;
-    let has_real = subject.markers().any(|marker| is_real(marker.breakpoint.spelling));
-    let counted = subject.markers().filter(|it| is_real(it.breakpoint.spelling) == has_real);
-    counted.map(|marker| site(subject, marker.part)).collect()
-}
-
-fn site(subject: &Subject, part: &Part) -> Site {
-    let mut site = Site { span: part.span, times: 1, arms: Vec::new() };
-    for scope in subject.prompt.scopes_of(part) {
-        let repeats = match scope.kind {
-            ScopeKind::Arm { choice, arm } => {
-                site.arms.push((choice, arm));
-                continue;
-            }
-            // A guard such as `loop.last` may pick one item. Only the count of markers in code has
-            // weighed its guards already.
-            ScopeKind::Loop(_)
-                if !site.arms.is_empty() && subject.prompt.extent != Extent::Markers =>
-            {
-                1
-            }
-            ScopeKind::Loop(Repeats::Limited) => 1,
-            ScopeKind::Loop(Repeats::AtMost(times)) => u64::from(times),
-            ScopeKind::Loop(Repeats::Unbounded) => UNBOUNDED,
-        };
-        site.times = (site.times * repeats).min(UNBOUNDED);
-    }
-    site
+    let site = |marker: &CountedMarker| {
+        let times =
+            if let Repeats::AtMost(times) = marker.times { times.into() } else { UNBOUNDED };
+        Site { span: marker.span, times, arms: marker.arms.clone() }
+    };
+    subject.counted().iter().map(site).collect()
 }
 
 fn total(sites: &[Site]) -> u64 {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::base::Label;
-use crate::lint::subject::{Marker, Subject, Words};
-use crate::model::{Finding, Severity};
+use crate::lint::subject::{Subject, Words};
+use crate::model::{CountedMarker, Finding, Severity};
 use crate::provider::{Fact, Match, TtlOrder, format_ttl};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
@@ -13,25 +13,20 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         None if subject.model.matched == Match::Unknown => TtlOrder::Rejected,
         None => return Vec::new(),
     };
-    let mut earlier: Vec<(Marker, Duration)> = Vec::new();
-    for marker in subject.markers() {
-        let Some(ttl) = subject.ttl(marker.breakpoint) else { continue };
-        let shorter: Vec<_> = earlier
-            .iter()
-            .filter(|(other, its)| *its < ttl && !subject.prompt.exclusive(other.part, marker.part))
-            .collect();
+    let mut earlier: Vec<(&CountedMarker, Duration)> = Vec::new();
+    for marker in subject.counted().iter() {
+        let Some(ttl) = subject.ttl(&marker.breakpoint) else { continue };
+        let shorter: Vec<_> =
+            earlier.iter().filter(|(other, its)| *its < ttl && !other.excludes(marker)).collect();
         if let Some(&&(_, short)) = shorter.first() {
             let mut finding = finding(subject, order, marker, ttl, short);
-            let label = |&&(other, its): &&(Marker, Duration)| {
-                Label::new(other.part.span, format!("{}, earlier in the request", format_ttl(its)))
+            let label = |&&(other, its): &&(&CountedMarker, Duration)| {
+                Label::new(other.span, format!("{}, earlier in the request", format_ttl(its)))
             };
             finding.related = shorter.iter().map(label).collect();
             return vec![finding];
         }
-        if earlier
-            .last()
-            .is_none_or(|(last, its)| (last.part.scope, *its) != (marker.part.scope, ttl))
-        {
+        if earlier.last().is_none_or(|(last, its)| (&last.arms, *its) != (&marker.arms, ttl)) {
             earlier.push((marker, ttl));
         }
     }
@@ -41,7 +36,7 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
 fn finding(
     subject: &Subject,
     order: TtlOrder,
-    marker: Marker,
+    marker: &CountedMarker,
     long: Duration,
     short: Duration,
 ) -> Finding {
@@ -62,6 +57,6 @@ fn finding(
         format!("a {long} breakpoint follows a {short} one, {result}"),
         "let TTLs only fall from the tools through the system prompt to the messages",
     );
-    let label = Label::new(marker.part.span, format!("a TTL of {long}"));
+    let label = Label::new(marker.span, format!("a TTL of {long}"));
     Finding { remedy: subject.relayout(), ..subject.finding(severity, label, words) }
 }

@@ -1,7 +1,7 @@
 //! `volatile-in-prefix`.
 
 use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim, named};
-use crate::model::{Evidence, Finding, Origin, Role, Severity, Tier, Usage, Value};
+use crate::model::{Evidence, Extent, Finding, Origin, Role, Severity, Tier, Usage, Value};
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
 
@@ -78,7 +78,7 @@ fn in_newest_turn(subject: &Subject) -> Vec<Finding> {
         |found: &Use| is_volatile(found.value) && found.value.usage != Usage::Condition;
     // With no history to grow, only a document that several questions follow is sent again.
     let is_one_shot = subject.history.is_none()
-        && subject.prompt.origin != Origin::Code
+        && (subject.prompt.origin != Origin::Code || subject.prompt.extent == Extent::Whole)
         && !subject.uses().filter(is_volatile).any(|found| found.index > mark);
     let is_dropped = |found: &Use| match subject.history {
         None => is_one_shot && subject.role(found.index) != Role::System,

@@ -1,0 +1,183 @@
+//! Says where an input enters a prompt, what it is called there, and how it came.
+
+use super::Assembler;
+use crate::base::{Label, Span};
+use crate::extract::judge::Judgement;
+use crate::flow::Limit;
+use crate::flow::trail::{Step, StepKind};
+use crate::flow::value::{Input, Kind, Order, Provenance, Value};
+use crate::model::{self, PartKind, Role, Skipped, Tier, Usage};
+use crate::provider::tokens;
+use crate::tier::Purpose;
+
+const MAX_TRAIL: usize = 16;
+
+const MAX_HOLDERS: usize = 24;
+
+fn is_use(step: &&Step) -> bool {
+    step.kind == StepKind::Used
+}
+
+fn is_named(step: &&Step) -> bool {
+    !step.name.is_empty()
+}
+
+impl Assembler<'_, '_> {
+    pub(super) fn push_value(
+        &mut self,
+        value: &Value,
+        judgement: Judgement,
+        usage: Usage,
+        order: Option<&Order>,
+    ) {
+        let mut steps = Vec::new();
+        let holders: Vec<_> =
+            self.holders.iter().rev().filter(|it| !it.is_empty()).take(MAX_HOLDERS).collect();
+        holders.into_iter().rev().for_each(|holder| holder.collect(&mut steps));
+        let held = steps.len();
+        judgement.trail.collect(&mut steps);
+
+        let entry = self.entry(value, &steps[held..]);
+        let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
+        let span = entry
+            .or_else(|| value.trail.steps().find(is_named))
+            .map_or_else(born, |step| step.span);
+        let is_item = judgement.list.is_some() && usage != Usage::Iterated;
+        let name = self.name_of(value, entry, is_item, &steps[held..]);
+        // The item of a Handlebars `each` or a Go `range` has no name of its own.
+        let name = match &judgement.list {
+            Some(list) if name.starts_with('$') => {
+                format!("{list}{}", name.find('.').map_or("", |dot| &name[dot..]))
+            }
+            _ => name.to_owned(),
+        };
+        let trail = labels(judgement.birth.clone(), &steps, span);
+        let root = self.root_of(&name, &judgement, span);
+
+        let mut made =
+            model::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
+        if !self.is_in_template(span) {
+            made.reason = judgement.reason_under(&made.name);
+        }
+        if let Some(limit) = judgement.gap.filter(|_| !judgement.is_sure()) {
+            made.reason = limit.reason().to_owned();
+            let reason = format!("`{}` is not checked: {}", made.name, made.reason);
+            self.gaps.extend(
+                (self.role == Role::System && limit != Limit::DistantCallers)
+                    .then(|| Skipped::gap(span, reason)),
+            );
+        }
+        made.disorder = order.map(|order| order.disorder.clone());
+        if let Kind::Text(text) = value.kind() {
+            made.tokens = Some(tokens::estimate(text.as_str()));
+        }
+        self.push(PartKind::Value(Box::new(made)), span);
+    }
+
+    /// The step that puts a value into text: its own, that of a template's variable that it is made
+    /// from, or that of what holds it.
+    fn entry<'a>(&'a self, value: &'a Value, sources: &[&'a Step]) -> Option<&'a Step> {
+        let of_source =
+            || sources.iter().copied().find(is_use).filter(|step| self.is_in_template(step.span));
+        let of_holder =
+            || self.holders.iter().rev().find_map(|holder| holder.steps().filter(is_use).last());
+        value.trail.steps().find(is_use).or_else(of_source).or_else(of_holder)
+    }
+
+    /// A template's variable is named as its caller knows it, not by a `set` or a macro's parameter.
+    fn name_of<'a>(
+        &self,
+        value: &'a Value,
+        entry: Option<&'a Step>,
+        is_item: bool,
+        sources: &[&'a Step],
+    ) -> &'a str {
+        let in_template =
+            value.trail.steps().filter(is_use).take_while(|step| self.is_in_template(step.span));
+        let written = in_template.last().filter(|_| !is_item).or(entry).filter(is_named);
+        (written.map(|step| step.name.as_str()))
+            .or_else(|| value.name().map(|name| name.as_str()))
+            .or_else(|| birth_of(value).map(|(name, _)| name).filter(|name| !name.is_empty()))
+            .or_else(|| sources.iter().copied().find(is_named).map(|step| step.name.as_str()))
+            .unwrap_or("a value")
+    }
+
+    /// The name of a value's cause. In code, one clock or one search shows under many names.
+    fn root_of(&mut self, name: &str, judgement: &Judgement, entry: Span) -> String {
+        let is_template = self.is_in_template(entry);
+        let own = match &judgement.list {
+            Some(list) => list.as_str(),
+            None if is_template && judgement.verdict.tier != Tier::Request => {
+                name.split('.').next().unwrap_or(name)
+            }
+            None => name,
+        };
+        let cause = match judgement.verdict.purpose {
+            _ if is_template => None,
+            Some(Purpose::Retrieved) => Some(self.prompt.span),
+            _ => judgement.birth.as_ref().map(|birth| birth.span).or(judgement.named_at),
+        };
+        match cause {
+            Some(cause) => self.roots.entry(cause).or_insert_with(|| own.to_owned()).clone(),
+            None => own.to_owned(),
+        }
+    }
+}
+
+fn birth_of(value: &Value) -> Option<(&str, Span)> {
+    match value.kind() {
+        Kind::History(name, span) | Kind::External(name, span) => Some((name, *span)),
+        Kind::Input(Input { origin, span }) => match origin {
+            Provenance::Hole(name)
+            | Provenance::Placeholder(name)
+            | Provenance::Clock(name, _)
+            | Provenance::Random(name)
+            | Provenance::Fixed(name)
+            | Provenance::Field(_, name) => Some((name, *span)),
+            Provenance::Made { by, .. } => Some((by, *span)),
+            Provenance::Coarsened(of, _) | Provenance::ItemOf(of) => birth_of(of),
+            _ => Some(("", *span)),
+        },
+        Kind::Choice { .. } | Kind::Join(..) | Kind::View { .. } => {
+            value.pieces().find_map(birth_of)
+        }
+        _ => None,
+    }
+}
+
+/// The steps worth showing, earliest first. A long trail keeps its two ends.
+fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
+    let mut shown: Vec<&Step> = Vec::new();
+    for &step in steps.iter().rev() {
+        let is_named = !step.name.is_empty() && !step.name.starts_with('$');
+        let is_worth_showing = match step.kind {
+            StepKind::Read | StepKind::Bound | StepKind::Guessed => false,
+            StepKind::Passed | StepKind::Included => true,
+            _ => is_named,
+        };
+        if is_worth_showing
+            && !entry.contains(step.span)
+            && !shown.iter().rev().take(MAX_TRAIL).any(|seen| seen.span == step.span)
+        {
+            shown.push(step);
+        }
+    }
+    if shown.len() > MAX_TRAIL {
+        shown.drain(MAX_TRAIL * 3 / 4..shown.len() - MAX_TRAIL / 4);
+    }
+    let label = |step: &Step| {
+        let name = &step.name;
+        Label::new(
+            step.span,
+            match step.kind {
+                StepKind::Assigned => format!("kept in `{name}`"),
+                StepKind::Received => format!("received as `{name}`"),
+                StepKind::Returned => format!("returned by `{name}`"),
+                StepKind::Passed => "passed here".to_owned(),
+                StepKind::Included => "included here".to_owned(),
+                _ => format!("added as `{name}`"),
+            },
+        )
+    };
+    birth.into_iter().chain(shown.into_iter().map(label)).collect()
+}

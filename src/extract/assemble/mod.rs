@@ -1,0 +1,225 @@
+//! Lays an evaluated value out as a prompt: blocks, parts and scopes in wire order.
+
+mod entry;
+mod input;
+mod record;
+mod request;
+mod scope;
+
+use rustc_hash::FxHashMap;
+
+pub use request::role_of_constant;
+
+use super::World;
+use super::judge::Judge;
+use crate::base::{FileId, Span, Text};
+use crate::flow::Evaluator;
+use crate::flow::trail::{StepKind, Trail};
+use crate::flow::value::{Kind, Met, Value};
+use crate::form::Language;
+use crate::model::{Block, BlockKind, Breakpoint, Origin, Part, PartKind, Prompt, Role, Skipped};
+use crate::provider::request::role_named;
+
+/// Far more than any real prompt has.
+const MAX_PARTS: usize = 200_000;
+
+pub struct Assembler<'r, 'w> {
+    evaluator: &'r mut Evaluator<'w>,
+    judge: &'r mut Judge<'w>,
+    world: &'w World<'w>,
+    prompt: Prompt,
+    gaps: Vec<Skipped>,
+    /// The template files whose text it holds.
+    rendered: Vec<FileId>,
+    role: Role,
+    kind: BlockKind,
+    message: u32,
+    /// Blocks open with their first part, so that none is empty.
+    is_block_open: bool,
+    is_in_tail: bool,
+    met: Met,
+    /// The first name that each cause was met under.
+    roots: FxHashMap<Span, String>,
+    scope: Option<usize>,
+    choices: FxHashMap<scope::Test, u32>,
+    /// The trails of the values that hold the one being laid out, outermost first.
+    holders: Vec<Trail>,
+}
+
+pub struct Assembled {
+    pub prompt: Prompt,
+    /// The template files whose text it holds.
+    pub rendered: Vec<FileId>,
+    /// The values in its system prompt that a limit left unknown.
+    pub gaps: Vec<Skipped>,
+}
+
+/// What the pieces of a sequence are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Messages,
+    /// Text, or a message's blocks.
+    Content,
+    Tools,
+    /// One item of a list of tools.
+    Tool,
+    /// The inside of a tool or schema.
+    Definition,
+}
+
+impl<'r, 'w> Assembler<'r, 'w> {
+    pub fn new(
+        evaluator: &'r mut Evaluator<'w>,
+        judge: &'r mut Judge<'w>,
+        prompt: Prompt,
+        role: Role,
+    ) -> Self {
+        Self {
+            evaluator,
+            world: judge.world,
+            gaps: Vec::new(),
+            judge,
+            prompt,
+            rendered: Vec::new(),
+            role,
+            kind: BlockKind::Text,
+            message: 0,
+            is_block_open: false,
+            is_in_tail: false,
+            met: Met::default(),
+            roots: FxHashMap::default(),
+            scope: None,
+            choices: FxHashMap::default(),
+            holders: Vec::new(),
+        }
+    }
+
+    pub fn finish(mut self) -> Assembled {
+        self.world.classifier.annotate(&mut self.prompt);
+        Assembled { prompt: self.prompt, rendered: self.rendered, gaps: self.gaps }
+    }
+
+    fn is_code(&self) -> bool {
+        self.prompt.origin == Origin::Code
+    }
+
+    fn is_in_template(&self, span: Span) -> bool {
+        self.evaluator.program.language(span.file) == Language::Template
+    }
+
+    pub fn lay_out(&mut self, value: &Value, slot: Slot) {
+        // A file's own size bounds the work on it, but code can reach the whole project.
+        if self.prompt.parts.len() >= MAX_PARTS || self.is_code() && !self.evaluator.spend() {
+            return;
+        }
+        if value.is_met_again(&mut self.met)
+            || slot == Slot::Content && self.retrieved_section(value)
+        {
+            return;
+        }
+        if self.is_one_input(value, slot) {
+            return self.input(value, slot);
+        }
+        self.holders.push(value.trail.clone());
+        match value.kind() {
+            Kind::Choice { guard, then, otherwise } => self.choice(*guard, then, otherwise, slot),
+            Kind::Repeat(repeat) => self.repeat(repeat, slot),
+            _ if value.holds().records && !value.holds().text => self.record(value, slot),
+            Kind::Join(left, right) => {
+                self.lay_out(left, slot);
+                self.lay_out(right, slot);
+            }
+            Kind::View { of, .. } => self.lay_out(of, slot),
+            Kind::Item { value, .. } => {
+                let item = self.evaluator.force(value);
+                self.item(&item, slot);
+            }
+            Kind::Collection { items, .. } => self.collection(value, items, slot),
+            Kind::AnyOf(_) => {
+                // A table of texts is a choice among them. Any other table holds unrelated things.
+                let values = self.evaluator.expand(value.clone());
+                if !values.is_opaque() || Self::is_printed(value) {
+                    self.lay_out(&values, slot);
+                }
+            }
+            Kind::Text(text) => self.text(text, slot),
+            Kind::Template { file, context } => self.template(*file, context, slot),
+            Kind::Role(role) => {
+                let role = role.constant().and_then(|name| role_named(&name));
+                self.start_message(role.unwrap_or(Role::Computed));
+            }
+            Kind::Breakpoint(breakpoint, span) => self.breakpoint(breakpoint.clone(), *span),
+            _ => {}
+        }
+        self.holders.pop();
+    }
+
+    fn text(&mut self, text: &Text, slot: Slot) {
+        let may_hide_a_clock =
+            self.role == Role::System && slot == Slot::Content && !self.is_in_template(text.span());
+        match may_hide_a_clock.then(|| self.with_clocks_bound(text)).flatten() {
+            Some(bound) => bound.pieces().for_each(|piece| match piece.kind() {
+                Kind::Text(text) => self.push(PartKind::Text(text.clone()), text.span()),
+                _ => self.input(piece, slot),
+            }),
+            None if text.as_str().is_empty() && self.is_code() => {}
+            None => self.push(PartKind::Text(text.clone()), text.span()),
+        }
+    }
+
+    fn template(&mut self, file: FileId, context: &Value, slot: Slot) {
+        let depth = self.rendered.iter().filter(|&&rendered| rendered == file).count();
+        let Some(summary) = self.world.program.templates.summary(file).filter(|_| depth < 8) else {
+            return;
+        };
+        self.rendered.push(file);
+        let text = self.evaluator.fill(summary, context.clone());
+        self.lay_out(&text, slot);
+    }
+
+    /// Frameworks take a function in place of a system prompt, and call it for each request.
+    pub fn system(&mut self, prompt: &Value) {
+        let called = prompt.map_pieces(&mut |piece| {
+            let Kind::Function { function, .. } = piece.kind() else { return None };
+            let frame = self.evaluator.open_frame(*function);
+            self.evaluator.result(frame)
+        });
+        self.section(Role::System, called.as_ref().unwrap_or(prompt), Slot::Content);
+    }
+
+    fn start_message(&mut self, role: Role) {
+        self.message += 1;
+        self.role = role;
+        self.start_block(BlockKind::Text);
+    }
+
+    fn start_block(&mut self, kind: BlockKind) {
+        self.kind = kind;
+        self.is_block_open = false;
+    }
+
+    fn push(&mut self, kind: PartKind, span: Span) {
+        let blocks = &mut self.prompt.blocks;
+        if !std::mem::replace(&mut self.is_block_open, true) {
+            blocks.push(Block { role: self.role, kind: self.kind, message: self.message, span });
+        }
+        let index = blocks.len() - 1;
+        if blocks[index].span.file == span.file {
+            blocks[index].span.end = blocks[index].span.end.max(span.end);
+        }
+        self.prompt.parts.push(Part { kind, span, block: index, scope: self.scope });
+    }
+
+    /// A marker belongs to the block before it, even when it is a list item of its own.
+    fn breakpoint(&mut self, breakpoint: Breakpoint, span: Span) {
+        let follows_a_block =
+            self.prompt.blocks.last().is_some_and(|block| block.message == self.message);
+        self.is_block_open |= follows_a_block;
+        self.push(PartKind::Breakpoint(breakpoint), span);
+        self.is_block_open = false;
+    }
+
+    fn is_printed(value: &Value) -> bool {
+        value.trail.steps().next().is_some_and(|step| step.kind == StepKind::Used)
+    }
+}

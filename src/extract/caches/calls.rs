@@ -1,0 +1,140 @@
+//! Tells what a call is for: a model, a retrieval, a clock, or data that can change.
+
+use super::finder::CacheFinder;
+use crate::base::Span;
+use crate::base::names::Words;
+use crate::flow::Target;
+use crate::flow::value::Place;
+use crate::form::Name;
+use crate::knowledge::Effect;
+use crate::model::cache::{Changing, Content, KeyPart};
+use crate::semantic::{Call, Passing, TermKind};
+
+/// An argument, or an entry of an object literal that stands for several.
+pub struct Given {
+    /// Its keyword or key; empty if it has none.
+    pub name: Name,
+    pub place: Place,
+    pub span: Span,
+}
+
+impl CacheFinder<'_> {
+    pub fn given(&mut self, call: Place) -> Vec<Given> {
+        let mut given = Vec::new();
+        for argument in self.call(call).into_iter().flat_map(|call| &call.arguments) {
+            let place = call.beside(argument.value);
+            let origin = self.origin(place);
+            let is_literal = origin == place || argument.passing == Passing::Spread;
+            match (&argument.passing, self.kind(origin)) {
+                (Passing::Keyword(name), _) => {
+                    given.push(Given { name: name.clone(), place, span: argument.span })
+                }
+                (_, TermKind::Record { entries, .. }) if is_literal => {
+                    given.extend(entries.iter().map(|(name, value)| Given {
+                        name: name.clone(),
+                        place: origin.beside(*value),
+                        span: argument.span,
+                    }))
+                }
+                _ => given.push(Given { name: Name::default(), place, span: argument.span }),
+            }
+        }
+        given
+    }
+
+    /// What a library's call has a model make.
+    pub fn library_product(&mut self, place: Place) -> Option<Content> {
+        let (known, path) = (self.known, self.qualified(place));
+        // Chat and mail services have a `messages.create` too.
+        let is_for_model = |this: &mut Self| {
+            !path.ends_with("messages.create")
+                || this.given(place).iter().any(|it| it.name.is_empty() || it.name == "model")
+        };
+        if known.model_calls.ends(&path) {
+            is_for_model(self).then_some(Content::Answer)
+        } else if known.resource_calls.ends(&path) {
+            Some(Content::Resource)
+        } else {
+            known.embedding_calls.ends(&path).then_some(Content::Embedding)
+        }
+    }
+
+    /// Whether its names say that it calls a model, as `llm.invoke` and `ask_model` do.
+    pub fn seems_to_call_a_model(&mut self, place: Place) -> bool {
+        let (known, path) = (self.known, self.path(place));
+        let mut names = path.rsplit('.');
+        let (method, subject) =
+            (names.next().unwrap_or_default(), names.next().unwrap_or_default());
+        if known.model_subjects.is(method) {
+            return method.starts_with(char::is_lowercase);
+        }
+        if !known.model_verbs.at_an_edge(method) || known.ordinary.ends(method) {
+            return false;
+        }
+        // `create_llm` makes a client, and `llm_prompt` a text.
+        let is_maker = known.prompts.ends(method) && !known.prompts.is(method)
+            || method.starts_with("create") && !method.ends_with("stream") && method != "create";
+        let is_vague = known.vague_subjects.ends(subject)
+            || known.vague_subjects.within(method) && Words::of(method).count() == 2;
+        let takes_a_prompt = |this: &mut Self| {
+            let is_prompt = |it: &Given| {
+                known.model_arguments.is(&it.name) || known.model_arguments.is(&this.path(it.place))
+            };
+            let arguments = this.call(place).into_iter().flat_map(|call| &call.arguments);
+            let name = |passing: &Passing| match passing {
+                Passing::Keyword(name) => name.clone(),
+                _ => Name::default(),
+            };
+            arguments
+                .map(|it| Given {
+                    name: name(&it.passing),
+                    place: place.beside(it.value),
+                    span: it.span,
+                })
+                .any(|it| is_prompt(&it))
+        };
+        !is_maker
+            && (known.model_subjects.within(method)
+                || known.model_subjects.within(subject)
+                || (is_vague || takes_a_prompt(self))
+                    && self.program.speaks_of_models(self.span(place).file))
+    }
+
+    pub fn calls_a_model(&mut self, place: Place) -> bool {
+        self.library_product(place).is_some_and(|content| content != Content::Embedding)
+            || self.seems_to_call_a_model(place)
+    }
+
+    pub fn may_have(&self, place: Place, call: &Call, wanted: impl Fn(Effect) -> bool) -> bool {
+        self.program.library().may_have(self.language(place.frame), &call.name, wanted)
+    }
+
+    /// What a call reads that can change while its arguments stay the same.
+    pub fn changing(&mut self, place: Place, call: &Call) -> Option<Changing> {
+        let reads_clock = |effect| match effect {
+            Effect::Clock | Effect::ClockDay => true,
+            Effect::ClockIfBare => call.arguments.is_empty(),
+            Effect::ClockFormat => call.arguments.len() == 1,
+            _ => false,
+        };
+        if self.may_have(place, call, reads_clock)
+            && matches!(self.evaluator.target(place, call), Target::Library(effect, _) if reads_clock(effect))
+        {
+            return Some(Changing::Clock);
+        }
+        let (known, path) = (self.known, self.path(place));
+        let is_permission = known.part(&call.name) == Some(KeyPart::Permissions)
+            && known.lookups.within(&call.name);
+        let is_stored = path.rsplit('.').skip(1).any(|name| known.databases.ends(name))
+            || known.databases.ends(&path) && path.contains('.');
+        (is_permission.then_some(Changing::Permissions)).or(is_stored.then_some(Changing::Data))
+    }
+
+    /// Whether a call gives something of the request being served, which it is not passed.
+    pub fn is_ambient(&self, call: &Call) -> bool {
+        let known = self.known;
+        call.arguments.is_empty()
+            && (known.ambient_calls.is(&call.name)
+                || known.present.within(&call.name) && known.part(&call.name).is_some())
+    }
+}

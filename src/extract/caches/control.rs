@@ -1,0 +1,94 @@
+//! The branches, handlers and exits of a function, which its summary merges away.
+
+use super::finder::CacheFinder;
+use crate::base::Span;
+use crate::flow::value::{FrameId, Place};
+use crate::form::{Expr, ExprKind};
+use crate::semantic::TermKind;
+
+#[derive(Default)]
+pub struct Control<'w> {
+    pub branches: Vec<Branch<'w>>,
+    /// Each handler with the body that it guards.
+    pub handlers: Vec<(Span, &'w Expr)>,
+    /// Each `return` with its value.
+    pub returns: Vec<(Span, &'w Expr)>,
+    pub loops: Vec<Span>,
+    /// The targets of assignments that make no new variable.
+    pub assignments: Vec<&'w Expr>,
+}
+
+pub struct Branch<'w> {
+    pub span: Span,
+    pub condition: &'w Expr,
+    pub then: &'w Expr,
+    pub otherwise: &'w Expr,
+}
+
+impl<'w> Control<'w> {
+    fn add(&mut self, expr: &'w Expr) {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Branch { condition, then, otherwise } => {
+                self.branches.push(Branch { span, condition, then, otherwise });
+            }
+            ExprKind::Try(body, handlers) => {
+                let end = handlers.first().map_or(span.end, |first| first.span.start);
+                let body = Span { end: end.min(body.span.end), ..body.span };
+                self.handlers.extend(handlers.iter().map(|handler| (body, handler)));
+            }
+            ExprKind::Return(value) => self.returns.push((span, value)),
+            ExprKind::Loop(_) => self.loops.push(span),
+            ExprKind::Assign { target, is_local: false, .. } => self.assignments.push(target),
+            _ => {}
+        }
+        expr.for_each_child(&mut |child| self.add(child));
+    }
+}
+
+impl Branch<'_> {
+    /// The arm in which a place stands.
+    pub fn arm_with(&self, span: Span) -> Option<&Expr> {
+        let is_written = |arm: &&Expr| !matches!(arm.kind, ExprKind::Nothing);
+        let mut arms = [self.then, self.otherwise].into_iter().filter(is_written);
+        arms.find(|arm| arm.span.contains(span) && !self.condition.span.contains(span))
+    }
+
+    /// Whether its condition decides if a place is reached.
+    pub fn guards(&self, span: Span) -> bool {
+        self.arm_with(span).is_some()
+            || self.span.end <= span.start && (leaves(self.then) || leaves(self.otherwise))
+    }
+}
+
+/// Whether the code after a statement is never reached from it.
+pub fn leaves(statement: &Expr) -> bool {
+    match &statement.kind {
+        ExprKind::Return(_) | ExprKind::Raise(_) | ExprKind::Continue => true,
+        ExprKind::Block(statements) => statements.iter().any(leaves),
+        ExprKind::Branch { then, otherwise, .. } => leaves(then) && leaves(otherwise),
+        _ => false,
+    }
+}
+
+impl<'w> CacheFinder<'w> {
+    pub fn control(&self, frame: FrameId) -> Control<'w> {
+        let mut control = Control::default();
+        self.function(frame).body.iter().for_each(|statement| control.add(statement));
+        control
+    }
+
+    /// Whether a branch tests something that is made from a term that passes the test.
+    pub fn tests(
+        &self,
+        frame: FrameId,
+        branch: &Branch,
+        is_wanted: impl Fn(Place) -> bool,
+    ) -> bool {
+        // A summary holds each condition's negation, at the place of the whole branch.
+        let mut terms = self.summary(frame).terms();
+        let negation =
+            terms.find(|(_, it)| it.span == branch.span && matches!(it.kind, TermKind::Not(_)));
+        negation.is_some_and(|(term, _)| self.depends(frame.at(term), is_wanted))
+    }
+}

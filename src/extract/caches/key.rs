@@ -1,0 +1,418 @@
+//! What a key holds, and which of the work's inputs it leaves out.
+
+use super::access::Access;
+use super::container::Owner;
+use super::finder::CacheFinder;
+use super::reads::{ONE_ITEM, Read, Reads, Root, Side};
+use super::site::Site;
+use crate::base::{Label, Span};
+use crate::flow::value::{FrameId, Place};
+use crate::form::{Name, TypeDefinition};
+use crate::model::cache::{Content, KeyPart, Unkeyed};
+use crate::model::{Evidence, Tier};
+use crate::semantic::{TermId, TermKind};
+
+/// The longest expression that serves as a value's name.
+const MAX_NAME: usize = 48;
+
+#[derive(Default)]
+pub struct Key {
+    pub held: Vec<Held>,
+    /// The variables that it is made from.
+    pub variables: Vec<Place>,
+    /// It is made elsewhere, and so may hold anything.
+    pub is_given: bool,
+    pub is_versioned: bool,
+    /// It holds the id of something, which may stand for other inputs.
+    has_id: bool,
+}
+
+pub struct Held {
+    pub root: Root,
+    path: Vec<Name>,
+    /// The part that it settles, as `user.id` does the user and `user.plan` does not.
+    part: Option<KeyPart>,
+    /// It is the id of the object that holds it.
+    is_id: bool,
+    /// Only a setting that is taken from it is in the key.
+    is_setting: bool,
+}
+
+impl Held {
+    pub fn whole(root: Root, part: Option<KeyPart>) -> Self {
+        Self { root, path: Vec::new(), part, is_id: false, is_setting: false }
+    }
+
+    fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
+        let path = &read.way.path;
+        let is_one_turn = |field: &Name| {
+            [ONE_ITEM, "length"].contains(&field.as_str()) || field.parse::<u8>().is_ok()
+        };
+        self.root == read.root
+            && !(self.is_setting && part.is_some_and(KeyPart::is_principal))
+            && (path.starts_with(&self.path[..self.path.len() - usize::from(self.is_id)])
+                || self.path.strip_prefix(&path[..]).is_some_and(|rest| {
+                    part != Some(KeyPart::History) || !rest.first().is_some_and(is_one_turn)
+                }))
+    }
+}
+
+impl Key {
+    pub fn of(held: Vec<Held>) -> Self {
+        let is_versioned = held.iter().any(|it| it.part == Some(KeyPart::Version));
+        Self { held, is_versioned, ..Self::default() }
+    }
+
+    pub fn has(&self, part: KeyPart) -> bool {
+        self.held.iter().any(|held| held.part == Some(part))
+    }
+
+    /// Whether the value itself is in the key.
+    pub fn holds(&self, read: &Read) -> bool {
+        self.held.iter().any(|held| held.root == read.root && read.way.path.starts_with(&held.path))
+    }
+
+    pub fn holds_whole(&self, root: &Root) -> bool {
+        self.held.iter().any(|held| held.root == *root && held.path.is_empty())
+    }
+
+    /// Whether it keeps callers apart.
+    pub fn is_scoped(&self) -> bool {
+        self.settles(KeyPart::Tenant) || self.settles(KeyPart::User)
+    }
+
+    /// A session belongs to one user, and a user to one tenant.
+    fn settles(&self, part: KeyPart) -> bool {
+        use KeyPart::*;
+        // The others can each be several values, such as `tools` and `tool_choice`.
+        self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt)
+            || self.has(Session)
+            || self.has(User) && matches!(part, Tenant | Permissions | Session)
+            || self.has(Version) && matches!(part, SystemPrompt | Tools)
+    }
+}
+
+impl CacheFinder<'_> {
+    pub fn key_of_lookups(
+        &mut self,
+        lookups: &[Access],
+        made: Option<Place>,
+        is_semantic: bool,
+    ) -> Key {
+        let mut places = Vec::new();
+        for lookup in lookups {
+            let is_search = is_semantic && self.call(lookup.place).is_some();
+            places.extend(if is_search {
+                self.filters(lookup.place)
+            } else {
+                lookup.operands.clone()
+            });
+            places.extend(self.comparisons(lookup.place));
+        }
+        let mut key = Key::default();
+        let reads = self.reads(Side::Key, places);
+        self.add_to_key(&mut key, &reads);
+        // `caches[tenant]` and `session.cache` are scoped by the way to them.
+        let containers = lookups.iter().filter(|it| !it.is_slot).filter_map(|it| it.container);
+        let mut reads = self.reads(Side::Key, containers.chain(made.filter(|_| is_semantic)));
+        reads.inputs.retain(|read| !matches!(read.root, Root::Changing(..)));
+        for read in &mut reads.inputs {
+            let is_attribute = read.way.path.last().is_some_and(|it| self.known.names.within(it));
+            if is_attribute && (read.root != Root::Receiver || read.way.path.len() > 1) {
+                read.way.path.pop();
+            }
+        }
+        reads.inputs.retain(|read| read.root != Root::Receiver || !read.way.path.is_empty());
+        self.add_to_key(&mut key, &reads);
+        key
+    }
+
+    /// The arguments of a similarity search other than its question. A tenant that is written into
+    /// the question only moves the vector a little.
+    fn filters(&mut self, search: Place) -> Vec<Place> {
+        let mut filters = Vec::new();
+        for given in self.given(search) {
+            let inputs = self.reads(Side::Key, [given.place]).inputs;
+            let is_mixed =
+                inputs.iter().any(|it| it.way.printed.is_some() && self.part_of(it).is_none());
+            if !(self.known.questions.is(&given.name) || given.name.is_empty() && is_mixed) {
+                filters.push(given.place);
+            }
+        }
+        filters
+    }
+
+    pub fn add_to_key(&self, key: &mut Key, reads: &Reads) {
+        let known = self.known;
+        key.is_given |= reads.is_cut_short;
+        key.variables.extend(reads.variables.iter().map(|(_, place)| *place));
+        for read in &reads.inputs {
+            let names = self.names_of(read);
+            let last = names.last().map_or("", Name::as_str);
+            let is_identifier = known.identifiers.ends(last);
+            let is_itself = known.part(last).is_some()
+                || is_identifier
+                || read.way.path.is_empty()
+                || last.ends_with(')');
+            let part = self
+                .part_of(read)
+                .filter(|part| is_itself || !part.is_principal() && *part != KeyPart::Session);
+            let is_id = !read.way.path.is_empty()
+                && (["id", "pk", "uuid", "_id"].contains(&last.to_ascii_lowercase().as_str())
+                    || known.identifiers.is(last) && part.is_some());
+            let (part, is_setting) = (read.way.stands_for.or(part), read.way.stands_for.is_some());
+            key.has_id |= is_identifier && part.is_none();
+            key.is_given |= matches!(read.root, Root::Parameter(..))
+                && part.is_none()
+                && known.digests.ends(last);
+            key.is_versioned |= part == Some(KeyPart::Version);
+            key.held.push(Held {
+                root: read.root.clone(),
+                path: read.way.path.clone(),
+                part,
+                is_id,
+                is_setting,
+            });
+        }
+        let is_version = |(name, _): &(Name, Place)| known.part(name) == Some(KeyPart::Version);
+        key.is_versioned |= reads.variables.iter().any(is_version);
+    }
+
+    /// An input's root and its fields.
+    fn names_of(&self, read: &Read) -> Vec<Name> {
+        let root = match &read.root {
+            Root::Parameter(frame, index) => self.function(*frame).parameters[*index].name.clone(),
+            Root::Receiver => "self".into(),
+            Root::Ambient(name) | Root::Changing(_, name) => name.clone(),
+        };
+        std::iter::once(root).chain(read.way.path.iter().cloned()).collect()
+    }
+
+    pub fn part_of(&self, read: &Read) -> Option<KeyPart> {
+        let names = self.names_of(read);
+        let parts: Vec<_> = names.iter().rev().filter_map(|name| self.known.part(name)).collect();
+        // Beside `system`, `user` is the text of a turn.
+        let is_turn = matches!(read.root, Root::Parameter(frame, _) if names == ["user"]
+            && self.function(frame).parameters.iter().any(|it| it.name == "system"));
+        let declared = self.world.classifier.declared(&names.join("."), self.span(read.place).file);
+        match declared.map(|verdict| verdict.tier) {
+            Some(Tier::Tenant) => Some(KeyPart::Tenant),
+            Some(Tier::User) if parts.first() != Some(&KeyPart::Permissions) => Some(KeyPart::User),
+            _ if is_turn => None,
+            _ if parts.contains(&KeyPart::History) => Some(KeyPart::History),
+            _ => parts.first().copied().or(read.way.alias.as_ref().map(|(_, part)| *part)),
+        }
+    }
+
+    pub fn shown_name(&self, read: &Read) -> String {
+        let written = read.way.used.map(|span| self.program.written(span));
+        let is_plain =
+            |text: &&str| text.len() <= MAX_NAME && !text.contains(['\n', ' ', '`', '{']);
+        written.filter(is_plain).map_or_else(|| self.names_of(read).join("."), str::to_owned)
+    }
+
+    /// The inputs of the work. Around a model's answer, only text about the caller counts.
+    pub fn inputs<'r>(&self, reads: &'r Reads) -> Vec<&'r Read> {
+        let counts = |read: &&Read| {
+            reads.products.is_empty()
+                || read.way.is_sent
+                || read.way.printed.is_some()
+                    && self.part_of(read).is_some_and(KeyPart::is_principal)
+        };
+        reads.inputs.iter().filter(counts).collect()
+    }
+
+    pub fn unkeyed(&mut self, site: &Site, reads: &Reads, content: Content) -> Vec<Unkeyed> {
+        let inputs = self.inputs(reads);
+        let mut found: Vec<_> =
+            inputs.into_iter().filter_map(|read| self.lacking(site, read, content)).collect();
+        if !site.key.is_scoped()
+            && !site.key.is_given
+            && !found.iter().any(|it| it.part.is_principal())
+        {
+            let is_shared = matches!(site.owner, Owner::Caller | Owner::Everyone);
+            let in_scope = self.principal_in_scope(site.frame).filter(|_| site.is_semantic);
+            let held =
+                || self.held_tenant(site.frame).filter(|_| is_shared && content == Content::Answer);
+            found.extend(in_scope.or_else(held));
+        }
+        if content == Content::Answer {
+            found.extend(self.forgotten_system_prompt(site));
+        }
+        found.sort_by_key(|it| {
+            (
+                std::cmp::Reverse(it.evidence.min(Evidence::Name)),
+                it.part,
+                std::cmp::Reverse(it.evidence),
+            )
+        });
+        found.dedup_by_key(|it| it.part);
+        found
+    }
+
+    fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {
+        let (key, way) = (&site.key, &read.way);
+        let named = self.part_of(read);
+        let part = named.unwrap_or(KeyPart::Text);
+        let names = self.names_of(read);
+        let is_service = self.known.services.ends(&names[0])
+            && named.is_none_or(|_| way.path.is_empty())
+            || names == ["session"];
+        let is_question = site.is_semantic && matches!(part, KeyPart::Text | KeyPart::History);
+        let is_plumbing = part == KeyPart::Text && way.printed.is_none();
+        if is_service
+            || is_question
+            || is_plumbing
+            || key.settles(part)
+            || key.held.iter().any(|it| it.covers(read, named))
+        {
+            return None;
+        }
+        let varies = self.variation(site, read, part)?;
+        let is_root_keyed = key.held.iter().any(|held| held.root == read.root);
+        let is_field = !way.path.is_empty();
+        let is_distant =
+            way.used.is_some_and(|used| !self.function(site.frame).span.contains(used));
+        let is_renamed =
+            named.is_some() && names.iter().all(|name| self.known.part(name).is_none());
+        let is_sure = match part {
+            _ if key.is_given => false,
+            // What a client reads from its own settings is seldom different for each caller.
+            _ if is_distant && self.known.services.ends(&names[0]) => false,
+            _ if part.is_principal() => true,
+            KeyPart::Model | KeyPart::History if content == Content::Context => false,
+            // A name met deep in code that is only partly read says little about the input.
+            _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
+            _ if way.is_guessed
+                && is_renamed
+                && (is_distant || is_field || part == KeyPart::History) =>
+            {
+                false
+            }
+            KeyPart::History if is_distant && is_field && is_root_keyed => false,
+            KeyPart::Text => {
+                !way.is_guessed
+                    && !key.has_id
+                    && content != Content::Context
+                    && !key.held.is_empty()
+            }
+            KeyPart::History | KeyPart::SystemPrompt => !key.has_id,
+            KeyPart::Session => way.printed.is_some() && !way.is_guessed,
+            _ => true,
+        };
+        let evidence = match is_sure {
+            false => Evidence::WeakName,
+            true if way.is_guessed => Evidence::Name,
+            true => Evidence::Flow,
+        };
+        let (name, used) = (self.shown_name(read), way.used.unwrap_or(self.span(read.place)));
+        let mut trail = vec![Label::new(used, format!("the work reads `{name}`"))];
+        trail.extend(way.printed.map(|span| Label::new(span, "it is put into the text here")));
+        Some(Unkeyed { name, part, evidence: evidence.min(varies), is_read: true, trail })
+    }
+
+    /// How sure it is that an input differs between the requests that share the cache.
+    fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
+        match (&read.root, site.owner) {
+            (Root::Changing(..), _) => None,
+            (Root::Ambient(_), _) => (part != KeyPart::Text).then_some(Evidence::Flow),
+            (Root::Parameter(frame, _), _) if *frame == site.frame => Some(Evidence::Flow),
+            (Root::Parameter(..), Owner::Everyone) => Some(Evidence::Name),
+            (Root::Parameter(..), _) | (Root::Receiver, Owner::Run(_)) => None,
+            (Root::Receiver, owner) => {
+                let field = read.way.path.first()?;
+                let is_per_request = field == "request" && part.is_principal();
+                let is_set = self.known.part(field).is_some()
+                    && self.field(site.frame, field).0 == Owner::Caller;
+                let is_shared =
+                    owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
+                (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)
+            }
+        }
+    }
+
+    /// A key that picks the model from an object's settings, but not the system prompt that
+    /// is declared beside them. Subclasses send it, out of sight.
+    fn forgotten_system_prompt(&mut self, site: &Site) -> Option<Unkeyed> {
+        let key = &site.key;
+        // A list of messages may bring its own system prompt.
+        let mut parameters = self.function(site.frame).parameters.iter();
+        let has_messages = parameters.any(|it| self.known.part(&it.name) == Some(KeyPart::History));
+        if key.is_given || key.has(KeyPart::SystemPrompt) || has_messages {
+            return None;
+        }
+        let model = key.held.iter().find(|it| {
+            it.root == Root::Receiver
+                && it.path.len() == 2
+                && self.known.part(&it.path[1]) == Some(KeyPart::Model)
+        })?;
+        let holder = &model.path[0];
+        let picked: Vec<_> = key
+            .held
+            .iter()
+            .filter(|it| it.root == Root::Receiver && it.path.first() == Some(holder))
+            .map(|it| it.path.get(1))
+            .collect::<Option<_>>()?;
+        let receiver = site.frame.at(self
+            .summary(site.frame)
+            .terms()
+            .find(|it| matches!(it.1.kind, TermKind::Receiver))?
+            .0);
+        let (receiver, span) = (self.evaluator.at(receiver), site.span);
+        let settings =
+            self.evaluator.field(&receiver, holder, site.frame.at(TermId::NOTHING), span);
+        let (program, own) = (self.program, self.program.module(span.file)?);
+        let has_fields = |class: &&TypeDefinition| {
+            picked.iter().all(|&name| class.fields.iter().any(|it| it.name == name))
+        };
+        let declared = self.evaluator.class_of(&settings).map(|class| program.definition(class));
+        let fields = &declared.or_else(|| own.types.iter().find(has_fields))?.fields;
+        let field = fields.iter().find(|it| program.known.sinks().is_prompt_proper(&it.name))?;
+        let name = format!("{holder}.{}", field.name);
+        Some(in_scope(&name, KeyPart::SystemPrompt, field.span))
+    }
+
+    /// The tenant or user that a term names.
+    pub fn principal_named(&self, place: Place) -> Option<KeyPart> {
+        let name = match self.kind(place) {
+            TermKind::Parameter(_) | TermKind::Named { .. } => self.path(place),
+            TermKind::Field { name, .. } => name.clone(),
+            TermKind::Call(call) if self.is_ambient(call) => call.name.clone(),
+            _ => return None,
+        };
+        self.known.part(&name).filter(|part| part.is_principal())
+    }
+
+    pub fn principal_in_scope(&self, frame: FrameId) -> Option<Unkeyed> {
+        let places = self.summary(frame).terms().map(|(term, _)| frame.at(term));
+        let named = places.filter_map(|place| Some((self.principal_named(place)?, place)));
+        let (part, place) =
+            named.filter(|it| it.0 != KeyPart::Permissions).min_by_key(|it| it.0)?;
+        Some(in_scope(&self.path(place), part, self.span(place)))
+    }
+
+    /// The tenant of an object that is handed its cache, and so may share it with other tenants'.
+    fn held_tenant(&self, method: FrameId) -> Option<Unkeyed> {
+        let (program, class) = (self.program, self.program.owner(self.reference(method))?);
+        let parameters =
+            program.constructor(class).into_iter().flat_map(|it| &program.function(it).parameters);
+        let fields = program.definition(class).fields.iter().map(|it| (&it.name, it.span));
+        let held: Vec<_> = parameters.map(|it| (&it.name, it.span)).chain(fields).collect();
+        // Beside an API key, an account or an organisation is the one at the provider.
+        let is_a_client = held.iter().any(|(name, _)| self.known.credentials.ends(name));
+        let is_tenant =
+            |(name, span): &(&Name, Span)| match self.world.classifier.declared(name, span.file) {
+                Some(declared) => declared.tier == Tier::Tenant,
+                None => {
+                    self.known.part(name) == Some(KeyPart::Tenant)
+                        && !(is_a_client && self.known.accounts.within(name))
+                }
+            };
+        held.into_iter().find(is_tenant).map(|(name, span)| in_scope(name, KeyPart::Tenant, span))
+    }
+}
+
+pub fn in_scope(name: &str, part: KeyPart, span: Span) -> Unkeyed {
+    let trail = vec![Label::new(span, format!("the {} is known here", part.name()))];
+    Unkeyed { name: name.to_owned(), part, evidence: Evidence::Name, is_read: false, trail }
+}

@@ -1,0 +1,329 @@
+//! Walks back from a value to the inputs that it is made from, keeping fields apart.
+
+use rustc_hash::FxHashSet;
+
+use super::finder::CacheFinder;
+use crate::base::Span;
+use crate::flow::value::{FrameId, Place};
+use crate::form::{Name, Operator, ParameterKind};
+use crate::knowledge::Effect;
+use crate::model::cache::{Changing, Content, KeyPart};
+use crate::semantic::{Call, TermId, TermKind};
+
+const MAX_NESTING: usize = 600;
+const MAX_FIELDS: usize = 5;
+/// In a path: one item, picked by its position.
+pub const ONE_ITEM: &str = "[]";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Root {
+    Parameter(FrameId, usize),
+    Receiver,
+    /// Something of the request being served, such as the current user.
+    Ambient(Name),
+    Changing(Changing, Name),
+}
+
+#[derive(Clone, Debug)]
+pub struct Read {
+    pub root: Root,
+    pub place: Place,
+    pub way: Way,
+}
+
+/// What is known on the way back from a value to an input.
+#[derive(Clone, Debug, Default)]
+pub struct Way {
+    /// The fields taken from the input, outermost first. A call on it is `name()`.
+    pub path: Vec<Name>,
+    /// The nearest name for it that says what it is.
+    pub alias: Option<(Name, KeyPart)>,
+    /// In a key: the setting that is taken from it, such as a user's locale.
+    pub stands_for: Option<KeyPart>,
+    /// Its nearest use.
+    pub used: Option<Span>,
+    /// Where it is put into text.
+    pub printed: Option<Span>,
+    /// It goes into a model call.
+    pub is_sent: bool,
+    /// It passes a call that could not be read, or only decides a branch.
+    pub is_guessed: bool,
+}
+
+#[derive(Default)]
+pub struct Reads {
+    pub inputs: Vec<Read>,
+    /// The model calls that make the value, outermost first.
+    pub products: Vec<(Content, Place)>,
+    pub retrievals: Vec<Place>,
+    /// The terms passed on the way to the model calls, in the order met.
+    pub passed: Vec<Place>,
+    /// The variables that hold text or data of the work.
+    pub variables: Vec<(Name, Place)>,
+    pub has_text: bool,
+    pub is_cut_short: bool,
+}
+
+/// In doubt a key is taken to hold an input, and the work not to read it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Key,
+    /// Model calls count from this offset of the outermost function on.
+    Work(u32),
+}
+
+pub struct Slice<'t, 'w> {
+    pub(super) finder: &'t mut CacheFinder<'w>,
+    pub(super) side: Side,
+    pub(super) reads: Reads,
+    seen: FxHashSet<(Place, Vec<Name>, [bool; 3])>,
+    nesting: usize,
+}
+
+impl Way {
+    /// The way to something that the value is made from as a whole.
+    pub(super) fn whole(&self) -> Self {
+        Self { path: Vec::new(), alias: None, ..self.clone() }
+    }
+
+    pub(super) fn through(mut self, field: impl Into<Name>) -> Self {
+        self.path.insert(0, field.into());
+        self.path.truncate(MAX_FIELDS);
+        self
+    }
+
+    fn in_text(&self, span: Span) -> Self {
+        Self { printed: self.printed.or(Some(span)), ..self.whole() }
+    }
+
+    fn past_first_field(&self) -> Self {
+        Self { path: self.path[1..].to_vec(), ..self.clone() }
+    }
+}
+
+impl<'w> CacheFinder<'w> {
+    pub fn reads(&mut self, side: Side, places: impl IntoIterator<Item = Place>) -> Reads {
+        let (reads, seen) = Default::default();
+        let mut walk = Slice { finder: self, side, reads, seen, nesting: 0 };
+        places.into_iter().for_each(|place| walk.term(place, Way::default()));
+        walk.reads
+    }
+}
+
+impl Slice<'_, '_> {
+    pub(super) fn term(&mut self, place: Place, way: Way) {
+        let may_go_on = self.side == Side::Key || self.finder.has_spare_steps();
+        if !may_go_on || !self.finder.spend() || self.nesting >= MAX_NESTING {
+            self.reads.is_cut_short = true;
+        } else if self.seen.insert((
+            place,
+            way.path.clone(),
+            [way.is_sent, way.printed.is_some(), way.stands_for.is_some()],
+        )) {
+            self.reads.passed.extend((!way.is_sent).then_some(place));
+            self.nesting += 1;
+            self.step(place, way);
+            self.nesting -= 1;
+        }
+    }
+
+    fn step(&mut self, place: Place, mut way: Way) {
+        let (kind, span) = (self.finder.kind(place), self.finder.span(place));
+        match kind {
+            TermKind::Parameter(index) => self.parameter(place, *index, way),
+            TermKind::Receiver => match self
+                .finder
+                .evaluator
+                .call_of(place.frame)
+                .and_then(|call| self.finder.subject(call))
+            {
+                Some(receiver) => self.term(receiver, way),
+                None if self.finder.is_open(place.frame) => self.found(Root::Receiver, place, way),
+                None => {}
+            },
+            TermKind::Free(name) => self.free_name(place, name, way),
+            TermKind::Field { of, name, .. } => {
+                let used = if way.path.is_empty() { Some(span) } else { way.used };
+                self.term(place.beside(*of), Way { used, ..way }.through(name.clone()));
+            }
+            TermKind::Index(of, key) => self.index(place.beside(*of), place.beside(*key), way),
+            TermKind::Unpacked(of, position) => {
+                self.term(place.beside(*of), way.through(position.to_string()))
+            }
+            TermKind::Call(call) => self.call(place, call, way),
+            TermKind::Concat(pieces) => self.pieces(place, pieces, way),
+            TermKind::Record { entries, .. } => self.record(place, entries, &way),
+            TermKind::Closure(_) => {
+                let inner = self.finder.enter_closure(place);
+                inner.into_iter().for_each(|frame| self.result(frame, way.whole()));
+            }
+            TermKind::Choice { condition, then, otherwise } => {
+                self.term(place.beside(*then), way.clone());
+                self.term(place.beside(*otherwise), way.clone());
+                if let Some(condition) =
+                    condition.filter(|_| self.side == Side::Key || way.path.is_empty())
+                {
+                    self.term(place.beside(condition), Way { is_guessed: true, ..way.whole() });
+                }
+            }
+            TermKind::Changed { before, call, argument, .. } => {
+                self.term(place.beside(*before), way.clone());
+                self.change(place.beside(*before), place.beside(*call), argument.is_some(), &way);
+            }
+            TermKind::Named { name, value, .. } | TermKind::Used { name, value } => {
+                self.reads.variables.push((name.clone(), place));
+                self.name(name.rsplit('.').next().unwrap_or(name), &mut way);
+                if matches!(kind, TermKind::Used { .. }) {
+                    way.used = Some(span);
+                }
+                self.term(place.beside(*value), way);
+            }
+            TermKind::Binary(Operator::Add | Operator::Remainder, left, right) => {
+                self.pieces(place, &[*left, *right], way.whole());
+            }
+            TermKind::Binary(Operator::Or, ..)
+            | TermKind::Item { .. }
+            | TermKind::Slice { .. }
+            | TermKind::Current { .. }
+            | TermKind::Looped { .. } => self.each(place, kind.operands(), &way),
+            _ => self.each(place, kind.operands(), &way.whole()),
+        }
+    }
+
+    fn each(&mut self, place: Place, terms: impl IntoIterator<Item = TermId>, way: &Way) {
+        terms.into_iter().for_each(|term| self.term(place.beside(term), way.clone()));
+    }
+
+    pub(super) fn found(&mut self, root: Root, place: Place, way: Way) {
+        self.reads.inputs.push(Read { root, place, way });
+    }
+
+    pub(super) fn name(&self, name: &str, way: &mut Way) {
+        // The role of a message is a part of the history, and no permission.
+        if way.path == ["role"] && self.finder.known.part(name) == Some(KeyPart::History) {
+            way.path.clear();
+        }
+        if way.path.is_empty()
+            && let Some(part) = self.finder.known.part(name)
+        {
+            way.alias = Some((name.into(), part));
+            if self.side == Side::Key
+                && matches!(part, KeyPart::Locale | KeyPart::Model | KeyPart::Experiment)
+            {
+                way.stands_for = Some(part);
+            }
+        }
+    }
+
+    fn parameter(&mut self, place: Place, index: usize, mut way: Way) {
+        if self.finder.is_open(place.frame) {
+            return self.found(Root::Parameter(place.frame, index), place, way);
+        }
+        let parameter = &self.finder.function(place.frame).parameters[index];
+        if parameter.kind == ParameterKind::Keywords && self.side == Side::Key {
+            way = way.whole();
+        }
+        self.name(&parameter.name, &mut way);
+        for argument in self.finder.arguments(place.frame, index) {
+            self.term(argument, way.clone());
+        }
+    }
+
+    fn index(&mut self, of: Place, key: Place, way: Way) {
+        let field = match &self.finder.summary(key.frame).unnamed(key.term).kind {
+            TermKind::Text(text) => text.as_str().into(),
+            TermKind::Number(position) if *position >= 0.0 => position.to_string().into(),
+            // The length in `list[len(list) - 1]` says nothing of the other items.
+            TermKind::Number(_) | TermKind::Binary(Operator::Subtract, ..) => ONE_ITEM.into(),
+            _ => {
+                self.term(key, Way { alias: None, ..way.whole() });
+                self.table(of, &way);
+                return self.term(of, Way { alias: None, ..way });
+            }
+        };
+        let field: Name = field;
+        self.term(of, way.through(field));
+    }
+
+    fn pieces(&mut self, place: Place, pieces: &[TermId], way: Way) {
+        let summary = self.finder.summary(place.frame);
+        let is_item =
+            |piece: &TermId| matches!(summary.term(*piece).kind, TermKind::Item { key: None, .. });
+        let position = way.path.first().and_then(|field| field.parse::<usize>().ok());
+        if let Some(position) = position.filter(|_| pieces.iter().all(is_item)) {
+            return self.each(place, pieces.get(position).copied(), &way.past_first_field());
+        }
+        if pieces.iter().any(|&piece| summary.literal(piece).is_some()) {
+            self.reads.has_text = true;
+            for &piece in pieces {
+                let piece = place.beside(piece);
+                self.term(piece, way.in_text(self.finder.span(piece)));
+            }
+            return;
+        }
+        let is_overwritten = |piece: &TermId| match &summary.term(*piece).kind {
+            TermKind::Record { entries, .. } => {
+                entries.iter().any(|(key, _)| way.path.first() == Some(key))
+            }
+            _ => false,
+        };
+        let start = pieces.iter().rposition(is_overwritten).unwrap_or(0);
+        let alias = way.alias.clone().filter(|_| !pieces.iter().any(is_item));
+        self.each(place, pieces[start..].iter().copied(), &Way { alias, ..way });
+    }
+
+    fn record(&mut self, place: Place, entries: &[(Name, TermId)], way: &Way) {
+        for (key, value) in entries {
+            let mut inner = match way.path.first() {
+                Some(field) if field == key => way.past_first_field(),
+                Some(field) if !field.ends_with([')', ']']) && field.parse::<u8>().is_err() => {
+                    continue;
+                }
+                _ if way.is_sent && self.finder.known.bookkeeping.is(key) && key != "user" => {
+                    continue;
+                }
+                _ => way.whole(),
+            };
+            // The role of a message is no permission.
+            if key != "role" {
+                self.name(key, &mut inner);
+            }
+            self.term(place.beside(*value), inner);
+        }
+    }
+
+    /// A hasher or a builder takes in whatever is written to it.
+    fn change(&mut self, before: Place, place: Place, is_argument: bool, way: &Way) {
+        let Some(call) = self.finder.call(place) else { return };
+        let is_made_here = |this: &mut Self| {
+            let origin = this.finder.origin(before);
+            !matches!(
+                this.finder.kind(origin),
+                TermKind::Parameter(_)
+                    | TermKind::Receiver
+                    | TermKind::Field { .. }
+                    | TermKind::Free(_)
+            )
+        };
+        let counts = match self.side {
+            Side::Key => is_made_here(self),
+            Side::Work(_) => self.finder.may_have(place, call, Effect::mutates),
+        };
+        if counts && way.path.is_empty() {
+            self.each(place, call.arguments.iter().map(|it| it.value), &way.whole());
+            if let Some(subject) = self.finder.subject(place).filter(|_| is_argument) {
+                self.term(subject, way.whole());
+            }
+        }
+    }
+
+    pub(super) fn result(&mut self, frame: FrameId, way: Way) {
+        let summary = self.finder.summary(frame);
+        self.term(frame.at(summary.result), way.clone());
+        // A key may be put together in ways that no summary shows, so all that is used counts.
+        if self.side == Side::Key && way.path.is_empty() {
+            let arguments = summary.calls().flat_map(|(_, call): (_, &Call)| &call.arguments);
+            self.each(frame.at(TermId::NOTHING), arguments.map(|it| it.value), &way.whole());
+        }
+    }
+}

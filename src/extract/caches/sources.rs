@@ -1,0 +1,205 @@
+//! The steps of a walk that leave the function: calls, and names from outside it.
+
+use super::reads::{ONE_ITEM, Root, Side, Slice, Way};
+use crate::flow::value::Place;
+use crate::form::Name;
+use crate::knowledge::Effect;
+use crate::model::cache::{Changing, Content};
+use crate::semantic::{Call, TermId, TermKind};
+
+/// Deeper in other code than this, a name alone does not show that a model makes the entry.
+const MAX_GUESS_DEPTH: usize = 3;
+
+impl Slice<'_, '_> {
+    pub(super) fn call(&mut self, place: Place, call: &Call, mut way: Way) {
+        let Side::Work(from) = self.side else { return self.plain_call(place, call, way) };
+        if self.finder.outermost(place).end <= from {
+            return self.plain_call(place, call, way);
+        }
+        if let Some(content) = self.finder.library_product(place) {
+            return self.model_call(content, place, &way);
+        }
+        if self.finder.known.retrieval_calls.ends(&self.finder.path(place)) {
+            self.reads.retrievals.push(place);
+        }
+        if !self.finder.seems_to_call_a_model(place) {
+            return self.plain_call(place, call, way);
+        }
+        // The function's own code says best what reaches the model. Its name is the second best.
+        let before = self.reads.products.len();
+        way.path.retain(|field| field.parse::<u8>().is_ok());
+        for frame in self.finder.enter(place) {
+            self.result(frame, way.clone());
+        }
+        if self.reads.products.len() == before
+            && self.finder.chain(place).count() <= MAX_GUESS_DEPTH
+        {
+            self.model_call(Content::Answer, place, &Way { is_guessed: true, ..way });
+        }
+    }
+
+    fn model_call(&mut self, content: Content, place: Place, way: &Way) {
+        self.reads.products.push((content, place));
+        let sent = Way { is_sent: true, is_guessed: way.is_guessed, ..Way::default() };
+        for given in self.finder.given(place) {
+            if !self.finder.known.bookkeeping.is(&given.name) {
+                let mut way = Way { used: Some(given.span), ..sent.clone() };
+                self.name(&given.name, &mut way);
+                self.term(given.place, way);
+            }
+        }
+        // A model or chain object holds a part of the request. A client holds only credentials.
+        if let Some(subject) = self.finder.subject(place) {
+            let origin = self.finder.origin(subject);
+            let is_built =
+                matches!(self.finder.kind(origin), TermKind::Call(_) | TermKind::Binary(..));
+            if is_built && !self.finder.known.ordinary.ends(&self.finder.path(subject)) {
+                self.term(subject, sent);
+            }
+        }
+    }
+
+    fn plain_call(&mut self, place: Place, call: &Call, mut way: Way) {
+        if self.finder.is_ambient(call) {
+            let used = Some(self.finder.span(place));
+            return self.found(Root::Ambient(call.name.clone() + "()"), place, Way { used, ..way });
+        }
+        if let Some(kind) = self.finder.changing(place, call) {
+            self.found(Root::Changing(kind, self.finder.path(place) + "()"), place, way.clone());
+        }
+        let is_library = self.finder.may_have(place, call, |_| true);
+        let is_method = self.finder.subject(place).is_some();
+        let frames = match is_library && is_method || self.is_far_from_models(place) {
+            true => Vec::new(),
+            false => self.finder.enter(place),
+        };
+        if !frames.is_empty() {
+            return frames.into_iter().for_each(|frame| self.result(frame, way.clone()));
+        }
+        way.path.retain(|field| field.parse::<u8>().is_err());
+        if !self.accessor(place, call, &way) {
+            way.is_guessed |= !is_library && !call.name.starts_with(char::is_uppercase);
+            self.unread_call(place, call, way);
+        }
+    }
+
+    /// Most of a program can be reached from a stored value, but only so far without naming a model.
+    fn is_far_from_models(&self, call: Place) -> bool {
+        let clues = |it: Place| self.finder.program.clues_in(self.finder.span(it).file);
+        let plain =
+            self.finder.chain(call).filter(|&it| !clues(it).is_some_and(|it| it.calls_a_model));
+        self.side != Side::Key && plain.count() > MAX_GUESS_DEPTH
+    }
+
+    /// Follows a method that only gives a field or an item of its subject.
+    fn accessor(&mut self, place: Place, call: &Call, way: &Way) -> bool {
+        let Some(subject) = self.finder.subject(place) else { return false };
+        let summary = self.finder.summary(place.frame);
+        let known = self.finder.known;
+        let literal = call.arguments.first().and_then(|first| summary.literal(first.value));
+        let field: Option<Name> = match literal {
+            Some(key) if known.lookups.within(&call.name) || call.name == "header" => {
+                Some(key.into())
+            }
+            _ if ["at", "last", "pop", "findLast"].contains(&call.name.as_str()) => {
+                Some(ONE_ITEM.into())
+            }
+            _ if !call.arguments.is_empty() => return false,
+            _ => known.part(&call.name).map(|_| call.name.clone()),
+        };
+        for default in call.arguments.iter().skip(1) {
+            self.term(place.beside(default.value), way.clone());
+        }
+        let way = way.clone();
+        self.term(subject, field.into_iter().fold(way, Way::through));
+        true
+    }
+
+    fn unread_call(&mut self, place: Place, call: &Call, way: Way) {
+        let prints = |effect| {
+            use Effect::*;
+            matches!(effect, Format | Printf | Render | Replace | Join | JoinOnto)
+        };
+        let mut inner = way.whole();
+        if self.finder.may_have(place, call, prints) {
+            self.reads.has_text = true;
+            inner.printed = inner.printed.or(Some(self.finder.span(place)));
+        } else if self.finder.may_have(place, call, |effect| effect == Effect::Keep) {
+            inner = way.clone();
+        } else if !way.path.is_empty() || way.alias.as_ref().is_some_and(|it| it.1.is_principal()) {
+            // What `authenticate(request)` gives is one more field of the request.
+            inner = way.clone().through(call.name.clone() + "()");
+        }
+        for given in self.finder.given(place) {
+            let mut way = Way { used: Some(given.span), ..inner.clone() };
+            match way.path.get(1) {
+                // The keywords of a constructor are the fields of what it makes.
+                Some(field) if *field == given.name => way.path.drain(..2).for_each(drop),
+                Some(_) if !given.name.is_empty() && call.name.starts_with(char::is_uppercase) => {
+                    continue;
+                }
+                _ => {}
+            }
+            if !(way.is_sent
+                && self.finder.known.bookkeeping.is(&given.name)
+                && given.name != "user")
+            {
+                self.name(&given.name, &mut way);
+                self.term(given.place, way);
+            }
+        }
+        if let Some(subject) = self.finder.subject(place) {
+            self.table(subject, &way);
+            self.term(subject, inner.whole());
+        }
+    }
+
+    pub(super) fn free_name(&mut self, place: Place, name: &Name, way: Way) {
+        if let Some(variable) = self.finder.evaluator.captured(place.frame, name) {
+            return self.term(variable, way);
+        }
+        let known = self.finder.known;
+        let is_ambient = match self.finder.global(place.frame, name) {
+            Some(global) => {
+                let origin = self.finder.origin(global);
+                known.ambient_makers.ends(&self.finder.path(origin))
+                    || known.present.within(name)
+                        && known.part(name).is_some()
+                        && (self.finder.call(origin).is_some() || self.is_written(global, name))
+            }
+            None => {
+                let field = way.path.first().map_or("", Name::as_str);
+                known.ambient_values.ends(&self.finder.qualified(place))
+                    || known.ambient_values.is(&(name.clone() + "." + field))
+                    || field == "session_state"
+            }
+        };
+        if is_ambient {
+            self.found(Root::Ambient(name.clone()), place, way);
+        }
+    }
+
+    /// A table of the module is changing data if a function writes to it.
+    pub(super) fn table(&mut self, table: Place, way: &Way) {
+        if let TermKind::Free(name) = self.finder.kind(table)
+            && !self.finder.known.names.within(name)
+            && let Some(global) = self.finder.global(table.frame, name)
+            && self.is_written(global, name)
+        {
+            self.found(Root::Changing(Changing::Data, name.clone()), table, way.clone());
+        }
+    }
+
+    fn is_written(&self, global: Place, name: &str) -> bool {
+        let (program, file) = (self.finder.program, self.finder.reference(global.frame).file);
+        let writers = program.functions_mentioning(file, name).into_iter().filter(|it| it.id.0 > 0);
+        writers.map(|it| program.summary(it)).any(|summary| {
+            let is_stored_in = |&after: &TermId| {
+                matches!(summary.term(after).kind, TermKind::Concat(_) | TermKind::Choice { .. })
+                    && summary.path(after) == name
+            };
+            summary.module_writes.iter().any(|it| it.0 == name)
+                || summary.variables.get(name).is_some_and(is_stored_in)
+        })
+    }
+}

@@ -1,0 +1,247 @@
+//! Evaluates one file's prompts: its templates, or the sinks in its code.
+
+use std::sync::Arc;
+
+use super::World;
+use super::assemble::{Assembled, Assembler, Slot};
+use super::judge::Judge;
+use super::sinks::{self, Sink, SinkKind};
+use crate::base::{FileId, Span};
+use crate::flow::value::{Place, Value};
+use crate::flow::{Arguments, Evaluator, Limit};
+use crate::form::{Language, Template};
+use crate::model::cache::Cache;
+use crate::model::{Extent, Origin, Part, Prompt, Role, Skipped, Tier};
+use crate::semantic::{Summary, TermKind};
+
+/// A function with more sinks than this is a table of data.
+const MAX_SINKS: usize = 200;
+
+#[derive(Default)]
+pub struct Found {
+    /// Each with the files that it includes.
+    pub templates: Vec<(Prompt, Vec<FileId>)>,
+    /// Each with whether it is named as a system prompt.
+    pub in_code: Vec<(Prompt, bool)>,
+    /// The template files that code sends to a model.
+    pub rendered: Vec<FileId>,
+    pub caches: Vec<Cache>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Found {
+    fn note_limits(&mut self, evaluator: &mut Evaluator, span: Span, gaps: Vec<Skipped>) {
+        let reason = format!("this prompt is not checked in full: {}", Limit::Steps.reason());
+        self.skipped.extend(evaluator.budget.renew().then(|| Skipped::gap(span, reason)));
+        self.skipped.extend(gaps);
+    }
+}
+
+pub fn in_template_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
+    let mut found = Found::default();
+    let document = world.program.templates.reader.discover(file);
+    // A fault in a partial keeps the file that includes it from being read.
+    let failures = document.problems.into_iter().map(|problem| (file, problem, false));
+    let gaps = document.gaps.into_iter().map(|gap| (gap.span.file, gap, true));
+    found.skipped.extend(failures.chain(gaps).map(|(file, problem, is_gap)| Skipped {
+        file,
+        span: Some(problem.span).filter(|span| span.end > 0 || span.file != file),
+        reason: problem.message,
+        is_gap,
+    }));
+    if document.templates.is_empty() {
+        return found;
+    }
+    let mut evaluator = world.evaluator();
+    let context = evaluator.context_of(file);
+    evaluator.budget.renew();
+    for template in document.templates {
+        let Assembled { prompt, gaps, .. } =
+            template_prompt(world, &mut evaluator, &template, context.clone());
+        found.note_limits(&mut evaluator, template.span, gaps);
+        found.templates.push((prompt, template.includes));
+    }
+    found
+}
+
+fn template_prompt<'w>(
+    world: &'w World<'w>,
+    evaluator: &mut Evaluator<'w>,
+    template: &Template,
+    context: Value,
+) -> Assembled {
+    let summary = Arc::new(Summary::of_template(&template.body));
+    evaluator.budget.allow_for(summary.terms().count());
+    let body = evaluator.fill(summary, context);
+    let prompt = Prompt {
+        model: template.model.clone(),
+        ..Prompt::new(template.span, template.symbol.clone(), template.origin, template.extent)
+    };
+    let mut judge = Judge::new(world);
+    let mut assembler = Assembler::new(evaluator, &mut judge, prompt, template.role);
+    match body.holds() {
+        holds if holds.text => assembler.lay_out(&body, Slot::Content),
+        holds if holds.records => assembler.request(&body, false),
+        holds if holds.items => assembler.lay_out(&body, Slot::Messages),
+        _ => assembler.lay_out(&body, Slot::Content),
+    }
+    assembler.finish()
+}
+
+pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
+    let mut found = Found::default();
+    let Some(clues) = world.program.clues_in(file) else { return found };
+    for function in world.program.functions_at(file, &clues.sinks) {
+        // What was cut short far from one function's prompts may be near to another's.
+        let (mut evaluator, mut judge) = (world.evaluator(), Judge::new(world));
+        let sinks = sinks::in_function(&world.program, function, clues.speaks_of_models);
+        if let Some(left_out) = sinks.get(MAX_SINKS) {
+            let reason = format!("more than {MAX_SINKS} prompts start in this function");
+            found.skipped.push(Skipped::gap(left_out.span, reason));
+        }
+        for sink in sinks.iter().take(MAX_SINKS) {
+            let Assembled { prompt, rendered, gaps } =
+                sink_prompt(&mut evaluator, &mut judge, sink);
+            found.note_limits(&mut evaluator, sink.span, gaps);
+            if is_worth_keeping(&prompt) {
+                found.rendered.extend(rendered);
+                let is_named =
+                    sink.kind == SinkKind::System && world.sinks().is_prompt_proper(&sink.symbol);
+                found.in_code.push((prompt, is_named));
+            }
+        }
+    }
+    found
+}
+
+/// The widest expressions that start at a place, each laid out as if it were a system prompt.
+pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
+    if world.program.language(place.file) == Language::Template {
+        return in_template_file(world, place.file).templates.into_iter().map(|it| it.0).collect();
+    }
+    let mut found: Vec<Sink> = Vec::new();
+    for function in world.program.functions_at(place.file, &Vec::from_iter(place.start..place.end))
+    {
+        let sinks = sinks::in_function(&world.program, function, true).into_iter();
+        let values = world.program.summary(function).terms().rev().filter_map(|(term, it)| {
+            let is_value = matches!(
+                it.kind,
+                TermKind::Named { .. }
+                    | TermKind::Used { .. }
+                    | TermKind::Call(_)
+                    | TermKind::Concat(_)
+                    | TermKind::Parameter(_)
+            );
+            let symbol = world.program.written(it.span).lines().next()?.into();
+            is_value.then_some(Sink {
+                kind: SinkKind::System,
+                term,
+                function,
+                span: it.span,
+                symbol,
+            })
+        });
+        for sink in sinks.filter(|it| it.kind != SinkKind::System).chain(values) {
+            let is_covered = |it: &Sink| {
+                it.span.contains(sink.span)
+                    || it.function == function && sink.term.0 + 1 == it.term.0
+            };
+            if place.range().contains(&(sink.span.start as usize)) && !found.iter().any(is_covered)
+            {
+                found.push(sink);
+            }
+        }
+    }
+    found.sort_by_key(|sink| sink.span);
+    found
+        .iter()
+        .map(|sink| sink_prompt(&mut world.evaluator(), &mut Judge::new(world), sink).prompt)
+        .collect()
+}
+
+fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &Sink) -> Assembled {
+    let world = judge.world;
+    let place = Place { frame: evaluator.open_frame(sink.function), term: sink.term };
+    let summary = world.program.summary(sink.function);
+    let is_tail = sink.kind == SinkKind::Message
+        || sink.kind == SinkKind::System && world.sinks().is_tail(&sink.symbol);
+    let mut extent = if is_tail { Extent::Tail } else { Extent::Piece };
+    let value = match (&summary.term(sink.term).kind, sink.kind) {
+        (TermKind::Call(call), SinkKind::Sent) => {
+            let arguments = Arguments::of(place, call);
+            let request = match arguments
+                .positional
+                .iter()
+                .map(|it| evaluator.force(&it.0))
+                .find(|it| it.holds().records)
+            {
+                Some(request) => request,
+                None => evaluator.record_of(&arguments, |_| false),
+            };
+            let is_in_sight = request.holds().records
+                && request.pieces().all(|it| it.is_empty() || it.holds().records);
+            extent = if is_in_sight { Extent::Whole } else { extent };
+            request
+        }
+        (TermKind::Call(call), SinkKind::Request | SinkKind::Agent | SinkKind::Tool)
+            if call.keywords().next().is_some() =>
+        {
+            evaluator.record_of(&Arguments::of(place, call), |_| false)
+        }
+        _ if sink.term == summary.result
+            && !matches!(sink.kind, SinkKind::Request | SinkKind::Agent) =>
+        {
+            let result = evaluator.result(place.frame).unwrap_or_else(Value::nothing);
+            let language = world.program.language(sink.function.file);
+            let has_error = language.traits().returns_errors
+                && result.declared.as_ref().is_some_and(|it| it.name == "tuple");
+            if has_error { evaluator.unpack(&result, 0, language, sink.span) } else { result }
+        }
+        _ => evaluator.at(place),
+    };
+    let prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
+    let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System);
+    match sink.kind {
+        SinkKind::Sent | SinkKind::Request | SinkKind::Agent => {
+            assembler.request(&value, sink.kind == SinkKind::Agent)
+        }
+        SinkKind::Messages | SinkKind::Message => {
+            assembler.lay_out(&Value::item(value), Slot::Messages)
+        }
+        SinkKind::System => assembler.system(&value),
+        SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::Tools),
+        SinkKind::Tool if value.holds().records => {
+            assembler.section(Role::Tools, &value, Slot::Tools)
+        }
+        SinkKind::Tool | SinkKind::Schema => {
+            assembler.section(Role::Tools, &value, Slot::Definition)
+        }
+    }
+    let mut assembled = assembler.finish();
+    let prompt = &mut assembled.prompt;
+    // Only the system prompt itself tells the model who it is.
+    if sink.kind == SinkKind::Message && prompt.introduces_the_model() {
+        prompt.extent = Extent::Piece;
+    }
+    assembled
+}
+
+/// Code that only hands a prompt on, or defines a fixed tool, has nothing to say about it.
+fn is_worth_keeping(prompt: &Prompt) -> bool {
+    let changes = |value: &crate::model::Value| {
+        value.disorder.is_some()
+            || value.secret
+            || matches!(value.tier, Tier::Tenant | Tier::User | Tier::Request)
+    };
+    let tells = |part: &Part| match prompt.role(part) {
+        Role::System => {
+            part.text()
+                .is_some_and(|text| text.as_str().trim().contains(' ') || !text.as_str().is_ascii())
+                || part.value().is_some_and(changes)
+        }
+        Role::Tools => part.value().is_some_and(changes),
+        _ => false,
+    };
+    prompt.parts.iter().any(|part| tells(part) || part.breakpoint().is_some())
+        || prompt.settings.iter().flat_map(|setting| &setting.values).any(changes)
+}

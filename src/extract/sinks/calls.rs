@@ -1,0 +1,160 @@
+//! Sinks among the arguments of calls and the keys of records.
+
+use super::{SinkKind, SinkSearch};
+use crate::base::names::same;
+use crate::form::Name;
+use crate::knowledge::Effect;
+use crate::provider::request;
+use crate::semantic::{Call, TermId, TermKind};
+
+type Entries<'a> = [(&'a Name, TermId)];
+
+fn has(entries: &Entries, test: impl Fn(&str) -> bool) -> bool {
+    entries.iter().any(|(key, _)| test(key))
+}
+
+fn is_among(keys: &[&str]) -> impl Fn(&str) -> bool {
+    |key| keys.iter().any(|known| same(key, known))
+}
+
+impl SinkSearch<'_> {
+    pub(super) fn may_have(&self, call: &Call, wanted: &[Effect]) -> bool {
+        let language = self.program.language(self.function.file);
+        self.program.library().may_have(language, &call.name, |effect| wanted.contains(&effect))
+    }
+
+    pub(super) fn call(&mut self, id: TermId, call: &Call) {
+        if self.is_sent_as_is(call) {
+            return self.add(SinkKind::Sent, id, "");
+        }
+        self.entries(id, &call.name, &call.keywords().collect::<Vec<_>>());
+        self.messages_in_call(id, call);
+        let known = self.sinks;
+        if let TermKind::Field { path: Some(path), .. } = &self.summary.term(call.callee).kind
+            && let Some(template) = path.rsplit('.').nth(1)
+            && self.may_have(call, &[Effect::Format, Effect::Render])
+            && self.names_system(template)
+        {
+            return self.add(SinkKind::System, id, template);
+        }
+        let first = call.positional().next().map_or(TermId::NOTHING, |first| first.value);
+        let is_method = matches!(self.summary.term(call.callee).kind, TermKind::Field { .. });
+        let is_setter = is_method && self.is_near_models && known.system_methods.is(&call.name);
+        if is_setter || self.sinks.takes_system_prompt(&call.name, self.is_near_models) {
+            self.add(SinkKind::System, first, &call.name);
+        } else if !self.is_near_models {
+        } else if known.tools.is(&call.name) {
+            self.add(SinkKind::Tools, first, &call.name);
+        } else if known.tool_makers.is(&call.name) {
+            let keywords = call.keywords().next().map(|_| id);
+            for part in call.positional().take(2).map(|argument| argument.value).chain(keywords) {
+                self.add(SinkKind::Tool, part, &call.name);
+            }
+        } else if known.agents.ends(&call.name) {
+            for options in call.positional().map(|argument| argument.value) {
+                if let TermKind::Record { entries, .. } = &self.summary.term(options).kind {
+                    let entries: Vec<_> =
+                        entries.iter().map(|(key, value)| (key, *value)).collect();
+                    self.found.retain(|sink| sink.term != options);
+                    self.entries(options, &call.name, &entries);
+                }
+            }
+        }
+    }
+
+    /// `client.messages.create(..)`, and not `db.agents.create(..)`.
+    fn is_sent_as_is(&self, call: &Call) -> bool {
+        let path = || self.summary.path(call.callee);
+        self.sinks.provider_calls.is(&call.name)
+            && self.program.known.caches().model_calls.ends(&path())
+    }
+
+    /// The keywords of a call to `owner`, or the keys of a record of that type.
+    pub(super) fn entries(&mut self, id: TermId, owner: &str, entries: &Entries) {
+        if self.is_system_message(id) {
+            let is_returned =
+                std::ptr::eq(self.summary.unnamed(self.summary.result), self.summary.term(id));
+            self.add(if is_returned { SinkKind::Messages } else { SinkKind::Message }, id, "");
+        } else if entries.is_empty() {
+        } else if self.is_agent(owner, entries) {
+            self.add(SinkKind::Agent, id, "");
+        } else if self.is_request(entries) {
+            self.add(SinkKind::Request, id, "");
+        } else if self.is_near_models {
+            self.parts_of_a_request(id, owner, entries);
+            self.tool_or_schema(id, owner, entries);
+        }
+    }
+
+    fn is_agent(&self, owner: &str, entries: &Entries) -> bool {
+        let known = self.sinks;
+        let is_option = |key: &str| {
+            known.system_keys.is(key)
+                || known.tools.is(key)
+                || known.clock_options.contains_key(key)
+        };
+        self.is_near_models && known.agents.ends(owner) && has(entries, is_option)
+    }
+
+    fn is_request(&self, entries: &Entries) -> bool {
+        let known = self.sinks;
+        let has_turns =
+            has(entries, is_among(request::MESSAGES)) && has(entries, is_among(request::MODEL));
+        let has_system = || {
+            has(entries, |key| known.system_keys.is(key))
+                && has(entries, |key| known.companions.is(key))
+        };
+        let is_option =
+            |key: &str| known.clock_options.contains_key(key) || is_among(request::CACHE_KEYS)(key);
+        // A function is a sink by its own name.
+        let is_function = |value| matches!(self.summary.term(value).kind, TermKind::Closure(_));
+        entries
+            .iter()
+            .any(|&(key, value)| self.names_system(key) && !is_function(value) || is_option(key))
+            || self.is_near_models && (has_turns || has_system())
+    }
+
+    fn parts_of_a_request(&mut self, id: TermId, owner: &str, entries: &Entries) {
+        let known = self.sinks;
+        // `request.system = text` has no companion.
+        let is_stored_alone = entries.len() == 1 && owner.is_empty();
+        for &(key, value) in entries {
+            let has_companion = || has(entries, |other| other != key && known.companions.is(other));
+            if key == "system" && is_stored_alone {
+                self.add(SinkKind::System, value, key);
+            } else if known.tools.is(key)
+                && (has_companion()
+                    || is_stored_alone && self.is_stored_in_another(id)
+                    || self.sinks.declared_tools.is(key))
+            {
+                self.add(SinkKind::Tools, value, key);
+            }
+        }
+    }
+
+    fn tool_or_schema(&mut self, id: TermId, owner: &str, entries: &Entries) {
+        let has_schema = has(entries, |key| self.sinks.schemas.is(key));
+        if has(entries, is_among(&["description"]))
+            && (has_schema || self.sinks.tool_types.ends(owner))
+        {
+            self.add(SinkKind::Tool, id, "");
+        } else if has(entries, |key| key == "type")
+            && has(entries, is_among(&["properties", "enum"]))
+        {
+            self.add(SinkKind::Schema, id, "");
+        }
+    }
+
+    /// An object keeps tools for many ends, and a bare `{tools}` may be any reply. What is stored
+    /// in something else is put in a request.
+    fn is_stored_in_another(&self, store: TermId) -> bool {
+        let Some((_, next)) = self.summary.terms().nth(store.0 as usize + 1) else { return false };
+        let TermKind::Concat(pieces) = &next.kind else { return false };
+        let (path, receiver) =
+            (self.summary.path(pieces[0]), &self.program.function(self.function).receiver);
+        next.span == self.summary.term(store).span
+            && pieces.len() == 2
+            && !path.is_empty()
+            && path.split('.').next() != receiver.as_deref()
+    }
+}

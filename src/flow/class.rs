@@ -1,0 +1,226 @@
+//! Declared types, constructors, methods, and what a class's fields may hold.
+
+use std::rc::Rc;
+
+use super::{Arguments, Binding, Evaluator, Frame, Limit};
+use crate::base::Span;
+use crate::flow::value::{Kind, Lazy, Place, Provenance, Value};
+use crate::form::{Name, Type};
+use crate::knowledge::TypeEffect;
+use crate::model::DisorderCause;
+use crate::semantic::TermKind;
+use crate::semantic::{FunctionRef, TypeRef};
+
+/// A type that is built in more places than this is plain data, such as a message, and what one
+/// instance is given says nothing of another.
+const MAX_CONSTRUCTIONS: usize = 3;
+
+pub(super) fn type_named(name: &Name, span: Span) -> Rc<Type> {
+    Rc::new(Type { name: name.clone(), qualifier: Name::default(), arguments: Vec::new(), span })
+}
+
+impl Evaluator<'_> {
+    pub(super) fn type_effect(&self, declared: &Type) -> Option<TypeEffect> {
+        let program = self.program;
+        program.library().type_effect(program.language(declared.span.file), &declared.name)
+    }
+
+    /// Gives a value its declared type, and the order that the type has.
+    pub(super) fn declare(&mut self, mut value: Value, declared: Option<&Type>) -> Value {
+        let Some(declared) = declared else { return value };
+        let cause = match self.type_effect(declared) {
+            Some(TypeEffect::Wrapper) => return self.declare(value, declared.arguments.first()),
+            Some(TypeEffect::Sorted) => {
+                return Kind::Collection { order: None, items: value }.into();
+            }
+            Some(TypeEffect::Set) => Some(DisorderCause::Set),
+            Some(TypeEffect::HashMap) => Some(DisorderCause::HashMap),
+            None => None,
+        };
+        // What was constructed is more exact than the interface that it is held as.
+        if cause.is_some() || !value.holds().records || value.declared.is_none() {
+            value.declared = Some(Rc::new(declared.clone()));
+        }
+        // Python does not enforce its annotations, so what is seen to be passed outranks them.
+        let is_settled = matches!(value.kind(), Kind::Collection { order: Some(_), .. })
+            || !self.program.traits(declared.span.file).enforces_types && !value.is_opaque();
+        match cause {
+            Some(cause) if !is_settled => self.unordered(value, cause, declared.span),
+            _ => value,
+        }
+    }
+
+    pub(super) fn record(
+        &mut self,
+        entries: Vec<(Name, Lazy)>,
+        declared: Option<&Type>,
+        span: Span,
+    ) -> Value {
+        // An outside type's zero value, such as a string builder, holds nothing yet.
+        if let Some(declared) = declared.filter(|_| entries.is_empty())
+            && self.program.class_named(declared).is_none()
+        {
+            return self.declare(Value::text("", span), Some(declared));
+        }
+        let is_empty = entries.is_empty() && declared.is_none();
+        self.declare(
+            if is_empty { Value::nothing() } else { Kind::Record(entries).into() },
+            declared,
+        )
+    }
+
+    /// A value whose type is another name for a hash map or set, with that order.
+    pub(super) fn unaliased(&mut self, value: &Value) -> Option<Value> {
+        let class =
+            self.class_of(value).filter(|_| !matches!(value.kind(), Kind::Collection { .. }))?;
+        let definition = self.program.definition(class);
+        let [target] = &definition.bases[..] else { return None };
+        let is_unordered =
+            matches!(self.type_effect(target), Some(TypeEffect::Set | TypeEffect::HashMap));
+        (is_unordered && definition.fields.is_empty())
+            .then(|| self.declare(value.clone(), Some(target)))
+            .filter(|declared| matches!(declared.kind(), Kind::Collection { .. }))
+    }
+
+    pub fn class_of(&self, value: &Value) -> Option<TypeRef> {
+        match value.kind() {
+            Kind::Class(class) => Some(*class),
+            _ => self.program.class_named(value.declared.as_ref()?),
+        }
+    }
+
+    pub(super) fn construct(
+        &mut self,
+        class: TypeRef,
+        place: Place,
+        arguments: Arguments,
+        span: Span,
+    ) -> Value {
+        let definition = self.program.definition(class);
+        // Calling a Go type or a Rust tuple struct only wraps the argument.
+        if self.program.traits(class.file).constructor.is_none()
+            && let Some(inner) = arguments.all().next()
+        {
+            return self.force(&inner);
+        }
+        let inherited = self.program.ancestry(class).into_iter().rev();
+        let named =
+            inherited.flat_map(|it| &self.program.definition(it).fields).zip(&arguments.positional);
+        let constructor = self.program.constructor(class);
+        let by_position = named
+            .filter(|_| constructor.is_none())
+            .map(|(field, (value, _))| (field.name.clone(), value.clone()));
+        let mut instance = Value::from(Kind::Record(by_position.collect()))
+            .join(self.record_of(&arguments, |_| false));
+        instance.declared = Some(type_named(&definition.name, Span { file: class.file, ..span }));
+        let Some(function) = constructor else { return instance };
+        let bound =
+            Kind::Function { function, scope: None, receiver: Some(instance.clone()) }.into();
+        let frame = self
+            .frames_of_call(place, &[bound], &arguments)
+            .ok()
+            .and_then(|it| it.first().copied());
+        let built = frame.zip(self.program.summary(function).receiver_after);
+        built.map_or(instance, |(frame, term)| self.at(Place { frame, term }))
+    }
+
+    pub(super) fn field_default(&mut self, class: TypeRef, name: &str) -> Option<Value> {
+        let default = self.default_of(class, name)?;
+        Some(self.at(default))
+    }
+
+    /// Where a class gives a field its default.
+    pub fn default_of(&mut self, class: TypeRef, name: &str) -> Option<Place> {
+        let (class, index, _) = self.program.field(class, name)?;
+        let top_level = FunctionRef::top_level(class.file);
+        let term = *self.program.summary(top_level).field_defaults.get(&(class.index, index))?;
+        Some(Place { frame: self.open_frame(top_level), term })
+    }
+
+    pub(super) fn declare_field(&mut self, value: Value, class: TypeRef, name: &str) -> Value {
+        let field = self.program.field(class, name);
+        self.declare(value, field.and_then(|(.., field)| field.declared.as_ref()))
+    }
+
+    /// Everything that the class's methods and constructions put in a field.
+    pub fn stored(&mut self, class: TypeRef, name: &str, span: Span) -> Option<Value> {
+        let key = (class, Name::from(name));
+        if let Some(known) = self.stored.get(&key) {
+            return known.clone();
+        }
+        let gap = |limit| Value::input(Provenance::Gap(limit), span);
+        if let Err(limit) = self.budget.may_ascend() {
+            return Some(gap(limit));
+        }
+        let classes = self.program.ancestry(class).into_iter();
+        let writers: Vec<_> =
+            classes.map(|class| (class, self.program.writers_of(class, name))).collect();
+        let too_common = writers.iter().any(|it| it.1.is_err());
+        let mut values =
+            Vec::from_iter(too_common.then(|| gap(self.budget.seen_from_afar(Limit::CommonName))));
+        let outer =
+            match self.budget.ascend(writers.iter().flat_map(|it| &it.1).map(Vec::len).sum()) {
+                Ok(outer) => outer,
+                Err(limit) => return Some(gap(limit)),
+            };
+        self.stored.insert(key.clone(), None);
+        for (class, writers) in writers {
+            let mut given = Vec::new();
+            for writer in writers.unwrap_or_default() {
+                values.extend(self.stored_by_method(class, writer, name, span));
+                given.extend(self.given_to_constructions(class, writer, name));
+            }
+            if given.len() <= MAX_CONSTRUCTIONS {
+                values.extend(given.into_iter().map(|place| self.at(place)));
+            }
+        }
+        self.budget.distance = outer;
+        let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
+        self.stored.insert(key, stored.clone());
+        stored
+    }
+
+    fn stored_by_method(
+        &mut self,
+        class: TypeRef,
+        method: FunctionRef,
+        name: &str,
+        span: Span,
+    ) -> Option<Value> {
+        let program = self.program;
+        let owner = &program.definition(class).name;
+        let summary = program.summary(method);
+        let term = summary.receiver_after.filter(|_| program.owner(method) == Some(class))?;
+        // The field starts empty here, so that the method shows only what it adds.
+        let blank = Value::record(name, Value::nothing());
+        let mut receiver = Self::hole("self", span).join(blank);
+        receiver.declared = Some(type_named(owner, Span { file: class.file, ..span }));
+        let frame =
+            Frame { receiver: Some(receiver), ..self.function_frame(method, Binding::Open) };
+        let frame = self.add_frame(frame);
+        let after = self.at(Place { frame, term });
+        self.written_field(&after, name)
+    }
+
+    fn given_to_constructions(
+        &mut self,
+        class: TypeRef,
+        function: FunctionRef,
+        name: &str,
+    ) -> Vec<Place> {
+        let program = self.program;
+        let owner = &program.definition(class).name;
+        let has_constructor = program.constructor(class).is_some();
+        let given = program.summary(function).terms().filter_map(|(_, term)| match &term.kind {
+            TermKind::Record { declared: Some(declared), entries } if declared.name == owner => {
+                entries.iter().find(|(key, _)| key == name).map(|&(_, value)| value)
+            }
+            TermKind::Call(call) if call.name == owner && !has_constructor => {
+                call.keywords().find(|(key, _)| *key == name).map(|(_, value)| value)
+            }
+            _ => None,
+        });
+        let frame = self.open_frame(function);
+        given.map(|term| Place { frame, term }).collect()
+    }
+}

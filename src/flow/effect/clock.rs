@@ -1,0 +1,58 @@
+//! Library calls that show a part of a time.
+
+use super::Site;
+use crate::flow::time::{coarsened, precision_of_unit};
+use crate::flow::value::{Provenance, Value};
+use crate::flow::{Arguments, Evaluator};
+use crate::knowledge::Effect;
+use crate::model::Precision;
+
+impl Evaluator<'_> {
+    pub(super) fn on_time(
+        &mut self,
+        effect: Effect,
+        subject: &Value,
+        site: &Site,
+    ) -> Option<Value> {
+        let (arguments, span) = (&site.arguments, site.span);
+        let precision = match effect {
+            Effect::ClockIfBare => return Some(subject.clone()),
+            Effect::ClockFormat => {
+                let time = self.force(&arguments.all().next()?);
+                return self
+                    .format_time(&time, &Arguments::ready([subject.clone()], span), span)
+                    .or(Some(time));
+            }
+            Effect::TimeFormat if subject.holds().text => return Some(subject.clone()),
+            Effect::TimeFormat => {
+                return self
+                    .format_time(subject, arguments, span)
+                    .or_else(|| Some(subject.clone()));
+            }
+            Effect::Format if subject.is_opaque() && arguments.keywords.is_empty() => {
+                return self.format_time(subject, arguments, span);
+            }
+            // Liquid's `date` filter takes a format.
+            Effect::TimeDay if !arguments.positional.is_empty() => {
+                self.precision_among(arguments).unwrap_or(Precision::Day)
+            }
+            Effect::TimeLocale => self.precision_of_options(arguments).unwrap_or(Precision::Second),
+            Effect::TimeLocaleDay => self
+                .precision_of_options(arguments)
+                .map_or(Precision::Day, |shown| shown.min(Precision::Day)),
+            Effect::TimeSince => {
+                return Some(Value::input(
+                    Provenance::Clock(site.name.clone(), Precision::Minute),
+                    span,
+                ));
+            }
+            Effect::TimeTruncate => {
+                let unit = arguments.positional.first()?.1;
+                precision_of_unit(self.program.written(unit))
+            }
+            Effect::Replace => return Self::truncate_time(subject, arguments, span),
+            _ => return self.part_of_time(effect, subject, span),
+        };
+        Some(coarsened(subject.clone(), precision, span))
+    }
+}

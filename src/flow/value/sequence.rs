@@ -1,0 +1,167 @@
+//! Builds and walks sequences.
+
+use super::{Guard, Kind, Repeat, Value};
+use rustc_hash::FxHashMap;
+
+/// The large values that a walk has met. They are kept, so that no identity is used again.
+#[derive(Default)]
+pub struct Met(FxHashMap<usize, Value>);
+
+impl Value {
+    pub fn join(self, next: Self) -> Self {
+        if next.is_empty() && !matches!(self.kind(), Kind::Nothing) {
+            return self;
+        }
+        let declared = self.declared.clone();
+        let joined = match self.kind() {
+            _ if self.is_empty() => next,
+            Kind::Collection { order, items } if next.holds().items || next.holds().records => {
+                let items = items.clone().join(next);
+                Self::from(Kind::Collection { order: order.clone(), items }).instead_of(&self)
+            }
+            _ => Kind::Join(self, next).into(),
+        };
+        Self { declared: declared.or(joined.declared), ..joined }
+    }
+
+    /// Either of two values. What they start with in common is kept outside the choice.
+    pub fn choice(guard: Option<Guard>, then: Self, otherwise: Self) -> Self {
+        let declared = then.declared.clone().or_else(|| otherwise.declared.clone());
+        let both = |then: Self, otherwise: Self| -> Self {
+            let is_empty = then.is_empty() && otherwise.is_empty() && guard.is_none();
+            if is_empty { then } else { Kind::Choice { guard, then, otherwise }.into() }
+        };
+        let chosen = match (Self::split_common_start(&then, &otherwise), then.kind()) {
+            _ if then.identity() == otherwise.identity() => then,
+            (Some((start, then_rest, otherwise_rest)), _) => {
+                start.join(both(then_rest, otherwise_rest))
+            }
+            (None, Kind::Join(start, end)) if end.identity() == otherwise.identity() => {
+                both(start.clone().within(&then), Self::nothing()).join(otherwise)
+            }
+            _ => both(then, otherwise),
+        };
+        Self { declared, ..chosen }
+    }
+
+    /// Any of the values, or nothing if there are none.
+    pub fn any(values: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut values: Vec<_> = values.into_iter().collect();
+        // Many are paired off, so that no walk of them is deep.
+        while values.len() > 32 {
+            values = values.chunks(16).filter_map(|few| Self::any(few.to_vec())).collect();
+        }
+        values.into_iter().reduce(|earlier, value| Self::choice(None, earlier, value))
+    }
+
+    /// What was added to `before` to make this value, if that is how it was made.
+    pub fn addition_to(&self, before: &Self) -> Option<Self> {
+        if before.is_empty() {
+            return Some(self.clone());
+        }
+        let (start, addition, _) = Self::split_common_start(self, before)?;
+        (start.identity() == before.identity()).then_some(addition)
+    }
+
+    fn split_common_start(first: &Self, second: &Self) -> Option<(Self, Self, Self)> {
+        let mut starts = [first, second];
+        let mut rests = [Vec::new(), Vec::new()];
+        while starts[0].identity() != starts[1].identity() {
+            let longer = usize::from(starts[1].node.spine > starts[0].node.spine);
+            let Kind::Join(start, end) = starts[longer].kind() else { return None };
+            rests[longer].push(end.clone().within(starts[longer]));
+            starts[longer] = start;
+        }
+        let [first, second] =
+            rests.map(|rest| rest.into_iter().rev().fold(Self::nothing(), Self::join));
+        Some((starts[1].clone(), first, second))
+    }
+
+    /// Its text, if all of it is fixed.
+    pub fn constant(&self) -> Option<String> {
+        match self.kind() {
+            Kind::Text(text) => Some(text.as_str().to_owned()),
+            Kind::Join(left, right) if self.size() < 8 * Self::LARGE => {
+                Some(left.constant()? + &right.constant()?)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a walk that keeps `met` has been through this value before, and can pass it by.
+    pub fn is_met_again(&self, met: &mut Met) -> bool {
+        self.size() >= Self::LARGE && met.0.insert(self.identity(), self.clone()).is_some()
+    }
+
+    /// Its pieces, in every arm and loop body.
+    pub fn pieces(&self) -> impl Iterator<Item = &Self> {
+        let (mut ahead, mut met) = (vec![self], Met::default());
+        std::iter::from_fn(move || {
+            loop {
+                let value = ahead.pop()?;
+                match value.kind() {
+                    _ if value.is_met_again(&mut met) => {}
+                    Kind::Join(first, second)
+                    | Kind::Choice { then: first, otherwise: second, .. } => {
+                        ahead.extend([second, first]);
+                    }
+                    Kind::Repeat(Repeat { body: inner, .. })
+                    | Kind::View { of: inner, .. }
+                    | Kind::Collection { items: inner, .. } => ahead.push(inner),
+                    _ => return Some(value),
+                }
+            }
+        })
+    }
+
+    /// The same sequence with some pieces replaced, or nothing if `replace` changes none.
+    pub fn map_pieces(&self, replace: &mut impl FnMut(&Self) -> Option<Self>) -> Option<Self> {
+        self.map_once(replace, &mut FxHashMap::default())
+    }
+
+    fn map_once(
+        &self,
+        replace: &mut impl FnMut(&Self) -> Option<Self>,
+        done: &mut FxHashMap<usize, Option<Self>>,
+    ) -> Option<Self> {
+        if !done.contains_key(&self.identity()) {
+            let mapped = match self.kind() {
+                Kind::Join(..)
+                | Kind::Choice { .. }
+                | Kind::Repeat(_)
+                | Kind::View { .. }
+                | Kind::Collection { .. } => {
+                    self.map_children(&mut |child| child.map_once(replace, done))
+                }
+                _ => replace(self),
+            };
+            done.insert(self.identity(), mapped);
+        }
+        Some(done[&self.identity()].clone()?.instead_of(self))
+    }
+
+    fn map_children(&self, map: &mut dyn FnMut(&Self) -> Option<Self>) -> Option<Self> {
+        let mut both = |first: &Self, second: &Self| match (map(first), map(second)) {
+            (None, None) => None,
+            (new_first, new_second) => Some((
+                new_first.unwrap_or_else(|| first.clone()),
+                new_second.unwrap_or_else(|| second.clone()),
+            )),
+        };
+        Some(match self.kind() {
+            Kind::Join(left, right) => both(left, right).map(|(left, right)| left.join(right))?,
+            Kind::Choice { guard, then, otherwise } => both(then, otherwise)
+                .map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?,
+            Kind::Repeat(repeat) => {
+                Kind::Repeat(Repeat { body: map(&repeat.body)?, ..repeat.clone() }).into()
+            }
+            Kind::Collection { order, items } => {
+                Kind::Collection { order: order.clone(), items: map(items)? }.into()
+            }
+            Kind::View { of, window, span } => {
+                Kind::View { of: map(of)?, window: window.clone(), span: *span }.into()
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,25 @@
+//! The words of `rules/hints.toml`, which explains them.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::names::Phrases;
+
+pub static HINTS: LazyLock<Hints> =
+    LazyLock::new(|| super::parse(include_str!("../../rules/hints.toml")));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hints {
+    pub wrappers: Phrases,
+    pub tables: Phrases,
+    pub renderers: Phrases,
+    pub time_formatters: Phrases,
+    pub searches: Phrases,
+    pub patterns: Phrases,
+    pub machinery: Phrases,
+    pub stamps: Phrases,
+    pub clients: Phrases,
+    pub common_methods: Phrases,
+}

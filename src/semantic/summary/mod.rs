@@ -1,0 +1,328 @@
+//! Summarises a function or template once, as a graph of *terms*: its expressions, with each
+//! variable replaced by what it holds at that point.
+//!
+//! ```python
+//! def build(user):           # t1 = Parameter(0)
+//!     parts = ["Hello"]      # t4 = Named("parts", [Item(Text)])
+//!     if user:               #
+//!         parts.append(user) # t7 = Changed(before: t4, call: t6)
+//!     return parts           # t8 = Choice(t1, t7, t4)
+//! ```
+//!
+//! Branches merge where they join and a loop's body is read once, so a summary is linear in the
+//! code. A write makes a new term for the object, and for every [alias] of it. Nothing is
+//! looked up here: calls stay calls until something needs their value.
+
+mod alias;
+mod assign;
+mod control;
+mod expression;
+mod loops;
+mod term;
+mod variables;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use alias::Aliases;
+use loops::OpenLoop;
+pub use term::{Call, Operand, Passing, Rounds, Selector, Term, TermId, TermKind};
+use variables::Variables;
+
+use crate::base::Span;
+use crate::form::{Expr, FunctionId, Language, Module, Name};
+use crate::knowledge::Library;
+
+#[derive(Debug)]
+pub struct Summary {
+    terms: Vec<Term>,
+    /// For each term, the first that is the same object, as far as this function shows.
+    objects: Vec<TermId>,
+    /// Those of the receiver and the parameters.
+    hole_names: FxHashMap<TermId, Name>,
+    pub result: TermId,
+    /// What the function leaves in its receiver and in each parameter, where it changes them.
+    pub receiver_after: Option<TermId>,
+    pub parameters_after: Vec<Option<TermId>>,
+    pub parameter_defaults: Vec<Option<TermId>>,
+    pub decorators: Vec<TermId>,
+    /// The last value of each variable, which is what closures and importers see.
+    pub variables: FxHashMap<Name, TermId>,
+    /// Values that variables had on paths that returned early.
+    pub abandoned: Vec<(Name, TermId)>,
+    /// What is stored as some `content`, with the condition under which it is.
+    pub guarded_contents: Vec<(TermId, TermId)>,
+    /// By the loop's [`TermKind::Current`].
+    pub loops: FxHashMap<TermId, Rounds>,
+    /// What it assigns to variables of its module, or leaves in them had they been empty.
+    pub module_writes: Vec<(Name, TermId)>,
+    /// In top-level code: the default of each field, by the index of its type and its own.
+    pub field_defaults: FxHashMap<(usize, usize), TermId>,
+}
+
+struct Builder<'a> {
+    /// Absent for a template.
+    code: Option<(&'a Module, &'a Library)>,
+    terms: Vec<Term>,
+    variables: Variables,
+    /// The names that a template has read without setting them.
+    template_inputs: FxHashSet<Name>,
+    abandoned: Vec<(Name, TermId)>,
+    aliases: Aliases,
+    open_loops: Vec<OpenLoop>,
+    loops: FxHashMap<TermId, Rounds>,
+    module_writes: Vec<(Name, TermId)>,
+    /// The caller's own names for the receiver and parameters.
+    outputs: Vec<Name>,
+    exits: Vec<Exit>,
+    guarded_contents: Vec<(TermId, TermId)>,
+    /// The local functions being read in place of their calls.
+    inlined: Vec<FunctionId>,
+    /// What must hold for the current statement to run.
+    guards: Vec<TermId>,
+    /// The current path has returned, raised or left the round of its loop.
+    ended: bool,
+}
+
+struct Exit {
+    guard: Option<TermId>,
+    span: Span,
+    result: TermId,
+    outputs: Vec<TermId>,
+}
+
+/// The variable in which a generator collects its items.
+const YIELDED: Name = Name::const_new("$yielded");
+
+impl Summary {
+    pub fn of_template(body: &Expr) -> Self {
+        let mut builder = Builder::new(None, body.span);
+        let result = builder.value(body);
+        builder.finish(result)
+    }
+
+    pub fn of_function(module: &Module, id: FunctionId, library: &Library) -> Self {
+        let function = &module.functions[id.0 as usize];
+        let mut builder = Builder::new(Some((module, library)), function.span);
+        let parameter_defaults = (function.parameters.iter())
+            .map(|parameter| parameter.default.as_ref().map(|default| builder.value(default)))
+            .collect();
+        let decorators =
+            function.decorators.iter().map(|decorator| builder.value(decorator)).collect();
+        let mut holes = Vec::new();
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            holes.push(builder.hole(&parameter.name, TermKind::Parameter(index), parameter.span));
+        }
+        if let Some(name) = &function.receiver {
+            holes.push(builder.hole(name, TermKind::Receiver, function.name_span));
+        }
+
+        builder.statements(&function.body);
+        builder.exit(TermId::NOTHING, function.name_span);
+        let mut field_defaults = FxHashMap::default();
+        for (owner, definition) in
+            module.types.iter().enumerate().filter(|_| id == FunctionId::TOP_LEVEL)
+        {
+            for (index, field) in definition.fields.iter().enumerate() {
+                if let Some(default) = &field.default {
+                    let value = builder.value(default);
+                    let name = field.name.clone();
+                    let named =
+                        builder.push(TermKind::Named { name, value, declared: None }, field.span);
+                    field_defaults.insert((owner, index), named);
+                }
+            }
+        }
+
+        let yielded = builder.variables.get(&YIELDED);
+        let result = yielded.unwrap_or_else(|| builder.merge_exits(|exit| exit.result));
+        let mut parameters_after: Vec<_> = (holes.iter().enumerate())
+            .map(|(index, &hole)| {
+                let after = builder.merge_exits(|exit| exit.outputs[index]);
+                (after != hole && after != TermId::NOTHING).then_some(after)
+            })
+            .collect();
+        let receiver_after = function.receiver.as_ref().and_then(|_| parameters_after.pop()?);
+        let names =
+            function.parameters.iter().map(|it| &it.name).chain(&function.receiver).cloned();
+        Self {
+            hole_names: holes.into_iter().zip(names).collect(),
+            receiver_after,
+            parameters_after,
+            parameter_defaults,
+            decorators,
+            field_defaults,
+            ..builder.finish(result)
+        }
+    }
+
+    pub fn term(&self, id: TermId) -> &Term {
+        &self.terms[id.0 as usize]
+    }
+
+    pub fn terms(&self) -> impl DoubleEndedIterator<Item = (TermId, &Term)> {
+        self.terms.iter().enumerate().map(|(index, term)| (TermId(index as u32), term))
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (TermId, &Call)> {
+        self.terms().filter_map(|(id, term)| match &term.kind {
+            TermKind::Call(call) => Some((id, call)),
+            _ => None,
+        })
+    }
+
+    /// The term under any names that it was given, and any calls that it was only passed to.
+    pub fn unnamed(&self, id: TermId) -> &Term {
+        match self.untouched(id) {
+            Term { kind: TermKind::Named { value, .. } | TermKind::Used { value, .. }, .. } => {
+                self.unnamed(*value)
+            }
+            term => term,
+        }
+    }
+
+    /// The term before any calls that it was only passed to.
+    pub fn untouched(&self, id: TermId) -> &Term {
+        self.term(self.object(id))
+    }
+
+    pub fn object(&self, id: TermId) -> TermId {
+        self.objects[id.0 as usize]
+    }
+
+    /// The names on the way to a value, with dots between them and without any arguments.
+    pub fn path(&self, id: TermId) -> Name {
+        match &self.term(id).kind {
+            TermKind::Field { path: Some(name), .. }
+            | TermKind::Free(name)
+            | TermKind::Named { name, .. }
+            | TermKind::Used { name, .. } => name.clone(),
+            TermKind::Field { of, name, .. } => self.path(*of) + "." + name,
+            TermKind::Parameter(_) | TermKind::Receiver => self.hole_names[&id].clone(),
+            TermKind::Call(Call { callee: inner, .. })
+            | TermKind::Index(inner, _)
+            | TermKind::Changed { before: inner, .. }
+            | TermKind::WrittenBack { of: inner, .. }
+            | TermKind::Rewritten { list: inner, .. }
+            | TermKind::Looped { before: inner, .. }
+            | TermKind::Choice { otherwise: inner, .. } => self.path(*inner),
+            TermKind::Concat(pieces) if pieces.len() == 2 => self.path(pieces[0]),
+            _ => Name::default(),
+        }
+    }
+
+    /// Whether a term is made, within its own function, from one that passes the test.
+    pub fn depends(&self, id: TermId, is_wanted: impl Fn(TermId) -> bool) -> bool {
+        let inputs = |id| {
+            if self.object(id) == id {
+                self.term(id).kind.operands()
+            } else {
+                vec![self.object(id)]
+            }
+        };
+        let (mut seen, mut waiting) = (FxHashSet::default(), vec![id]);
+        while let Some(term) = waiting.pop() {
+            if is_wanted(term) {
+                return true;
+            }
+            waiting.extend(inputs(term).into_iter().filter(|&it| seen.insert(it)));
+        }
+        false
+    }
+
+    /// What a record that is written out holds under a key.
+    pub fn entry(&self, record: TermId, key: &str) -> Option<TermId> {
+        match &self.unnamed(record).kind {
+            TermKind::Record { entries, .. } => {
+                entries.iter().rfind(|it| it.0 == key).map(|it| it.1)
+            }
+            TermKind::Concat(pieces) => pieces.iter().rev().find_map(|&it| self.entry(it, key)),
+            _ => None,
+        }
+    }
+
+    pub fn is_record(&self, id: TermId) -> bool {
+        match &self.unnamed(id).kind {
+            TermKind::Concat(pieces) => pieces.last().is_some_and(|&last| self.is_record(last)),
+            kind => matches!(kind, TermKind::Record { .. }),
+        }
+    }
+
+    /// The loops whose body holds a term.
+    pub fn loops_around(&self, id: TermId) -> impl Iterator<Item = (TermId, &Rounds)> {
+        let loops = self.loops.iter().map(|(&current, rounds)| (current, rounds));
+        loops.filter(move |(current, rounds)| (*current..rounds.end).contains(&id))
+    }
+
+    pub fn literal(&self, id: TermId) -> Option<&str> {
+        match &self.unnamed(id).kind {
+            TermKind::Text(text) => Some(text.as_str()),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn new(code: Option<(&'a Module, &'a Library)>, span: Span) -> Self {
+        Self {
+            code,
+            terms: vec![Term { kind: TermKind::Nothing, span }],
+            variables: Variables::default(),
+            template_inputs: FxHashSet::default(),
+            abandoned: Vec::new(),
+            outputs: Vec::new(),
+            exits: Vec::new(),
+            guarded_contents: Vec::new(),
+            inlined: Vec::new(),
+            guards: Vec::new(),
+            aliases: Aliases::default(),
+            open_loops: Vec::new(),
+            loops: FxHashMap::default(),
+            module_writes: Vec::new(),
+            ended: false,
+        }
+    }
+
+    fn language(&self) -> Language {
+        self.code.map_or(Language::Template, |(module, _)| module.language)
+    }
+
+    fn push(&mut self, kind: TermKind, span: Span) -> TermId {
+        self.terms.push(Term { kind, span });
+        TermId(self.terms.len() as u32 - 1)
+    }
+
+    fn hole(&mut self, name: &Name, kind: TermKind, span: Span) -> TermId {
+        let hole = self.push(kind, span);
+        self.variables.set(name, hole);
+        let outer = self.share(name, hole, true);
+        self.outputs.push(outer);
+        hole
+    }
+
+    fn finish(self, result: TermId) -> Summary {
+        let mut variables = self.variables.into_current();
+        for (name, value) in &self.abandoned {
+            variables.entry(name.clone()).or_insert(*value);
+        }
+        let mut objects: Vec<TermId> = Vec::with_capacity(self.terms.len());
+        for (id, term) in (0..).map(TermId).zip(&self.terms) {
+            objects.push(term.kind.object(|inner| objects[inner.0 as usize]).unwrap_or(id));
+        }
+        Summary {
+            objects,
+            terms: self.terms,
+            hole_names: FxHashMap::default(),
+            result,
+            receiver_after: None,
+            parameters_after: Vec::new(),
+            parameter_defaults: Vec::new(),
+            decorators: Vec::new(),
+            variables,
+            abandoned: self.abandoned,
+            loops: self.loops,
+            module_writes: self.module_writes,
+            guarded_contents: self.guarded_contents,
+            field_defaults: FxHashMap::default(),
+        }
+    }
+}

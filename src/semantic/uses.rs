@@ -1,0 +1,221 @@
+//! The call graph, read backwards: where a function may be called, and where a field may be set.
+//!
+//! These are candidates, matched by name in the summaries. Which of them reach the function often
+//! depends on the type of a value, so the evaluator confirms each.
+
+use super::program::Memo;
+use super::{Definition, FunctionRef, Program, TermId, TermKind, TypeRef};
+use crate::base::FileId;
+use crate::form::{Language, Name};
+
+/// One search parses at most this many files.
+const MAX_FILES: usize = 48;
+
+/// A name stands in too many files to search them all.
+#[derive(Clone, Copy, Debug)]
+pub struct TooCommon;
+
+impl Program<'_> {
+    /// The files of one language that mention a word. If there are too many, those that also
+    /// mention one of the hints: `build` is common, but seldom beside `PromptBuilder`.
+    fn search(&self, language: Language, word: &str, hints: &[&str]) -> Found<FileId> {
+        let mut files = self.files_mentioning(word).to_vec();
+        files.retain(|&file| self.language(file) == language);
+        if files.len() > MAX_FILES && !hints.is_empty() {
+            let hinted: Vec<_> = hints.iter().map(|hint| self.files_mentioning(hint)).collect();
+            files.retain(|file| hinted.iter().any(|it| it.binary_search(file).is_ok()));
+        }
+        if files.len() > MAX_FILES { Err(TooCommon) } else { Ok(files) }
+    }
+
+    /// The functions and methods with a name.
+    pub fn functions_named(
+        &self,
+        language: Language,
+        name: &str,
+        hint: Option<&str>,
+    ) -> Found<FunctionRef> {
+        self.uses.named.get((language, name.into(), hint.unwrap_or_default().into()), || {
+            let functions = self
+                .search(language, name, hint.as_slice())?
+                .into_iter()
+                .flat_map(|it| self.functions(it));
+            Ok(functions
+                .filter(|(_, function)| function.name == name)
+                .map(|(found, _)| found)
+                .collect())
+        })
+    }
+
+    /// The calls that may run a function, each as a term of its caller.
+    pub fn calls_of(&self, function: FunctionRef) -> Found<(FunctionRef, TermId)> {
+        self.uses.calls.get(function, || self.find_calls(function))
+    }
+
+    fn find_calls(&self, function: FunctionRef) -> Found<(FunctionRef, TermId)> {
+        let mut calls = Vec::new();
+        for (caller, name) in self.users_of(function)? {
+            let named = self.summary(caller).calls().filter(|(_, call)| call.name == name);
+            calls.extend(named.map(|(term, _)| (caller, term)));
+        }
+        Ok(calls)
+    }
+
+    /// The other functions that may use this one, each with the name that it has there.
+    pub fn users_of(&self, function: FunctionRef) -> Found<(FunctionRef, Name)> {
+        let definition = self.function(function);
+        let mut users = match self.owner(function).filter(|_| self.is_constructor(function)) {
+            Some(class) => self.users_of_constructor(class, function)?,
+            None if definition.owner.is_none() && self.enclosing(function).is_some() => {
+                let around = self.functions_mentioning(function.file, &definition.name);
+                around.into_iter().map(|user| (user, definition.name.clone())).collect()
+            }
+            None => {
+                self.users_of_name(function.file, &definition.name, definition.owner.as_deref())?
+            }
+        };
+        users.retain(|(user, _)| *user != function);
+        Ok(users)
+    }
+
+    /// A constructor runs for its class, for subclasses that have none, and for `super()`.
+    fn users_of_constructor(
+        &self,
+        class: TypeRef,
+        constructor: FunctionRef,
+    ) -> Found<(FunctionRef, Name)> {
+        let mut users = self.users_of_name(class.file, &self.definition(class).name, None)?;
+        for subclass in self.subclasses(class)? {
+            match self.constructor(subclass).filter(|&own| own != constructor) {
+                Some(own) => {
+                    users.extend([&self.function(own).name, "super"].map(|it| (own, it.into())))
+                }
+                None => users.extend(self.users_of_name(
+                    subclass.file,
+                    &self.definition(subclass).name,
+                    None,
+                )?),
+            }
+        }
+        Ok(users)
+    }
+
+    pub fn subclasses(&self, class: TypeRef) -> Found<TypeRef> {
+        self.uses.subclasses.get(class, || self.find_subclasses(class))
+    }
+
+    fn find_subclasses(&self, class: TypeRef) -> Found<TypeRef> {
+        let files = self.search(self.language(class.file), &self.definition(class).name, &[])?;
+        let count = |file| self.module(file).map_or(0, |module| module.types.len());
+        let types = files
+            .into_iter()
+            .flat_map(|file| (0..count(file)).map(move |index| TypeRef { file, index }));
+        Ok(types.filter(|&it| self.ancestry(it)[1..].contains(&class)).collect())
+    }
+
+    /// The functions that mention a top-level name or a method of `home`, under any name that an
+    /// import gives it.
+    pub fn users_of_name(
+        &self,
+        home: FileId,
+        name: &str,
+        owner: Option<&str>,
+    ) -> Found<(FunctionRef, Name)> {
+        let (language, module) = (self.language(home), self.imported_as(home));
+        let hints: Vec<_> = [module, self.stem(home)].into_iter().chain(owner).collect();
+        let mut files = self.search(language, name, &hints)?;
+        if self.is_default_export(home, name) {
+            files.extend(self.search(language, module, &[])?);
+        }
+        files.push(home);
+        files.sort_unstable();
+        files.dedup();
+        let mut users = Vec::new();
+        for file in files {
+            let renames =
+                self.module(file).into_iter().flat_map(|it| &it.imports).filter(|import| {
+                    import.local != name
+                        && match import.member.as_deref() {
+                            Some("default") | None => {
+                                self.traits(file).has_default_export
+                                    && self.is_default_export(home, name)
+                                    && self.imports.resolve(file, &import.module) == [home]
+                            }
+                            Some(member) => member == name,
+                        }
+                });
+            for local in renames.map(|import| import.local.as_str()).chain([name]) {
+                users.extend(
+                    self.functions_mentioning(file, local).into_iter().map(|it| (it, local.into())),
+                );
+            }
+        }
+        Ok(users)
+    }
+
+    /// Whether a file may use another: it stands in its package, or names it as an import would.
+    pub fn may_use(&self, file: FileId, other: FileId) -> bool {
+        self.traits(file).folder_is_scope && self.imported_as(file) == self.imported_as(other)
+            || self.mentions(file, self.imported_as(other))
+    }
+
+    /// The last word of the path by which other files import this one.
+    fn imported_as(&self, file: FileId) -> &str {
+        let is_a_folder = self.is_index(file) || self.traits(file).folder_is_scope;
+        let folder = self.files.path(file).rsplit('/').nth(1).filter(|_| is_a_folder);
+        folder.unwrap_or_else(|| self.stem(file))
+    }
+
+    fn is_default_export(&self, file: FileId, name: &str) -> bool {
+        let value = |name| match self.global(file, name)? {
+            Definition::Variable(file, term) => {
+                Some(self.summary(FunctionRef::top_level(file)).unnamed(term).span)
+            }
+            _ => None,
+        };
+        self.traits(file).has_default_export
+            && value("default").is_some_and(|it| Some(it) == value(name))
+    }
+
+    /// The functions that may set a type's field: its methods, and those that construct it.
+    pub fn writers_of(&self, class: TypeRef, field: &str) -> Found<FunctionRef> {
+        self.uses.writers.get((class, field.into()), || self.find_writers(class, field))
+    }
+
+    fn find_writers(&self, class: TypeRef, field: &str) -> Found<FunctionRef> {
+        let owner = &self.definition(class).name;
+        let mut files = self.files_mentioning(owner).to_vec();
+        // A class with a constructor of its own is filled there, and its callers are found from that.
+        let is_plain = self.constructor(class).is_none();
+        files.retain(|&it| {
+            is_plain && self.language(it) == self.language(class.file) && self.mentions(it, field)
+        });
+        if files.len() > MAX_FILES {
+            return Err(TooCommon);
+        }
+        files.extend(self.homes_of(class, field));
+        files.sort_unstable();
+        files.dedup();
+        let sets_it = |&function: &FunctionRef| {
+            self.summary(function).terms().any(|(_, term)| match &term.kind {
+                TermKind::Call(call) => {
+                    call.name == owner && call.keywords().any(|it| it.0 == field)
+                }
+                other => other.sets(field),
+            })
+        };
+        let functions = files.into_iter().flat_map(|file| self.functions_mentioning(file, field));
+        Ok(functions.filter(sets_it).collect())
+    }
+}
+
+/// The answers that have been worked out.
+#[derive(Default)]
+pub(super) struct Uses {
+    calls: Memo<FunctionRef, Found<(FunctionRef, TermId)>>,
+    subclasses: Memo<TypeRef, Found<TypeRef>>,
+    writers: Memo<(TypeRef, Name), Found<FunctionRef>>,
+    named: Memo<(Language, Name, Name), Found<FunctionRef>>,
+}
+
+type Found<T> = Result<Vec<T>, TooCommon>;
