@@ -314,7 +314,10 @@ fn by_layout(
     }
     match (gap_above, gap_below) {
         (false, true) => Some(found),
-        (true, false) => None,
+        // Titles of one style sit alike, directly on their text.
+        (true, false) if !lines[first.line].ends_paragraph() && !first.shares_a_word(second) => {
+            None
+        }
         _ => (lines[second.line - 1].is_bare() || first.shares_a_word(second))
             .then(|| Enclosure { end: next.unwrap_or(lines.len()) - 1, ..found }),
     }

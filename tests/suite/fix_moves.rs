@@ -70,6 +70,12 @@ fn a_value_takes_its_delimiters_along() {
 }
 
 #[test]
+fn a_marker_that_may_close_or_head_text_keeps_both() {
+    let text = "You are a guide.\n\n** TIETO ALKAA **\n\n{{ search_results }}\n\n** TIETO LOPPUU **\nRULES\n";
+    assert_declined(&[(SYSTEM, text)], "");
+}
+
+#[test]
 fn headings_in_capitals_are_no_delimiters() {
     assert_becomes(
         SYSTEM,
