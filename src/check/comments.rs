@@ -159,5 +159,6 @@ fn about_comment(project: &Project, rule: &'static str, primary: Label) -> Optio
         symbol: String::new(),
         variable: String::new(),
         remedy: None,
+        instances: Vec::new(),
     })
 }

@@ -2,6 +2,7 @@
 //! baseline.
 
 pub mod baseline;
+pub mod changed;
 mod comments;
 mod unread;
 
@@ -10,8 +11,10 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use crate::base::FileId;
+use crate::files::Files;
+use crate::form::{Language, language_of};
 use crate::lint;
-use crate::model::{Facts, Finding, Prompt, Skipped};
+use crate::model::{Facts, Finding, Prompt, Severity, Skipped};
 use crate::project::Project;
 
 /// What was found in the selected part of one project.
@@ -20,6 +23,8 @@ pub struct Checked {
     pub analysis: Facts,
     /// In file order.
     pub findings: Vec<Finding>,
+    /// With `--changed`, the warnings and errors that the paths do not select.
+    pub elsewhere: Vec<Finding>,
     /// How many more a baseline accepts.
     pub accepted: usize,
 }
@@ -47,29 +52,60 @@ pub fn whole_project(project: &Project, model: Option<&str>) -> (Facts, Vec<Find
 impl Checked {
     /// `model` overrides each prompt's own.
     pub fn new(project: Project, model: Option<&str>) -> Self {
-        let (mut analysis, mut findings) = whole_project(&project, model);
+        let (mut analysis, findings) = whole_project(&project, model);
         select(&project, &mut analysis);
         // A changed partial can break the prompt around it, where no trail leads back to it.
         let touched = analysis.prompts.iter().filter(|_| project.selects_changes());
         let parts: FxHashSet<_> =
             touched.flat_map(|prompt| &prompt.parts).map(|part| part.span).collect();
-        findings.retain(|finding| {
-            parts.contains(&finding.primary.span)
-                || finding.labels().any(|label| project.is_selected(label.span.file))
-        });
-        findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
-        Self { project, analysis, findings, accepted: 0 }
+        let (selected, mut elsewhere): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| {
+                parts.contains(&finding.primary.span)
+                    || finding.labels().any(|label| project.is_selected(label.span.file))
+            });
+        elsewhere.retain(|it| project.selects_changes() && it.severity > Severity::Note);
+        let mut checked = Self { project, analysis, findings: Vec::new(), elsewhere, accepted: 0 };
+        checked.add(selected);
+        checked
+    }
+
+    pub fn add(&mut self, findings: Vec<Finding>) {
+        self.findings.extend(findings);
+        self.findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
     }
 }
 
-/// Whether a file that was asked for by name could not be read. Source code that gave prompts has
-/// been read, even if evaluation gave up on a part of it.
+/// Whether a file that was asked for by name could not be read.
 pub fn missed_a_named_file(project: &Project, analysis: &Facts) -> bool {
-    let was_read = |file| {
-        crate::form::language_of(project.files.path(file)).is_some()
-            && analysis.prompts.iter().any(|prompt| prompt.span.file == file)
+    unread_files(project, analysis).any(|skipped| project.is_named(skipped.file))
+}
+
+/// Source code that gave prompts has been read, even if evaluation gave up on a part of it.
+fn unread_files<'a>(
+    project: &'a Project,
+    analysis: &'a Facts,
+) -> impl Iterator<Item = &'a Skipped> {
+    analysis.failures().filter(|&&Skipped { file, .. }| {
+        language_of(project.files.path(file)).is_none()
+            || analysis.prompts.iter().all(|prompt| prompt.span.file != file)
+    })
+}
+
+/// Whether `file` may import or include the file at `path`, for when analysis cannot say: it has
+/// that file's name, or its package's.
+fn may_refer(files: &Files, file: FileId, path: &str) -> bool {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.split('.').next().unwrap_or(name).trim_start_matches('_');
+    let is_go = language_of(path) == Some(Language::Go);
+    let is_package = is_go || ["index", "init__", "mod"].contains(&stem);
+    let name = if is_package { folder.rsplit('/').next().unwrap_or(folder) } else { stem };
+    let (own, text) = (files.path(file), files.text_or_empty(file));
+    let is_whole = |(at, _): (usize, &str)| {
+        !text[..at].ends_with(char::is_alphanumeric)
+            && !text[at + name.len()..].starts_with(char::is_alphanumeric)
     };
-    analysis.failures().any(|skipped| project.is_named(skipped.file) && !was_read(skipped.file))
+    is_go && own.rsplit_once('/').map_or("", |it| it.0) == folder
+        || !name.is_empty() && text.match_indices(name).any(is_whole)
 }
 
 fn select(project: &Project, analysis: &mut Facts) {
@@ -84,7 +120,8 @@ fn select(project: &Project, analysis: &mut Facts) {
         file,
         span: None,
         reason: reason.to_owned(),
-        is_gap: false,
+        // Nothing says that it is a prompt, or a front end would have listed it.
+        is_gap: !project.is_named(file) && language_of(project.files.path(file)).is_none(),
     };
     analysis.skipped.extend(unlisted.map(skip).chain(sources));
     let has_gaps = analysis.skipped.iter().any(|skipped| skipped.is_gap);

@@ -6,7 +6,7 @@ use super::shared::{self, Inputs};
 use super::{Outcome, trace};
 use crate::base::wording::{clean, counted};
 use crate::check::baseline::Baseline;
-use crate::check::{Checked, missed_a_named_file};
+use crate::check::{Checked, changed, missed_a_named_file};
 use crate::model::Severity;
 use crate::project::Project;
 use crate::report::Output;
@@ -71,11 +71,20 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         let entries = counted(Baseline::write(path, &checked)?, "finding");
         shared::remark(&format!("Recorded {entries} in {}.\n", path.display()));
     }
+    let mut breaks_a_prompt = false;
     for mut one in std::mem::take(&mut checked) {
-        apply_baseline(&arguments, &mut one)?;
+        let baseline = apply_baseline(&arguments, &mut one)?;
         if arguments.fixing.apply(&mut one, model)? {
             one = Checked::new(one.project, model);
             apply_baseline(&arguments, &mut one)?;
+        }
+        let verdict = changed::judge(&mut one, baseline.as_ref(), model)?;
+        breaks_a_prompt |= verdict.breaks_a_prompt;
+        if let Some(why) = verdict.no_history {
+            let why = clean(&format!("{why:#}"));
+            shared::remark(&format!(
+                "The edit cannot be told from what was there before ({why}), so every finding that may depend on these files counts.\n"
+            ));
         }
         checked.push(one);
     }
@@ -83,18 +92,30 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     if !arguments.fixing.diff {
         print(&arguments, &checked)?;
     }
-    let outcome = outcome(&checked, arguments.fail_on);
+    let mut outcome = outcome(&checked, arguments.fail_on);
+    if breaks_a_prompt {
+        shared::remark("error: a changed file could not be read\n");
+        outcome = Outcome::Incomplete;
+    }
     // The process is about to end, and freeing a large project piece by piece takes a while.
     std::mem::forget(checked);
     Ok(outcome)
 }
 
-fn apply_baseline(arguments: &Arguments, checked: &mut Checked) -> anyhow::Result<()> {
+fn apply_baseline(
+    arguments: &Arguments,
+    checked: &mut Checked,
+) -> anyhow::Result<Option<Baseline>> {
     let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
-    if let Some(path) = chosen.or(checked.project.config.baseline.as_ref()) {
-        Baseline::read(path)?.apply(checked);
+    let Some(path) = chosen.or(checked.project.config.baseline.as_ref()) else { return Ok(None) };
+    let baseline = Baseline::read(path)?;
+    // Like the config, it bears on every prompt.
+    if checked.project.edited().contains(&path.canonicalize()?) {
+        let elsewhere = std::mem::take(&mut checked.elsewhere);
+        checked.add(elsewhere);
     }
-    Ok(())
+    baseline.apply(checked);
+    Ok(Some(baseline))
 }
 
 fn show_files(projects: &[Project]) -> anyhow::Result<Outcome> {

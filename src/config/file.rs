@@ -7,7 +7,7 @@ use serde_saphyr::Error;
 
 use super::Config;
 use crate::base::spelling;
-use crate::files::{decode, relative};
+use crate::files::{Source, relative};
 
 pub(crate) const NAMES: [&str; 2] = ["prefixlint.yaml", "prefixlint.yml"];
 
@@ -31,17 +31,19 @@ impl ConfigFile {
     /// above the working folder, or else the defaults.
     pub fn load(paths: &[PathBuf], explicit: Option<&Path>) -> anyhow::Result<Self> {
         let here = working_folder()?;
+        let disk = Source::default();
         let start = paths.first().and_then(|path| path.canonicalize().ok());
-        let nearest = || start.iter().chain([&here]).find_map(|start| within(root_above(start)?));
+        let nearest =
+            || start.iter().chain([&here]).find_map(|start| within(root_above(start)?, &disk));
         match explicit.map(|path| here.join(path)).or_else(nearest) {
-            Some(path) => Self::read(&path, &here),
+            Some(path) => Self::read(&path, &here, &disk),
             None => Ok(Self { config: Config::default(), folder: here }),
         }
     }
 
-    pub(crate) fn read(path: &Path, here: &Path) -> anyhow::Result<Self> {
+    pub(crate) fn read(path: &Path, here: &Path, source: &Source) -> anyhow::Result<Self> {
         let shown = relative(path, here);
-        let text = decode::read_named(path).map_err(|why| anyhow!("cannot read {shown}: {why}"))?;
+        let text = source.text(path).map_err(|why| anyhow!("cannot read {shown}: {why}"))?;
         let mut config = Config::parse(&text).map_err(|error| anyhow!("{shown}:{error}"))?;
         let folder = path.parent().unwrap_or(path).to_owned();
         config.baseline = config.baseline.map(|baseline| folder.join(baseline));
@@ -85,11 +87,13 @@ pub(crate) fn working_folder() -> anyhow::Result<PathBuf> {
 /// The nearest folder with a config, or the git root. The search ends there, so that a repository
 /// is judged alike wherever it is cloned.
 pub fn root_above(start: &Path) -> Option<&Path> {
-    start.ancestors().find(|folder| within(folder).is_some() || folder.join(".git").exists())
+    start
+        .ancestors()
+        .find(|folder| within(folder, &Source::default()).is_some() || folder.join(".git").exists())
 }
 
-pub(crate) fn within(folder: &Path) -> Option<PathBuf> {
-    NAMES.iter().map(|name| folder.join(name)).find(|path| is_config(path) && path.is_file())
+pub(crate) fn within(folder: &Path, source: &Source) -> Option<PathBuf> {
+    NAMES.iter().map(|name| folder.join(name)).find(|path| is_config(path) && source.is_file(path))
 }
 
 /// The workflow that runs the linter often has the same name.

@@ -1,7 +1,7 @@
 //! Turns a file into text, and text back into the bytes that the file would hold.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 pub const NOT_REGULAR: &str = "it is not a regular file";
 
 /// Larger files are refused. This also keeps every offset within 32 bits.
-const MAX_FILE_BYTES: u64 = 32 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// How a file stores its text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,25 +37,25 @@ impl Encoding {
     }
 }
 
-/// The text of a file that the user named, and which may be anything.
-pub fn read_named(path: &Path) -> Result<Arc<str>, String> {
-    // Opening a pipe would wait for a writer.
-    if !path.metadata().map_err(|error| error.to_string())?.is_file() {
-        return Err(NOT_REGULAR.to_owned());
-    }
-    Ok(read(path)?.0)
-}
-
-/// The text of a regular file without its byte order mark, or why there is none.
-pub(super) fn read(path: &Path) -> Result<(Arc<str>, Encoding), String> {
-    let file = File::open(path).map_err(|error| error.to_string())?;
-    let size = file.metadata().map_err(|error| error.to_string())?.len();
+/// What a regular file holds.
+pub(super) fn bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
     if size > MAX_FILE_BYTES {
-        return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
+        return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(size as usize);
-    file.take(size).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    file.take(size).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
+pub(super) fn too_large() -> io::Error {
+    io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+}
+
+/// The text that was read, without its byte order mark, or why there is none.
+pub(super) fn text(read: io::Result<Vec<u8>>) -> Result<(Arc<str>, Encoding), String> {
+    let bytes = read.map_err(|error| error.to_string())?;
     let (text, found, malformed) = UTF_8.decode(&bytes);
     if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
         let line = text.lines().position(|line| line.contains(['\0', '\u{fffd}'])).unwrap_or(0) + 1;

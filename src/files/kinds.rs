@@ -7,6 +7,8 @@ use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::Source;
+
 /// The lists of `rules/files.toml`, which explains them.
 #[derive(Deserialize)]
 struct Names {
@@ -27,9 +29,10 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
         .expect("every walk in the tests reads it")
 });
 
-pub fn is_foreign_folder(folder: &Path) -> bool {
+pub fn is_foreign_folder(folder: &Path, source: &Source) -> bool {
     let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let has_manifest = || NAMES.manifests.iter().any(|file| folder.with_file_name(file).exists());
+    let has_manifest =
+        || NAMES.manifests.iter().any(|file| source.is_file(&folder.with_file_name(file)));
     lists(&NAMES.foreign_folders, name) || lists(&NAMES.package_folders, name) && has_manifest()
 }
 

@@ -5,6 +5,7 @@ pub mod directives;
 mod embedded;
 pub mod kinds;
 mod replace;
+mod source;
 mod table;
 pub mod walk;
 
@@ -12,6 +13,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 pub use embedded::CELL_MARK;
 pub use replace::Replacement;
+pub use source::{Repository, Source};
 pub use table::{Files, Position};
 
 /// The way from `base` to `path`, both absolute, with `/` between folders.

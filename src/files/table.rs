@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::Source;
 use super::decode::{self, Encoding};
 use super::directives::{self, Directive};
 use super::embedded::{self, Code};
@@ -13,6 +14,7 @@ use crate::base::FileId;
 /// Every file that analysis may read. Nothing outside this table is ever opened.
 #[derive(Default)]
 pub struct Files {
+    source: Source,
     root: PathBuf,
     /// The working folder.
     here: PathBuf,
@@ -63,11 +65,11 @@ impl Entry {
 }
 
 impl Files {
-    pub(crate) fn new(root: PathBuf, here: PathBuf, listing: Listing) -> Self {
+    pub(crate) fn new(source: Source, root: PathBuf, here: PathBuf, listing: Listing) -> Self {
         let refused = listing.refused.into_iter().map(|(path, why)| Entry::holding(path, Err(why)));
         let unread = listing.files.into_iter().map(|path| Entry { path, ..Entry::default() });
         let entries = sorted(refused.chain(unread));
-        Self { root, here, entries, links: listing.links, ..Self::default() }
+        Self { source, root, here, entries, links: listing.links, ..Self::default() }
     }
 
     /// An id for the one file outside the table: a config that is elsewhere, or not on disk yet.
@@ -85,6 +87,10 @@ impl Files {
             Entry::holding(path.to_owned(), Content::new(path, text.into(), Encoding::Utf8))
         };
         Self { entries: sorted(files.into_iter().map(entry)), ..Self::default() }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
@@ -225,7 +231,7 @@ impl Files {
     }
 
     fn read(&self, file: FileId) -> Result<Content, String> {
-        let (text, encoding) = decode::read(&self.root.join(self.path(file)))?;
+        let (text, encoding) = decode::text(self.source.read(&self.root.join(self.path(file))))?;
         Content::new(self.path(file), text, encoding)
     }
 

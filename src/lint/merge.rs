@@ -68,6 +68,7 @@ fn combine(mut findings: Vec<Finding>) -> Option<Finding> {
             variable => format!("also `{variable}`"),
         };
         kept.boundaries.extend(other.boundaries);
+        kept.instances.extend(other.instances);
         for label in [Label::new(other.primary.span, again)].into_iter().chain(other.related) {
             if kept.related.len() < MOST_RELATED && !kept.related.contains(&label) {
                 kept.related.push(label);

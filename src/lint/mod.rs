@@ -30,9 +30,12 @@ pub fn check(facts: &Facts, files: &Files, settings: Settings) -> Vec<Finding> {
 
 fn check_prompt(prompt: &Prompt, settings: Settings) -> Vec<Finding> {
     let subject = Subject::new(prompt, settings);
+    let with_instance = |it: Finding| Finding { instances: vec![it.instance(prompt.span)], ..it };
     let findings = RULES.iter().flat_map(|rule| {
         let found = match rule.check {
-            Check::Prompt(check) => merge::by_variable(check(&subject)),
+            Check::Prompt(check) => {
+                merge::by_variable(check(&subject).into_iter().map(with_instance).collect())
+            }
             Check::Cache(_) | Check::Comments => Vec::new(),
         };
         found.into_iter().map(|finding| Finding { rule: rule.name, ..finding })

@@ -285,6 +285,7 @@ impl Words {
             symbol,
             variable: String::new(),
             remedy: None,
+            instances: Vec::new(),
         }
     }
 

@@ -62,6 +62,19 @@ pub struct Finding {
     pub symbol: String,
     pub variable: String,
     pub remedy: Option<Remedy>,
+    /// What it gathers, itself included. Empty if it is about no prompt.
+    pub instances: Vec<Instance>,
+}
+
+/// One value that breaks a rule in one prompt. Baselines accept these, however findings group them.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    /// Where the prompt is defined.
+    pub prompt: Span,
+    pub symbol: String,
+    pub variable: String,
+    pub span: Span,
+    pub severity: Severity,
 }
 
 /// What a fix would have to do.
@@ -73,6 +86,12 @@ pub enum Remedy {
 }
 
 impl Finding {
+    /// The finding alone, before it is merged with others.
+    pub fn instance(&self, prompt: Span) -> Instance {
+        let (symbol, variable) = (self.symbol.clone(), self.variable.clone());
+        Instance { prompt, symbol, variable, span: self.primary.span, severity: self.severity }
+    }
+
     /// The primary label, then the related ones.
     pub fn labels(&self) -> impl Iterator<Item = &Label> {
         std::iter::once(&self.primary).chain(&self.related)

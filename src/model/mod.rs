@@ -6,7 +6,7 @@ mod prompt;
 mod repeats;
 mod value;
 
-pub use finding::{Finding, Remedy, Severity};
+pub use finding::{Finding, Instance, Remedy, Severity};
 pub use prompt::*;
 pub use repeats::Repeats;
 pub use value::{Disorder, DisorderCause, Evidence, Precision, Purpose, Tier, Usage, Value};

@@ -8,9 +8,9 @@ use anyhow::{Context, bail};
 use super::{Project, Selection};
 use crate::base::Globs;
 use crate::config::{Config, ConfigFile, file as config_file};
-use crate::files::decode::{self, NOT_REGULAR};
+use crate::files::decode::NOT_REGULAR;
 use crate::files::walk::{Listing, Walker};
-use crate::files::{Files, kinds, relative};
+use crate::files::{Files, Source, kinds, relative};
 
 /// With no config or git root, a folder of more entries than this is not taken for a project
 /// unless it is named. It may well be a home or downloads folder.
@@ -28,12 +28,16 @@ pub struct Request<'a> {
 }
 
 /// The paths that were asked for in one project.
-#[derive(Default)]
-struct Targets {
-    files: Vec<PathBuf>,
+#[derive(Clone, Default)]
+pub(super) struct Targets {
+    /// With `--changed`, also what is gone.
+    pub files: Vec<PathBuf>,
     folders: Vec<PathBuf>,
     /// Folders below the root are walked only if named.
     shallow: bool,
+    /// See [`Request`].
+    config: Option<PathBuf>,
+    pub changed: bool,
 }
 
 impl Project {
@@ -43,13 +47,21 @@ impl Project {
         let mut pending = group(request, &here)?;
         let mut projects = Vec::new();
         while let Some((root, targets)) = pending.pop_first() {
-            let (project, nested) = open(root, &targets, request, &here)?;
+            let config = request.config.map(|path| here.join(path));
+            let targets = Targets { config, changed: request.changed, ..targets };
+            let (project, nested) = open(root, targets, Source::default(), &here)?;
             for root in nested {
                 pending.entry(root.clone()).or_default().folders.push(root);
             }
             projects.push(project);
         }
         Ok(projects)
+    }
+
+    /// The same project and selection, with its config and files from `source`.
+    pub fn reopen(&self, source: Source) -> anyhow::Result<Self> {
+        let here = config_file::working_folder()?;
+        Ok(open(self.root.clone(), self.targets.clone(), source, &here)?.0)
     }
 }
 
@@ -60,13 +72,13 @@ fn group(request: Request, here: &Path) -> anyhow::Result<BTreeMap<PathBuf, Targ
     for written in if request.paths.is_empty() { &default } else { request.paths } {
         let cannot_read = || format!("cannot read {}", written.display());
         let path = match written.canonicalize() {
-            Err(_) if request.changed => continue,
+            Err(_) if request.changed => where_it_was(&here.join(written)),
             path => path.with_context(cannot_read)?,
         };
         let is_folder = path.is_dir();
         if is_folder {
             path.read_dir().with_context(cannot_read)?;
-        } else if !path.is_file() {
+        } else if path.exists() && !path.is_file() {
             bail!("{}: {NOT_REGULAR}", cannot_read());
         }
         let folder = path.parent().filter(|_| !is_folder).unwrap_or(&path).to_owned();
@@ -79,10 +91,17 @@ fn group(request: Request, here: &Path) -> anyhow::Result<BTreeMap<PathBuf, Targ
     Ok(groups)
 }
 
+/// The full path of a deleted file, whose folders may be gone too.
+fn where_it_was(path: &Path) -> PathBuf {
+    let resolved =
+        |folder: &Path| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+}
+
 /// The root for a folder, and whether it is too large to walk unasked.
 fn root_of(folder: &Path, here: &Path) -> (PathBuf, bool) {
     let is_small = |root: &&Path| {
-        Walker { root: root.to_path_buf(), exclude: Globs::default() }
+        Walker { source: Source::default(), root: root.to_path_buf(), exclude: Globs::default() }
             .is_within(MAX_UNMARKED_ENTRIES)
     };
     let mut guesses = [here, folder].into_iter().filter(|guess| folder.starts_with(guess));
@@ -95,20 +114,20 @@ fn root_of(folder: &Path, here: &Path) -> (PathBuf, bool) {
 /// The project at `root`, and the roots of the selected projects inside it.
 fn open(
     root: PathBuf,
-    targets: &Targets,
-    request: Request,
+    targets: Targets,
+    source: Source,
     here: &Path,
 ) -> anyhow::Result<(Project, Vec<PathBuf>)> {
-    let config_path =
-        request.config.map(|path| here.join(path)).or_else(|| config_file::within(&root));
+    let config_path = targets.config.clone().or_else(|| config_file::within(&root, &source));
     let config_path = config_path.map(|path| path.canonicalize().unwrap_or(path));
-    let read = |path: &PathBuf| ConfigFile::read(path, here).map(|file| file.config);
+    let read = |path: &PathBuf| ConfigFile::read(path, here, &source).map(|file| file.config);
     let config: Config = config_path.as_ref().map(read).transpose()?.unwrap_or_default();
 
-    let walker = Walker { root: root.clone(), exclude: config.exclude.clone() };
-    let mut listing = list(&walker, targets, request.changed);
-    let nested = if request.config.is_none() { split_off(&mut listing) } else { Vec::new() };
-    let mut files = Files::new(root.clone(), here.to_owned(), listing);
+    let walker =
+        Walker { source: source.clone(), root: root.clone(), exclude: config.exclude.clone() };
+    let mut listing = list(&walker, &targets);
+    let nested = if targets.config.is_none() { split_off(&mut listing) } else { Vec::new() };
+    let mut files = Files::new(source, root.clone(), here.to_owned(), listing);
 
     let inside = |path: &PathBuf| relative(path, &root);
     let config_file = match &config_path {
@@ -117,7 +136,7 @@ fn open(
         None => root.join(".git").exists().then(|| files.reserve(config_file::NAMES[0], "".into())),
     };
     let config_source = config_path.as_ref().map(|path| {
-        let text = || decode::read_named(path).unwrap_or_default();
+        let text = || walker.source.text(path).unwrap_or_default();
         config_file.unwrap_or_else(|| files.reserve(&inside(path), text()))
     });
     let mut folders: Vec<_> = targets.folders.iter().map(|path| as_prefix(inside(path))).collect();
@@ -125,21 +144,23 @@ fn open(
     if config_path.is_some_and(|path| targets.files.contains(&path)) {
         folders.push(String::new());
     }
+    let deleted =
+        targets.files.iter().filter(|path| config_file::is_config(path) && !path.exists());
+    folders.extend(deleted.filter_map(|path| Some(as_prefix(relative(path.parent()?, &root)))));
     let selection = Selection {
         files: targets.files.iter().filter_map(|path| files.find(&inside(path))).collect(),
-        changed: request.changed,
         folders,
     };
     let nested = nested.into_iter().filter(|prefix| selection.covers(prefix));
     let nested = nested.map(|prefix| root.join(prefix.trim_end_matches('/'))).collect();
-    Ok((Project { root, config, config_file, config_source, files, selection }, nested))
+    Ok((Project { root, config, config_file, config_source, files, targets, selection }, nested))
 }
 
-fn list(walker: &Walker, targets: &Targets, changed: bool) -> Listing {
+fn list(walker: &Walker, targets: &Targets) -> Listing {
     let mut listing = Listing::default();
     let is_whole = !targets.shallow || targets.folders.contains(&walker.root);
     walker.list((!is_whole).then_some(1), &mut listing);
-    if changed {
+    if targets.changed {
         return listing;
     }
     for folder in targets.folders.iter().filter(|&folder| *folder != walker.root) {
@@ -163,12 +184,11 @@ fn split_off(listing: &mut Listing) -> Vec<String> {
     let mut nested: Vec<_> = listing.files.iter().filter_map(folder_of_config).collect();
     nested.sort_unstable();
     nested.dedup_by(|inner, outer| inner.starts_with(outer.as_str()));
-    let is_ours = |path: &String| {
-        let before = nested.partition_point(|prefix| prefix <= path);
+    let is_ours = |path: &str| {
+        let before = nested.partition_point(|prefix| prefix.as_str() <= path);
         !nested[..before].last().is_some_and(|prefix| path.starts_with(prefix))
     };
-    listing.files.retain(is_ours);
-    listing.refused.retain(|(path, _)| is_ours(path));
+    listing.retain(is_ours);
     nested
 }
 

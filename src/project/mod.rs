@@ -23,6 +23,7 @@ pub struct Project {
     /// The file that the config was read from, wherever it lies.
     pub config_source: Option<FileId>,
     pub files: Files,
+    targets: discover::Targets,
     selection: Selection,
 }
 
@@ -32,8 +33,6 @@ struct Selection {
     /// Prefixes of paths; the empty one is the whole project.
     folders: Vec<String>,
     files: BTreeSet<FileId>,
-    /// Version control chose the files, and not a person who takes them to matter.
-    changed: bool,
 }
 
 impl Selection {
@@ -51,6 +50,7 @@ impl Project {
             config_file: None,
             config_source: None,
             files: Files::in_memory(files),
+            targets: discover::Targets::default(),
             selection: Selection { folders: vec![String::new()], ..Selection::default() },
         }
     }
@@ -96,16 +96,25 @@ impl Project {
 
     /// Whether a person named this very file on the command line.
     pub fn is_named(&self, file: FileId) -> bool {
-        !self.selection.changed && self.selection.files.contains(&file)
+        !self.targets.changed && self.selection.files.contains(&file)
     }
 
     pub fn named(&self) -> impl Iterator<Item = FileId> {
-        self.selection.files.iter().copied().filter(|_| !self.selection.changed)
+        self.selection.files.iter().copied().filter(|_| !self.targets.changed)
     }
 
     /// Whether the paths are the files of a commit.
     pub fn selects_changes(&self) -> bool {
-        self.selection.changed
+        self.targets.changed
+    }
+
+    /// The full paths of those files, deleted ones included.
+    pub fn edited(&self) -> &[PathBuf] {
+        if self.targets.changed { &self.targets.files } else { &[] }
+    }
+
+    pub fn is_edited(&self, file: FileId) -> bool {
+        self.targets.changed && self.selection.files.contains(&file)
     }
 
     /// The same for a path relative to the root, whose file may be gone.

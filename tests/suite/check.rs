@@ -1,4 +1,4 @@
-//! `check` from end to end: selection, exit codes, ignore comments and baselines.
+//! `check` from end to end: selection, exit codes and ignore comments.
 
 use std::process::Stdio;
 
@@ -6,11 +6,11 @@ use prefixlint::files::decode::Encoding;
 
 use crate::common::{Run, Sandbox, command};
 
-const CLOCK: &str = "You are a guide.\nIt is {{ current_time }}.\nAnswer briefly.\n";
-const RULE: &str = "timestamp-in-prefix";
+pub const CLOCK: &str = "You are a guide.\nIt is {{ current_time }}.\nAnswer briefly.\n";
+pub const RULE: &str = "timestamp-in-prefix";
 
 /// Each finding as `path:line rule`, without the notes on unknown variables.
-fn found(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+pub fn found(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
     let report = sandbox.run(&[&["check", "--format", "json"], arguments].concat()).json();
     let findings = report["findings"].as_array().unwrap().iter();
     findings
@@ -83,7 +83,7 @@ fn a_broken_partial_is_named_for_the_file_that_includes_it() {
     let files = [("prompts/system.j2", "{% include 'bits/a.j2' %}"), ("bits/a.j2", "\n{% if a %}")];
     let sandbox = Sandbox::new(&files);
     for (arguments, code) in
-        [(["--notes", "prompts/system.j2"], 2), (["--changed", "bits/a.j2"], 0)]
+        [(["--notes", "prompts/system.j2"], 2), (["--changed", "bits/a.j2"], 2)]
     {
         let run = sandbox.run(&[&["check"], arguments.as_slice()].concat());
         let is_said = run.stdout.starts_with("Skipped prompts/system.j2: bits/a.j2:2:1: ");
@@ -223,56 +223,6 @@ fn a_comment_that_has_no_effect_is_reported() {
          prompts/system.j2:3:4: {start} rule `ttl-ordr`; did you mean `ttl-order`?\n"
     );
     assert_eq!((run.code, run.stdout), (1, expected));
-}
-
-#[test]
-fn a_baseline_accepts_old_findings_wherever_their_lines_move() {
-    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK)]);
-    assert_eq!(sandbox.run(&["check", "--write-baseline", "base.json"]).code, 0);
-    let entry = format!(
-        r#"{{"path":"prompts/system.j2","rule":"{RULE}","symbol":"","variable":"current_time","severity":"warning"}}"#
-    );
-    let written = format!("{{\n  \"version\": 1,\n  \"findings\": [\n    {entry}\n  ]\n}}\n");
-    assert_eq!(sandbox.read("base.json"), written);
-
-    sandbox.write("prompts/system.j2", format!("Hello.\n\n{CLOCK}It was {{{{ timestamp }}}}."));
-    let new = [format!("prompts/system.j2:6 {RULE}")];
-    assert_eq!(found(&sandbox, &["--baseline", "base.json"]), new);
-    sandbox.write("prefixlint.yaml", "baseline: base.json");
-    let from_below = Run::of(command(&sandbox.path("prompts")).arg("check")).stdout;
-    assert!(from_below.contains("1 warning. 1 finding in the baseline."), "{from_below}");
-}
-
-#[test]
-fn a_note_in_the_baseline_does_not_accept_the_warning_that_it_becomes() {
-    let config = format!("rules: {{{RULE}: note}}");
-    let sandbox = Sandbox::new(&[("prompts/system.j2", CLOCK), ("prefixlint.yaml", &config)]);
-    sandbox.run(&["check", "--write-baseline", "base.json"]);
-    assert_eq!(found(&sandbox, &["--baseline", "base.json"]), [""; 0]);
-    sandbox.write("prefixlint.yaml", "");
-    assert_eq!(sandbox.run(&["check", "--baseline", "base.json"]).code, 1);
-}
-
-#[test]
-fn writing_a_baseline_loses_nothing_that_was_not_checked() {
-    let sandbox = Sandbox::new(&[("prompts/a/system.j2", CLOCK), ("prompts/b/system.j2", CLOCK)]);
-    sandbox.run(&["check", "--write-baseline", "base.json"]);
-    sandbox.write("prompts/a/system.j2", "You are a guide.");
-    sandbox.run(&["check", "prompts/a", "--write-baseline", "base.json"]);
-    let written = sandbox.read("base.json");
-    assert!(!written.contains("prompts/a") && written.contains("prompts/b"), "{written}");
-
-    assert_eq!(sandbox.run(&["check", "--write-baseline", "prompts/b/system.j2"]).code, 2);
-    assert_eq!(sandbox.read("prompts/b/system.j2"), CLOCK);
-}
-
-#[test]
-fn a_baseline_that_cannot_be_used_stops_the_run() {
-    let sandbox = Sandbox::new(&[("new.json", r#"{"version": 2, "findings": {}}"#)]);
-    for (path, cause) in [("new.json", "it has version 2"), ("absent.json", "absent.json")] {
-        let run = sandbox.run(&["check", "--baseline", path]);
-        assert!(run.code == 2 && run.stderr.contains(cause), "{run:#?}");
-    }
 }
 
 #[test]

@@ -45,6 +45,21 @@ impl Sandbox {
     pub fn run(&self, arguments: &[&str]) -> Run {
         run_in(self.folder.path(), arguments)
     }
+
+    /// Runs git, whatever its settings on this machine.
+    pub fn git(&self, arguments: &[&str]) {
+        let mut git = Command::new("git");
+        git.current_dir(self.folder.path()).env("GIT_CONFIG_NOSYSTEM", "1");
+        git.env("GIT_CONFIG_GLOBAL", self.path("none"));
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        let run = Run::of(git.args(arguments));
+        assert_eq!(run.code, 0, "{run:#?}");
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "edit"]);
+    }
 }
 
 impl Run {

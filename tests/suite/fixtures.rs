@@ -32,13 +32,17 @@ pub struct Case {
     pub files: Vec<(String, String)>,
 }
 
-#[test]
-fn every_case_gives_the_findings_that_it_expects() {
+pub fn cases() -> Vec<Case> {
     let groups = entries(&repository("fixtures")).into_iter().filter(|path| path.is_dir());
     let groups =
         groups.map(|group| entries(&group).into_iter().map(Case::read).collect::<Vec<_>>());
     let has_expectations = |cases: &Vec<Case>| cases.iter().any(|it| !it.expected().is_empty());
-    let cases: Vec<_> = groups.filter(has_expectations).flatten().collect();
+    groups.filter(has_expectations).flatten().collect()
+}
+
+#[test]
+fn every_case_gives_the_findings_that_it_expects() {
+    let cases = cases();
     assert!(!cases.is_empty());
     let faults: Vec<_> = cases.par_iter().flat_map(Case::faults).collect();
     assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));

@@ -1,5 +1,7 @@
 //! Tests of the whole program. They share one binary, so that there is one link step.
 
+mod baseline;
+mod changed;
 mod check;
 mod code;
 pub mod common;

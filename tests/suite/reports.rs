@@ -36,8 +36,15 @@ fn with_labels(project: Project, message: &str, mut labels: Vec<Label>) -> Check
         symbol: String::new(),
         variable: "now".to_owned(),
         remedy: None,
+        instances: Vec::new(),
     };
-    Checked { project, analysis: Default::default(), findings: vec![finding], accepted: 0 }
+    Checked {
+        project,
+        analysis: Default::default(),
+        findings: vec![finding],
+        elsewhere: Vec::new(),
+        accepted: 0,
+    }
 }
 
 fn report(checked: &Checked) -> Report<'_> {

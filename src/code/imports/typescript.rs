@@ -1,14 +1,17 @@
 //! TypeScript's modules: relative paths, the `paths` of a tsconfig, and workspace packages.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use oxc_resolver::{ResolveOptions, TsconfigDiscovery};
+use oxc_resolver::{
+    FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
+};
 use serde_json::Value;
 
 use super::{Folders, join, parent, split};
 use crate::base::FileId;
-use crate::files::Files;
+use crate::files::{Files, Source};
 
 /// Sources come before what is compiled from them.
 const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
@@ -18,7 +21,7 @@ pub(super) struct Packages<'a> {
     root: &'a Path,
     files: &'a Files,
     folders: OnceLock<Folders<'a>>,
-    configured: OnceLock<oxc_resolver::Resolver>,
+    configured: OnceLock<ResolverGeneric<Source>>,
 }
 
 impl<'a> Packages<'a> {
@@ -53,15 +56,18 @@ impl<'a> Packages<'a> {
         }
         let resolver = self.configured.get_or_init(|| {
             let extensions: Vec<_> = EXTENSIONS.map(String::from).into();
-            oxc_resolver::Resolver::new(ResolveOptions {
-                tsconfig: Some(TsconfigDiscovery::Auto),
-                extension_alias: vec![(".js".to_owned(), extensions.clone())],
-                extensions,
-                condition_names: vec!["import".to_owned()],
-                modules: Vec::new(),
-                symlinks: false,
-                ..ResolveOptions::default()
-            })
+            ResolverGeneric::new_with_file_system(
+                self.files.source().clone(),
+                ResolveOptions {
+                    tsconfig: Some(TsconfigDiscovery::Auto),
+                    extension_alias: vec![(".js".to_owned(), extensions.clone())],
+                    extensions,
+                    condition_names: vec!["import".to_owned()],
+                    modules: Vec::new(),
+                    symlinks: false,
+                    ..ResolveOptions::default()
+                },
+            )
         });
         let found = resolver.resolve_file(self.root.join(from), module).ok()?;
         self.files.find(&found.path().strip_prefix(self.root).ok()?.to_str()?.replace('\\', "/"))
@@ -100,6 +106,41 @@ impl<'a> Packages<'a> {
         ["src/", "", "app/"]
             .iter()
             .find_map(|source| self.file(&format!("{package}{source}"), rest))
+    }
+}
+
+/// A tsconfig is read from where the code is, which may be a git revision. Links are followed unseen.
+impl FileSystem for Source {
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Self::read(self, path)
+    }
+
+    fn read_to_string(&self, path: &Path) -> io::Result<String> {
+        self.text(path).map(|text| text.to_string()).map_err(io::Error::other)
+    }
+
+    fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        let is_file = self.is_file(path);
+        let exists = is_file || self.is_folder(path);
+        exists
+            .then(|| FileMetadata::new(is_file, !is_file, false))
+            .ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
+        self.metadata(path)
+    }
+
+    fn read_link(&self, _: &Path) -> Result<PathBuf, ResolveError> {
+        Err(io::Error::from(io::ErrorKind::InvalidInput).into())
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.to_owned())
     }
 }
 

@@ -58,6 +58,15 @@ fn unrecognised(checked: &Checked) -> Option<String> {
     ))
 }
 
+/// An edit may bring a finding into a prompt that the paths do not select.
+fn prompts(Checked { analysis, findings, project, .. }: &Checked) -> usize {
+    let instances =
+        findings.iter().flat_map(|it| &it.instances).filter(|_| project.selects_changes());
+    let mut others: FxHashSet<_> = instances.map(|instance| instance.prompt).collect();
+    analysis.prompts.iter().for_each(|prompt| _ = others.remove(&prompt.span));
+    analysis.prompts.len() + others.len()
+}
+
 fn totals(report: &Report) -> String {
     let count =
         |severity| report.shown().filter(|(_, finding)| finding.severity == severity).count();
@@ -66,7 +75,7 @@ fn totals(report: &Report) -> String {
     let found: Vec<_> = severities.iter().filter_map(|&one| some(count(one), one.name())).collect();
     let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
 
-    let prompts = report.each(|one| &one.analysis.prompts).count();
+    let prompts = report.checked.iter().map(prompts).sum();
     let mut sentences = vec![match prompts {
         0 if report.findings().next().is_none() => "Found no prompts.".to_owned(),
         _ => format!("Checked {}: {found}.", counted(prompts, "prompt")),

@@ -1,16 +1,19 @@
 //! Lists a project's files, without opening any or leaving the project.
 
+mod stored;
+
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 use super::decode::NOT_REGULAR;
-use super::{kinds, relative};
+use super::{Source, kinds, relative};
 use crate::base::Globs;
 
 /// A walk of fewer entries is over before threads would have started and agreed to stop.
 const FEW_ENTRIES: usize = 200;
+const OUTSIDE: &str = "it is a link to a place outside the project";
 
 /// Paths relative to the project's root, in any order.
 #[derive(Default)]
@@ -28,7 +31,26 @@ enum Found {
     Link(String, String),
 }
 
+impl Listing {
+    pub fn retain(&mut self, mut keeps: impl FnMut(&str) -> bool) {
+        self.files.retain(|path| keeps(path));
+        self.refused.retain(|(path, _)| keeps(path));
+        self.links.retain(|(path, _)| keeps(path));
+    }
+
+    fn extend(&mut self, all: impl IntoIterator<Item = Found>) {
+        for found in all {
+            match found {
+                Found::File(path) => self.files.push(path),
+                Found::Refused(path, reason) => self.refused.push((path, reason)),
+                Found::Link(path, target) => self.links.push((path, target)),
+            }
+        }
+    }
+}
+
 pub struct Walker {
+    pub source: Source,
     pub root: PathBuf,
     pub exclude: Globs,
 }
@@ -37,6 +59,9 @@ impl Walker {
     /// Adds the project's files, down to `depth` folders.
     pub fn list(&self, depth: Option<usize>, listing: &mut Listing) {
         self.run(self.builder(&self.root).max_depth(depth), &self.root, listing);
+        if !self.source.is_disk() {
+            self.restate(depth, listing);
+        }
     }
 
     /// Adds a folder that was asked for by name, though a walk from the root passes it by.
@@ -52,14 +77,15 @@ impl Walker {
 
     fn builder(&self, start: &Path) -> WalkBuilder {
         let in_git = self.root.ancestors().any(|folder| folder.join(".git").exists());
-        let (root, exclude) = (self.root.clone(), self.exclude.clone());
+        let (source, root, exclude) =
+            (self.source.clone(), self.root.clone(), self.exclude.clone());
         let mut builder = WalkBuilder::new(start);
         builder.hidden(false).ignore(false).require_git(in_git).parents(in_git);
         builder.current_dir(start).threads(rayon::current_num_threads());
         builder.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             let is_excluded = || exclude.matches(&relative(entry.path(), &root));
-            !(is_folder && kinds::is_foreign_folder(entry.path())
+            !(is_folder && kinds::is_foreign_folder(entry.path(), &source)
                 || !exclude.is_empty() && is_excluded())
         });
         builder
@@ -77,13 +103,7 @@ impl Walker {
         } else {
             in_parallel(builder, sort_out)
         };
-        for found in all {
-            match found {
-                Found::File(path) => listing.files.push(path),
-                Found::Refused(path, reason) => listing.refused.push((path, reason)),
-                Found::Link(path, target) => listing.links.push((path, target)),
-            }
-        }
+        listing.extend(all);
         listing.links.sort_unstable();
     }
 
@@ -108,7 +128,7 @@ impl Walker {
             Ok(target) if target.starts_with(&self.root) => {
                 return Some(Found::Link(path, relative(&target, &self.root)));
             }
-            Ok(_) => "it is a link to a place outside the project".to_owned(),
+            Ok(_) => OUTSIDE.to_owned(),
             Err(error) => format!("it is a broken link: {error}"),
         };
         link.extension().map(|_| Found::Refused(path, reason))
