@@ -10,7 +10,7 @@ use crate::form::language_of;
 use crate::model::Skipped;
 use crate::project::Project;
 
-/// The selected source files that are generated or in another language, and speak of prompts.
+/// The selected files that are generated or in another language, and speak of prompts.
 pub fn sources(project: &Project) -> Vec<Skipped> {
     let files = &project.files;
     let unread = |file: FileId| {
@@ -21,7 +21,9 @@ pub fn sources(project: &Project) -> Vec<Skipped> {
                 .then(|| "it may hold a prompt, but generated code is not read".to_owned())?
         } else {
             let language = kinds::other_language(path)?;
-            files.text_if(file, kinds::speaks_of_prompts).ok()??;
+            if !path.to_ascii_lowercase().contains("prompt") {
+                files.text_if(file, kinds::speaks_of_prompts).ok()??;
+            }
             format!("it may hold a prompt, but {language} is not read")
         };
         Some(Skipped { file, span: None, reason, is_gap: true })

@@ -1,5 +1,6 @@
 //! Code in notebooks and in Vue, Svelte and Astro files.
 
+use prefixlint::files::Files;
 use serde_json::{Value, json};
 
 use crate::common::Sandbox;
@@ -109,6 +110,18 @@ fn the_scripts_of_components_are_read_and_their_markup_is_not() {
         assert_eq!(marked(path, &text), ["Date.now()"], "{text}");
     }
     assert_eq!(reason("A.vue", "\n<script>let a"), "the `<script>` on line 2 is never closed");
+}
+
+#[test]
+fn a_component_that_is_cut_anywhere_keeps_its_lines() {
+    let text =
+        "<!-- é -->\n---\nlet a = `é`\n---\n<script a=\"é>\" b={1}>é</script><script/><!-- é";
+    for (end, _) in text.char_indices() {
+        let files = Files::in_memory([("a.astro", &text[..end])]);
+        let code = files.ids().map(|file| files.text_or_empty(file)).collect::<String>();
+        let is_in_place = |(ours, theirs)| [theirs, ' ', ';'].contains(&ours);
+        assert!(code.chars().zip(text.chars()).all(is_in_place), "{code}");
+    }
 }
 
 #[test]

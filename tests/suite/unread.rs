@@ -26,6 +26,7 @@ fn code_that_is_not_read_is_listed_if_it_speaks_of_prompts() {
         ),
         ("d.min.js", "function buildSystemPrompt(){return'It is '+Date.now()}"),
         ("D.java", "class D { String a = \"You are a guide.\"; }"),
+        ("prompts/desk.erb", "It is <%= Time.now %>."),
         ("E.java", "class E {}"),
         ("test/F.java", "class F { String systemPrompt; }"),
     ];
@@ -33,6 +34,7 @@ fn code_that_is_not_read_is_listed_if_it_speaks_of_prompts() {
         "D.java: it may hold a prompt, but Java is not read",
         "a.go: it may hold a prompt, but generated code is not read",
         "d.min.js: it may hold a prompt, but generated code is not read",
+        "prompts/desk.erb: it may hold a prompt, but ERB is not read",
     ];
     assert_eq!(outcome(&files, &[]), (1, expected.map(String::from).into()));
 }

@@ -368,6 +368,21 @@ mod tests {
     }
 
     #[test]
+    fn masking_any_text_keeps_its_lines_and_offsets() {
+        let pieces: Vec<_> = "password¦KEY¦auth¦密码¦-u¦-p¦://¦:¦=¦：¦ ¦\n¦\"¦`¦\\¦(¦,¦|¦<¦>¦/¦@¦.¦%3¦é¦a¦Zx81kkQp7w"
+            .split('¦')
+            .collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let text: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert!(
+                mask(&text).split('\n').map(str::len).eq(text.split('\n').map(str::len)),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
     fn placeholders_prose_and_code_are_no_secrets() {
         for text in [
             "sk-xxxxxxxxxxxxxxxxxxxxxxxx",

@@ -69,11 +69,11 @@ impl Scan<'_> {
         if let Some(password) = self.user_info(&word).filter(|it| is_odd(&text[it.clone()])) {
             return Some(password);
         }
-        let is_value = !self.is_path(&word) && !text[word.end..].starts_with('(');
-        let is_odd = is_value && is_odd(written);
+        let is_value = || !text[word.end..].starts_with('(') && !self.is_path(&word);
+        let is_odd = is_odd(written) && is_value();
         let is_in_query = word.start < self.url_end && text[..word.start].ends_with('=');
         if is_odd && (is_near || is_in_query)
-            || is_value && self.is_random(&word) && !self.is_identifier(written)
+            || self.is_random(&word) && is_value() && !self.is_identifier(written)
         {
             let end =
                 word.end + run(&text[word.end..], |c| is_bare_value(c) && !"&]}>".contains(c));
@@ -229,11 +229,11 @@ fn cue(previous: &str, name: &str) -> Option<(Cue, bool)> {
     let mut folded = parts(previous).last().unwrap_or_default().to_lowercase();
     let mut strongest = None;
     for part in parts(name) {
-        let start = folded.len();
+        let (start, is_foreign) = (folded.len(), !part.is_ascii());
         folded.extend(part.chars().flat_map(char::to_lowercase));
         // `PGPASSWORD` and "API key" end in a label, and `数据库密码是` holds one.
         let has = |labels: &[String]| {
-            let holds = |it: &str| !it.is_ascii() && folded[start..].contains(it);
+            let holds = |it: &str| is_foreign && !it.is_ascii() && folded[start..].contains(it);
             labels.iter().any(|label| folded.ends_with(label) || holds(label))
         };
         let here = match () {
