@@ -167,6 +167,11 @@ impl Evaluator<'_> {
         let language = self.frame(call.frame).language;
         let name = callee.name().cloned().unwrap_or_default();
         let followed = match self.callable(callee, language) {
+            Target::Functions(_)
+                if self.focus.wants_types_only() && !arguments.positional.is_empty() =>
+            {
+                None
+            }
             Target::Functions(functions) => match self.enter_all(&functions, arguments, call) {
                 Ok(frames) => self.results(&frames),
                 Err(limit) => Some(Value::input(Provenance::Gap(limit), span)),

@@ -371,7 +371,8 @@ impl Evaluator<'_> {
             Kind::Item { value, .. } => held.push(value.clone()),
             _ => {}
         });
-        let values: Vec<_> = held.iter().map_while(|lazy| self.spend().then(|| self.force(lazy))).collect();
+        let values: Vec<_> =
+            held.iter().map_while(|lazy| self.spend().then(|| self.force(lazy))).collect();
         let mut any = Value::any(values).unwrap_or_else(Value::nothing).within(mapping);
         any.declared.clone_from(&value.declared);
         any.instead_of(&value)

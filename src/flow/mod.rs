@@ -297,6 +297,14 @@ impl<'w> Evaluator<'w> {
         let span = term.span;
         let lazy = |term: &TermId| Lazy::At(place.beside(*term));
         match &term.kind {
+            TermKind::Looped { before: object, .. }
+            | TermKind::Changed { before: object, .. }
+            | TermKind::Rewritten { list: object, .. }
+            | TermKind::WrittenBack { of: object, .. }
+                if self.focus.wants_types_only() =>
+            {
+                self.at(place.beside(*object))
+            }
             TermKind::Nothing => Value::nothing(),
             TermKind::Bool(value) => Kind::Bool(*value).into(),
             TermKind::Number(value) => Kind::Number(*value).into(),

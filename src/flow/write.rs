@@ -176,9 +176,7 @@ impl Evaluator<'_> {
     ) -> Value {
         let frame = self.frame(place.frame);
         let term = frame.summary.term(place.term);
-        let (TermKind::Call(call), false) = (&term.kind, self.focus.wants_types_only()) else {
-            return before;
-        };
+        let TermKind::Call(call) = &term.kind else { return before };
         let is_library = self.program.library().may_mutate(frame.language, &call.name);
         let is_fixed = match before.first_piece().kind() {
             Kind::Text(_) => !frame.language.traits().has_pointers,
