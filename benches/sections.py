@@ -178,14 +178,14 @@ def replay(bench: Bench) -> Iterator[Floor]:
     sizes = [bench.sized(100), bench.sized(1000)]
     growth("Logs", *(f"{size:,} MB" for size in sizes))
     log = bench.scratch / "log.jsonl"
-    for kind in ["questions", "conversations"]:
+    for kind in ["questions", "conversations", "short", "tiny"]:
         timings = []
         for size in sizes:
             logs.log_of_size(log, kind, size)
             timings.append(bench.ours(bench.scratch, "replay", log))
         small, large = timings
         grown(f"`replay`, {kind}", small, large)
-        yield within(f"{sizes[1]:,} MB of {kind}", large, 10, 300)
+        yield within(f"{sizes[1]:,} MB of {kind}", large, 30 if kind == "tiny" else 10, 300)
         yield at_most(f"Ten times the {kind}", LINEAR, large, small)
 
 
@@ -202,7 +202,7 @@ def requests(bench: Bench) -> Iterator[Floor]:
         timing = bench.ours(bench.scratch, "replay", ours, "--format", name)
         row(f"`replay --format {name}`", timing, timing.memory, peer.times(timing))
         if name == "text":
-            yield faster("`replay` against promptcachelint", 4, timing, peer)
+            yield faster("`replay` against promptcachelint", 20, timing, peer)
 
 
 def probes(bench: Bench) -> Iterator[Floor]:

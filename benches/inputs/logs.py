@@ -75,11 +75,19 @@ def documents(writer: Writer) -> Iterator[Record]:
 
 
 def short(writer: Writer) -> Iterator[Record]:
-    """Requests of under a kilobyte, which make for the most records."""
+    """Requests of under a kilobyte."""
     rules = writer.prose(6)
     for time in itertools.count():
         question = {"role": "user", "content": writer.prose(1)}
         yield record(time / 10, writer.random.randrange(40_000), rules, [question])
+
+
+def tiny(_: Writer) -> Iterator[Record]:
+    """Requests of 200 bytes, each with a question of its own."""
+    for time in itertools.count():
+        request = {"model": MODEL, "messages": [{"role": "user", "content": f"question {time}"}]}
+        principals = {"tenant": f"org-{time % 20}", "user": f"user-{time % 40_000}"}
+        yield {"timestamp": START + time, **principals, "request": request}
 
 
 def conversations(writer: Writer) -> Iterator[Record]:
@@ -97,7 +105,7 @@ def conversations(writer: Writer) -> Iterator[Record]:
 
 
 KINDS: dict[str, Callable[[Writer], Iterator[Record]]] = {
-    kind.__name__: kind for kind in (questions, documents, short, conversations)
+    kind.__name__: kind for kind in (questions, documents, short, tiny, conversations)
 }
 
 

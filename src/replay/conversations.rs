@@ -74,8 +74,9 @@ pub fn link(index: &Index) -> Vec<Option<Link>> {
 pub fn summarises(text: &str) -> bool {
     static OPENING: LazyLock<Regex> = LazyLock::new(|| {
         let (summary, past) = ("summary|compacted", "conversation|earlier|previous|so far|history");
-        let pattern =
-            format!("(?i-u)<summary>|({summary})[ -~]*({past})|({past})[ -~]*({summary})");
+        let pattern = format!(
+            "(?i-u)^[ -/:-@\\[]*summary|<summary>|({summary})[ -~]*({past})|({past})[ -~]*({summary})"
+        );
         Regex::new(&pattern).expect("a test uses it")
     });
     OPENING.is_match(&text[..text.floor_char_boundary(SUMMARY_REACH)])

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use regex::Regex;
 
 use super::hash;
 use super::log::labels;
 
 /// How far back a label is read, and the most that an identifier takes.
-const REACH_BYTES: usize = 96;
+pub const REACH_BYTES: usize = 96;
 const SHORTEST_NAME: usize = 2;
 /// Shorter words without a label, such as the 7 of `question 7`, equal an identifier by chance.
 const SHORTEST_UNLABELLED: usize = 4;
@@ -47,38 +47,43 @@ pub fn is_cue(word: &str) -> bool {
     word.split(['_', '-']).any(|part| is_noun(part) || is_known(part))
 }
 
-/// Each candidate once. Looking at every word would take as long as all the rest of a replay, so
-/// only those with a digit or sign in them, and those after a colon or a cue, are looked at.
-pub fn candidates(text: &str) -> Vec<Candidate> {
+/// The candidates of some whole sentences of a text, in order, each with the offset that led to it.
+/// Looking at every word would take as long as all the rest of a replay, so only those with a digit
+/// or sign in them, and those after a colon or a cue, are looked at.
+pub fn find(text: &str, part: Range<usize>) -> Vec<(usize, Candidate)> {
     // Without their first letter, the cues match capitalised too.
-    static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    static CUES: LazyLock<Regex> = LazyLock::new(|| {
         let cues = labels().nouns.iter().chain(&labels().verbs);
-        let tails = cues.filter(|it| it.is_ascii() && it.len() > 3).map(|it| &it[1..]);
-        let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(tails);
-        built.expect("a few short patterns")
+        let tails: Vec<_> =
+            cues.filter(|it| it.is_ascii() && it.len() > 3).map(|it| &it[1..]).collect();
+        Regex::new(&format!("(?:{}) ", tails.join("|"))).expect("the cues are plain words")
     });
-    let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), 0);
-    while let Some(skip) = bytes[at..].iter().position(|&byte| IS_SIGN[usize::from(byte)]) {
+    let (bytes, mut found, mut at) = (text.as_bytes(), Vec::new(), part.start);
+    while let Some(skip) =
+        bytes[at.min(part.end)..part.end].iter().position(|&byte| IS_SIGN[usize::from(byte)])
+    {
         at += skip;
+        let sign = at;
+        let keep = &mut |candidate| found.push((sign, candidate));
         if bytes[at].is_ascii_digit() || matches!(bytes[at], b'@' | b'_' | b'-') {
             let before = text[..at].chars().rev().take(REACH_BYTES).take_while(|&it| is_inside(it));
             let start = at - before.map(char::len_utf8).sum::<usize>();
             at = word_end(text, at);
-            consider(text, start..at, &mut found);
+            consider(text, start..at, keep);
         } else {
             let is_colon = bytes[at].is_ascii() || text[at..].starts_with('：');
             at = text.ceil_char_boundary(at + 1);
             if is_colon {
-                consider_value(text, at, &mut found);
+                consider_value(text, at, keep);
             }
         }
     }
-    for cue in CUES.find_iter(text).filter(|cue| bytes.get(cue.end()) == Some(&b' ')) {
-        let is = if text[cue.end()..].starts_with(" is ") { " is".len() } else { 0 };
-        consider_value(text, cue.end() + is, &mut found);
+    for cue in CUES.find_iter(&text[part.clone()]) {
+        let end = part.start + cue.end();
+        let is = if text[end..].starts_with("is ") { "is ".len() } else { 0 };
+        consider_value(text, end + is, &mut |it| found.push((part.start + cue.start(), it)));
     }
     found.sort_unstable();
-    found.dedup();
     found
 }
 
@@ -94,7 +99,8 @@ static IS_SIGN: [bool; 256] = {
 
 /// Scripts of three bytes a letter are written without spaces, so `客户org-7f3a的` holds a word.
 fn is_inside(letter: char) -> bool {
-    (letter.is_alphanumeric() && letter.len_utf8() < 3) || "_-@.|+".contains(letter)
+    (letter.is_alphanumeric() && letter.len_utf8() < 3)
+        || matches!(letter, '_' | '-' | '@' | '.' | '|' | '+')
 }
 
 fn trimmed(word: &str) -> &str {
@@ -106,20 +112,20 @@ fn word_end(text: &str, start: usize) -> usize {
 }
 
 /// The word after a label, and the whole value too, for names such as `Acme Corp` and `org:42`.
-fn consider_value(text: &str, after: usize, found: &mut Vec<Candidate>) {
+fn consider_value(text: &str, after: usize, keep: &mut impl FnMut(Candidate)) {
     let rest = &text[after..text.floor_char_boundary(after + REACH_BYTES)];
     let value = rest.trim_start_matches([' ', '\n', '"', '\'', '\\', '*', '`']);
     let start = after + rest.len() - value.len();
     let length = value.find(['\n', ',', ';', '"', '\'', '\\', '<', '(', '。', '，']);
     let value = value[..length.unwrap_or(value.len())].split(". ").next().unwrap_or_default();
     let word = word_end(value, 0);
-    consider(text, start..start + word, found);
+    consider(text, start..start + word, keep);
     if word < value.len() && label_before(text, start, false).0 == Label::Heading {
-        consider(text, start..start + value.len(), found);
+        consider(text, start..start + value.len(), keep);
     }
 }
 
-fn consider(text: &str, Range { start, end }: Range<usize>, found: &mut Vec<Candidate>) {
+fn consider(text: &str, Range { start, end }: Range<usize>, keep: &mut impl FnMut(Candidate)) {
     // JSON inside a string has its line ends as `\n`.
     let is_escape = text[..start].ends_with('\\') && text[start..end].starts_with(['n', 't']);
     let rest = text[start + usize::from(is_escape)..end]
@@ -129,7 +135,7 @@ fn consider(text: &str, Range { start, end }: Range<usize>, found: &mut Vec<Cand
         return;
     }
     let is_long = word.len() >= SHORTEST_UNLABELLED;
-    let is_marked = |byte: u8| byte.is_ascii_digit() || b"@_-".contains(&byte);
+    let is_marked = |byte: u8| byte.is_ascii_digit() || matches!(byte, b'@' | b'_' | b'-');
     let is_id = is_long && word.bytes().any(is_marked);
     let (label, context) = label_before(text, end - rest.len(), is_id);
     let is_telling = is_id && word.contains(char::is_alphabetic) && !word.contains(' ');
@@ -138,7 +144,7 @@ fn consider(text: &str, Range { start, end }: Range<usize>, found: &mut Vec<Cand
         // `org-7f3a.pdf`, `org-7f3a.example.com`.
         let stem = word.split_once('.').filter(|(stem, _)| stem.bytes().any(is_marked));
         let stem = stem.filter(|_| is_telling && !word.contains('@')).map(|(stem, _)| stem);
-        found.extend([word].into_iter().chain(stem).map(candidate));
+        [word].into_iter().chain(stem).map(candidate).for_each(keep);
     }
 }
 
@@ -154,9 +160,12 @@ fn label_before(text: &str, start: usize, is_id: bool) -> (Label, u16) {
     if gap.contains(['.', ',', ';', '。']) || (gap.contains('\n') && !has_colon) {
         return (Label::None, 0);
     }
-    let ends_clause = |it| "\n.!?,;:<>{}[]()|。，".contains(it);
+    let ends_clause = [
+        '\n', '.', '!', '?', ',', ';', ':', '<', '>', '{', '}', '[', ']', '(', ')', '|', '。', '，',
+    ];
     let clause = label.rsplit(ends_clause).next().unwrap_or_default();
-    let clause = clause.rsplit("\\n").next().unwrap_or_default();
+    let clause =
+        clause.rsplit_once('\\').and_then(|(_, it)| it.strip_prefix('n')).unwrap_or(clause);
     let words = clause.rsplit(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
     let context = words.clone().take(2).map(hash::of).reduce(hash::chain);
     let among = |list: &[String], word: &str| list.iter().any(|it| it.eq_ignore_ascii_case(word));
@@ -177,7 +186,8 @@ fn label_before(text: &str, start: usize, is_id: bool) -> (Label, u16) {
 
 /// `user`, `userId` or `username`.
 fn is_noun(word: &str) -> bool {
-    labels().nouns.iter().any(|noun| {
+    let first = word.bytes().next().map(|it| it.to_ascii_lowercase());
+    labels().nouns.iter().filter(|noun| noun.bytes().next() == first).any(|noun| {
         word.split_at_checked(noun.len()).is_some_and(|(head, tail)| {
             head.eq_ignore_ascii_case(noun)
                 && ["", "id", "name"].iter().any(|it| it.eq_ignore_ascii_case(tail))
@@ -193,7 +203,10 @@ mod tests {
     use super::*;
 
     fn label(text: &str, name: &str) -> Option<Label> {
-        let named = candidates(text).into_iter().filter(|it| it.name == hash::of(name));
+        let named = find(text, 0..text.len())
+            .into_iter()
+            .map(|(_, it)| it)
+            .filter(|it| it.name == hash::of(name));
         named.map(|it| it.label).max()
     }
 

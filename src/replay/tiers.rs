@@ -62,8 +62,10 @@ impl Loyalty {
 impl<'a> Tiers<'a> {
     pub fn learn(family: &Family<'a>, links: &[Option<Link>]) -> Self {
         let presence = presence(family, links);
-        let by_tenant = loyalty(family, &presence, |request| request.tenant);
-        let by_user = loyalty(family, &presence, |request| request.user);
+        let (by_tenant, by_user) = rayon::join(
+            || loyalty(family, &presence, |request| request.tenant),
+            || loyalty(family, &presence, |request| request.user),
+        );
         let judge = |(&id, &presence): (&u32, &Presence)| {
             let of =
                 |loyalty: &FxHashMap<u32, Loyalty>| loyalty.get(&id).copied().unwrap_or_default();

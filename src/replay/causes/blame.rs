@@ -61,7 +61,7 @@ impl Case<'_> {
         if self.outcome.charge().read == 0.0 && self.outcome.missed.is_none() {
             if asked && self.boundary() < minimum {
                 return whole(Reason::TooShort, shared);
-            } else if shared < minimum && !asked {
+            } else if shared < minimum && !asked && !self.is_long_conversation() {
                 let matters = shared >= WORTH_CACHING && !self.lacks_marks();
                 return if matters { whole(Reason::TooShort, shared) } else { Vec::new() };
             }
@@ -172,6 +172,13 @@ impl Case<'_> {
         } else {
             Reason::Unmarked
         }
+    }
+
+    /// Whether it would have read its history, had the text above that stayed as it was.
+    fn is_long_conversation(&self) -> bool {
+        self.outcome.charge().total() >= self.minimum()
+            && self.diff.breaks.iter().any(|it| it.zone == Zone::Standing && it.reason.is_some())
+            && self.diff.shared.iter().any(|(_, zone)| *zone == Zone::History)
     }
 
     /// Whether shared text follows a break.

@@ -10,6 +10,8 @@ mod reason;
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 pub use reason::Reason;
 
 use self::blame::{Case, Loss};
@@ -23,6 +25,9 @@ use super::prefix::section_of;
 use super::setup::Setup;
 use super::study::Study;
 use crate::model::Role;
+
+/// The requests that one thread judges at a time. It is fixed, so that sums do not depend on the threads.
+const BATCH: usize = 512;
 
 /// A place in a request.
 #[derive(Clone, Copy, Debug)]
@@ -55,17 +60,26 @@ pub struct Causes {
 }
 
 pub fn find(study: &Study) -> Causes {
-    let mut causes = Causes::default();
-    let mut judge =
-        Judge { study, ours: Blocks::default(), theirs: Blocks::default(), diff: Diff::default() };
-    let mut latest = None;
-    for &number in &study.family.members {
-        let outcome = &study.outcomes[number as usize];
-        let request = study.family.request(number);
-        let losses = judge.losses(request, outcome, study.link(number), latest.replace(number));
-        causes.add(number, &losses, price_of_a_miss(study, request, outcome));
-    }
-    causes
+    let members = &study.family.members;
+    let judge_all = |(batch, numbers): (usize, &[u32])| {
+        let mut causes = Causes::default();
+        let mut judge = Judge {
+            study,
+            ours: Blocks::default(),
+            theirs: Blocks::default(),
+            diff: Diff::default(),
+        };
+        let mut latest = members[..batch * BATCH].last().copied();
+        for &number in numbers {
+            let outcome = &study.outcomes[number as usize];
+            let request = study.family.request(number);
+            let losses = judge.losses(request, outcome, study.link(number), latest.replace(number));
+            causes.add(number, &losses, price_of_a_miss(study, request, outcome));
+        }
+        causes
+    };
+    let batches: Vec<_> = members.par_chunks(BATCH).enumerate().map(judge_all).collect();
+    batches.into_iter().reduce(Causes::merge).unwrap_or_default()
 }
 
 /// What a token that was not read cost, above what reading it would have.
@@ -88,6 +102,20 @@ fn add_rest(losses: &mut Vec<Loss>, reason: Reason, unread: f64) {
 }
 
 impl Causes {
+    fn merge(mut self, later: Self) -> Self {
+        for (reason, (more, first, spot)) in later.by_reason {
+            let (tally, ..) =
+                self.by_reason.entry(reason).or_insert((Tally::default(), first, spot));
+            tally.requests += more.requests;
+            tally.tokens += more.tokens;
+            tally.cost_usd += more.cost_usd;
+        }
+        for (rule, requests) in later.requests_by_rule {
+            *self.requests_by_rule.entry(rule).or_default() += requests;
+        }
+        self
+    }
+
     fn add(&mut self, request: u32, losses: &[Loss], price: f64) {
         for (number, loss) in losses.iter().enumerate() {
             let first = (Tally::default(), request, loss.spot);

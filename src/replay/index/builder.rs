@@ -92,11 +92,8 @@ impl Builder {
         let names = [draft.tenant.take(), draft.user.take()];
         let hashes = names.each_ref().map(|name| hash::of(name.as_deref().unwrap_or("")));
         let [tenant, user] = self.names.add(names);
-        if let Some(tokens) = draft.small {
-            if !self.may_leak(&draft, [tenant, user]) {
-                return self.add_small(&draft, tokens.into(), tenant, place);
-            }
-            draft.cut(&self.pieces);
+        if let Some(tokens) = draft.small.filter(|_| !self.may_leak(&draft, [tenant, user])) {
+            return self.add_small(&draft, tokens.into(), tenant, place);
         }
         self.awaiting.extend(draft.id.map(|id| (id, self.requests.len())));
         let ids: Vec<_> = draft.blocks.into_iter().map(|slot| self.add_block(slot)).collect();
@@ -119,7 +116,7 @@ impl Builder {
 
     fn may_leak(&mut self, draft: &Draft, own: [Option<Principal>; 2]) -> bool {
         draft.blocks.iter().filter_map(Slot::fresh).any(|fresh| {
-            self.names.names_another(&fresh.candidates, own)
+            self.names.names_another(&fresh.scan.words, own)
                 && self.find_block(fresh.hash).is_none_or(|(_, uses)| uses < JUDGED_USES)
         })
     }
@@ -165,14 +162,14 @@ impl Builder {
         let Fresh { hash, role, kind, opens, .. } = *fresh;
         if let Some(id) = self.blocks.find(hash) {
             if is_standing(role) {
-                self.pieces.keep(&fresh.text, &fresh.cuts);
+                self.pieces.keep(&fresh.text, &fresh.scan.cuts);
             }
             return id;
         }
-        let ids = self.pieces.add(&fresh.text, &fresh.cuts, Fresh::is_layout(role, kind));
+        let ids = self.pieces.add(&fresh.text, &fresh.scan.cuts, Fresh::is_layout(role, kind));
         let words = ids.iter().map(|&id| self.pieces.get(id).words);
         self.intake.has_media |= fresh.media > 0;
-        self.names.search(self.blocks.items.len() as u32, &fresh.candidates);
+        self.names.search(self.blocks.items.len() as u32, &fresh.scan.words);
         self.blocks.insert(Block {
             hash,
             words: words.fold(fresh.text.len() as u32, u32::wrapping_add),

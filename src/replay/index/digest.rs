@@ -4,12 +4,12 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::pieces::{Cut, Pieces};
+use super::scan::{Scan, Scanner};
 use super::small;
 use crate::model::{BlockKind, Dialect, Role, Spelling};
 use crate::provider::{Fallback, Match, Model, Readable, Schemas, request};
-use crate::replay::identifiers::{self, Candidate};
 use crate::replay::log::{self, Chunk, Entry, Flaw, Micros, Observed, Record, micros};
+use crate::replay::render::Rendered;
 use crate::replay::setup::{Reading, Setup, is_standing};
 use crate::replay::wire::{self, Sent};
 use crate::replay::{Options, hash};
@@ -40,7 +40,7 @@ pub struct Draft {
     pub user: Option<CompactString>,
     pub id: Option<u64>,
     pub usage: Option<Observed>,
-    /// Its tokens, if it may be left out of the index. Its blocks are then all fresh, and not yet cut.
+    /// Its tokens, if it may be left out of the index. Its blocks are then all fresh.
     pub small: Option<u32>,
 }
 
@@ -59,8 +59,7 @@ pub struct Fresh {
     pub opens: bool,
     pub media: u16,
     pub text: String,
-    pub cuts: Vec<Cut>,
-    pub candidates: Vec<Candidate>,
+    pub scan: Scan,
 }
 
 /// What decides which model a record means.
@@ -72,11 +71,17 @@ struct Digester<'a> {
     routes: indexmap::IndexMap<Route, Model, rustc_hash::FxBuildHasher>,
     /// How often this batch has brought each fresh block.
     brought: FxHashMap<u64, u32>,
+    system: Scanner,
 }
 
 pub fn digest(chunk: &Chunk, index: &Builder, options: &Options) -> Batch {
-    let mut digester =
-        Digester { index, options, routes: Default::default(), brought: FxHashMap::default() };
+    let mut digester = Digester {
+        index,
+        options,
+        routes: Default::default(),
+        brought: FxHashMap::default(),
+        system: Scanner::default(),
+    };
     let is_crowded = chunk.preceded_by >= small::INDEXED_RECORDS;
     let mut read = |bytes: &[u8]| {
         let may_be_small = is_crowded && bytes.len() <= small::LARGEST_BYTES;
@@ -86,36 +91,12 @@ pub fn digest(chunk: &Chunk, index: &Builder, options: &Options) -> Batch {
     Batch { source: chunk.source, models: digester.routes.into_values().collect(), records }
 }
 
-impl Draft {
-    pub fn cut(&mut self, pieces: &Pieces) {
-        for slot in &mut self.blocks {
-            if let Slot::Fresh(fresh) = slot {
-                fresh.cuts = pieces.cut(&fresh.text, Fresh::is_layout(fresh.role, fresh.kind));
-            }
-        }
-    }
-}
-
 impl Slot {
     pub fn fresh(&self) -> Option<&Fresh> {
         match self {
             Self::Fresh(fresh) => Some(fresh),
             _ => None,
         }
-    }
-
-    fn new(block: &Sent, hash: u64, schemas: Schemas) -> Self {
-        let (Sent { role, kind, opens, .. }, rendered) = (block, block.render(schemas));
-        Self::Fresh(Box::new(Fresh {
-            hash,
-            role: *role,
-            kind: *kind,
-            opens: *opens,
-            media: rendered.media,
-            cuts: Vec::new(),
-            candidates: identifiers::candidates(&rendered.text),
-            text: rendered.text.into_owned(),
-        }))
     }
 }
 
@@ -177,12 +158,11 @@ impl Digester<'_> {
         };
         let blocks = || sent.iter().zip(hashes.iter().copied());
         if may_be_small {
-            draft.blocks = blocks().map(|(block, hash)| Slot::new(block, hash, schemas)).collect();
-            draft.small = small::size(&draft, model);
+            draft.blocks = blocks().map(|(block, hash)| self.fresh(block, hash, schemas)).collect();
+            draft.small = small::size(&draft, &self.routes[number]);
         }
         if draft.small.is_none() {
             draft.blocks = blocks().map(|(block, hash)| self.slot(block, hash, schemas)).collect();
-            draft.cut(&self.index.pieces);
         }
         draft
     }
@@ -200,7 +180,25 @@ impl Digester<'_> {
             return Slot::Pending(hash);
         }
         *brought += 1;
-        Slot::new(block, hash, schemas)
+        self.fresh(block, hash, schemas)
+    }
+
+    fn fresh(&mut self, block: &Sent, hash: u64, schemas: Schemas) -> Slot {
+        let (&Sent { role, kind, opens, .. }, Rendered { text, media }) =
+            (block, block.render(schemas));
+        let scan = match role {
+            Role::System => self.system.scan(&text, &self.index.pieces),
+            _ => Scan::new(&text, Fresh::is_layout(role, kind), &self.index.pieces),
+        };
+        Slot::Fresh(Box::new(Fresh {
+            hash,
+            role,
+            kind,
+            opens,
+            media,
+            scan,
+            text: text.into_owned(),
+        }))
     }
 
     fn model_of(&mut self, entry: &Entry, sent: &[Sent]) -> usize {

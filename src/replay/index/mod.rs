@@ -9,6 +9,7 @@ mod digest;
 mod names;
 mod packed;
 mod pieces;
+mod scan;
 mod small;
 mod table;
 mod texts;
@@ -31,7 +32,7 @@ use super::ledger::Ledger;
 use super::log::{self, Flaw, Micros, Observed, Source};
 use super::setup::{Setup, is_standing};
 use crate::model::{BlockKind, Role};
-use crate::provider::{Charge, Model};
+use crate::provider::{Charge, Model, tokens};
 
 /// Chunks that each thread digests between two merges.
 const CHUNKS_FOR_A_THREAD: usize = 4;
@@ -131,6 +132,8 @@ impl Index {
         let wave = (rayon::current_num_threads() * CHUNKS_FOR_A_THREAD).min(MOST_CHUNKS);
         let (sender, receiver) = mpsc::sync_channel(wave);
         std::thread::scope(|scope| {
+            // The tokenizer loads while the logs are read.
+            scope.spawn(|| tokens::count("a"));
             let reader = scope.spawn(move || {
                 log::read_all(sources, &options.progress, &mut |chunk| sender.send(chunk).is_ok())
             });

@@ -73,15 +73,20 @@ impl Names {
     /// Whether a text that will not be indexed names anyone but these.
     pub(super) fn names_another(
         &mut self,
-        words: &[Candidate],
+        words: &[(usize, Candidate)],
         own: [Option<Principal>; 2],
     ) -> bool {
         self.known_at_overflow.get_or_insert(self.table.items.len());
-        words.iter().any(|it| self.find(it.name).is_some_and(|named| !own.contains(&Some(named))))
+        words
+            .iter()
+            .any(|(_, it)| self.find(it.name).is_some_and(|named| !own.contains(&Some(named))))
     }
 
-    pub(super) fn search(&mut self, block: u32, candidates: &[Candidate]) {
-        for &candidate in candidates {
+    pub(super) fn search(&mut self, block: u32, words: &[(usize, Candidate)]) {
+        let mut candidates: Vec<_> = words.iter().map(|&(_, it)| it).collect();
+        candidates.sort_unstable();
+        candidates.dedup();
+        for candidate in candidates {
             if self.find(candidate.name).is_some() {
                 self.mentions.push((block, candidate));
             } else if self.waiting.len() < MOST_WAITING {

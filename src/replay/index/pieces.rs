@@ -14,7 +14,7 @@ const NO_SUCCESSOR: u32 = u32::MAX;
 const ENDS_BLOCK: u32 = u32::MAX - 1;
 const MANY_SUCCESSORS: u32 = u32::MAX - 2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Piece {
     pub hash: u64,
     /// The same for any order of the same words.
@@ -32,11 +32,13 @@ pub struct Piece {
 }
 
 /// A piece of a block that is new to the index.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Cut {
     pub range: Range<usize>,
     found: Found,
 }
 
+#[derive(Clone, Debug, PartialEq)]
 enum Found {
     Listed(u32),
     New(Piece),
@@ -97,18 +99,19 @@ impl Hashed for Piece {
 
 impl Pieces {
     /// The part of adding a block that many threads can do at once.
-    pub fn cut(&self, text: &str, finely: bool) -> Vec<Cut> {
+    pub fn cut(&self, text: &str, part: Range<usize>, finely: bool) -> Vec<Cut> {
         let mut cuts = Vec::new();
         let emit = |range: Range<usize>, shape| {
+            let range = part.start + range.start..part.start + range.end;
             let piece = &text[range.clone()];
             let hash = hash::of(piece);
             let new = || Found::New(Piece::new(piece, hash, shape));
             cuts.push(Cut { range, found: self.table.find(hash).map_or_else(new, Found::Listed) });
         };
         if finely {
-            cut::finely(text, emit);
+            cut::finely(&text[part.clone()], emit);
         } else {
-            cut::coarsely(text, emit);
+            cut::coarsely(&text[part.clone()], emit);
         }
         cuts
     }

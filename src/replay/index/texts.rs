@@ -11,6 +11,8 @@ use super::Piece;
 use crate::provider::tokens;
 
 const SAMPLE_BYTES: usize = 2 << 20;
+/// Once the sample is not all of the text, one in two to this power of it is enough to set the scale.
+const THINNING: u32 = 2;
 const REPEATED_BYTES: usize = 24 << 20;
 /// What a kept text costs besides its bytes.
 const OVERHEAD_BYTES: usize = 48;
@@ -70,12 +72,17 @@ impl Texts {
 
     /// Turns each piece's weight into tokens.
     pub(super) fn count_tokens(&self, pieces: &mut [Piece]) {
-        let matters = |id: u32| self.sample.contains_key(&id) || pieces[id as usize].uses >= OFTEN;
+        let least = if self.rarity > 0 { self.rarity + THINNING } else { 0 };
+        let is_drawn = |id: &u32| self.sample.get(id).is_some_and(|&(rarity, _)| rarity >= least);
+        let matters = |id: u32| is_drawn(&id) || pieces[id as usize].uses >= OFTEN;
         let chosen: FxHashMap<_, _> = self.iter().filter(|&(id, _)| matters(id)).collect();
         let counts: FxHashMap<u32, u32> =
             chosen.into_par_iter().map(|(id, text)| (id, tokens::count(text))).collect();
         let scales = [false, true].map(|is_ascii| {
-            let alike = self.sample.keys().filter(|&&id| pieces[id as usize].is_ascii == is_ascii);
+            let alike = self
+                .sample
+                .keys()
+                .filter(|&id| is_drawn(id) && pieces[*id as usize].is_ascii == is_ascii);
             let pairs = alike.map(|id| (counts[id], pieces[*id as usize].tokens));
             let (tokens, weight) = pairs
                 .fold((0, 0), |sum, pair| (sum.0 + u64::from(pair.0), sum.1 + u64::from(pair.1)));

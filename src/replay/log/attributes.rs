@@ -13,8 +13,8 @@ const NUMBERED: [(&str, &str); 4] = [
     ("llm.tools.", "llm.tools"),
 ];
 /// Steps of OpenInference's paths that only repeat what the list holds.
-const WRAPPERS: [&str; 5] = ["message", "message_content", "tool_call", "tool", "json_schema"];
-const DEEPEST: usize = 10;
+const WRAPPERS: [&str; 4] = ["message", "message_content", "tool_call", "tool"];
+const DEEPEST: usize = 12;
 
 type Fields<'a> = Vec<(Cow<'a, str>, Json<'a>)>;
 
@@ -22,6 +22,7 @@ pub(super) fn normalise(record: &mut Json) {
     for name in ["metadata", "extra", "attributes"] {
         field(record, name).into_iter().for_each(Json::unpack);
     }
+    gather_columns(record);
     let Some(attributes) = field(record, "attributes") else { return };
     if matches!(attributes, Json::List(_)) {
         *attributes = key_values(take(attributes));
@@ -32,7 +33,49 @@ pub(super) fn normalise(record: &mut Json) {
             fields.extend(list.map(|list| (name.into(), list)));
         }
     }
+    for name in ["input_messages", "tools"] {
+        field(attributes, &format!("llm.{name}")).into_iter().for_each(unwrap);
+        field(attributes, "llm").and_then(|it| field(it, name)).into_iter().for_each(unwrap);
+    }
     field(attributes, "metadata").into_iter().for_each(Json::unpack);
+}
+
+/// A table of spans has a column for each attribute: `attributes.llm.model_name`.
+fn gather_columns(record: &mut Json) {
+    const PREFIX: &str = "attributes.";
+    let Json::Object(fields) = record else { return };
+    let columns = fields.extract_if(.., |(key, _)| key.starts_with(PREFIX));
+    let columns: Fields =
+        columns.map(|(key, it)| (key[PREFIX.len()..].to_owned().into(), it)).collect();
+    if !columns.is_empty() {
+        fields.push(("attributes".into(), Json::Object(columns)));
+    }
+}
+
+/// From OpenInference's `{"message": {"role": …}}` or `{"message.role": …}` to `{"role": …}`.
+fn unwrap(value: &mut Json) {
+    match value {
+        Json::List(items) => items.iter_mut().for_each(unwrap),
+        Json::Object(fields) => {
+            for (key, _) in fields.iter_mut() {
+                let inner = key.split_once('.').filter(|(outer, _)| WRAPPERS.contains(outer));
+                let name = inner.map_or(key.as_ref(), |(_, inner)| inner);
+                *key = if name == "contents" { "content" } else { name }.to_owned().into();
+            }
+            match &mut fields[..] {
+                [(key, schema)] if key == "json_schema" => {
+                    schema.unpack();
+                    *value = take(schema);
+                }
+                [(key, inner)] if WRAPPERS.contains(&key.as_ref()) => {
+                    *value = take(inner);
+                    unwrap(value);
+                }
+                fields => fields.iter_mut().for_each(|(_, it)| unwrap(it)),
+            }
+        }
+        _ => {}
+    }
 }
 
 fn field<'r, 'a>(object: &'r mut Json<'a>, name: &str) -> Option<&'r mut Json<'a>> {
@@ -73,10 +116,6 @@ type Flat<'a> = (Vec<Result<u32, String>>, Json<'a>);
 fn gather<'a>(fields: &mut Fields<'a>, prefix: &str) -> Option<Json<'a>> {
     let flat = |(key, value): &mut (Cow<str>, Json<'a>)| {
         let path = key.strip_prefix(prefix)?.splitn(DEEPEST, '.');
-        let path = path.filter(|it| !WRAPPERS.contains(it));
-        if key.ends_with(".json_schema") || key.ends_with(".parameters") {
-            value.unpack();
-        }
         Some((path.map(|it| it.parse().map_err(|_| it.to_owned())).collect(), take(value)))
     };
     let mut flats: Vec<Flat> = fields.iter_mut().filter_map(flat).collect();
@@ -95,7 +134,7 @@ fn nest<'a>(flats: &mut [Flat<'a>], depth: usize) -> Json<'a> {
     }
     let field = |group: &mut [Flat<'a>]| {
         let name = group[0].0[depth].clone().err().unwrap_or_default();
-        (if name == "contents" { "content".into() } else { name.into() }, nest(group, depth + 1))
+        (name.into(), nest(group, depth + 1))
     };
     Json::Object(groups.map(field).collect())
 }

@@ -79,7 +79,7 @@ pub(super) struct Format {
     status: Paths,
     /// Values that mark a record as no billed call to a model.
     skip: IndexMap<String, Vec<String>>,
-    /// The only values of a field that mark a call to a model.
+    /// Values of which a call to a model has one.
     only: IndexMap<String, Vec<String>>,
     /// Fields that only a failed call has.
     error: Paths,
@@ -104,6 +104,6 @@ impl Format {
         status.is_some_and(|status| status >= 400.0)
             || record.find(&self.error).is_some_and(|it| *it != Json::Bool(false))
             || self.skip.iter().any(is_listed)
-            || !self.only.iter().all(is_listed)
+            || !(self.only.is_empty() || self.only.iter().any(is_listed))
     }
 }

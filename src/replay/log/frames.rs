@@ -88,7 +88,7 @@ pub(super) fn split(
 }
 
 /// Whether each line holds one record. The first lines may be cut or be a heading, and a logger's
-/// own words may stand before each record.
+/// own words may stand around each record.
 fn is_json_lines(head: &[u8]) -> bool {
     let lines = head.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
     let wraps = |keys: &[u8]| WRAPPERS.iter().any(|key| keys.starts_with(key.as_bytes()));
@@ -97,7 +97,7 @@ fn is_json_lines(head: &[u8]) -> bool {
         || first.strip_prefix(b"{\"").is_some_and(wraps);
     let is_record = |line: &[u8]| {
         let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
-        !is_indented && line.ends_with(b"}") && memchr::memmem::find(line, b"{\"").is_some()
+        !is_indented && line.contains(&b'}') && memchr::memmem::find(line, b"{\"").is_some()
     };
     !is_document && lines.clone().any(is_record)
 }

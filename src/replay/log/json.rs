@@ -34,6 +34,8 @@ impl<'a> Json<'a> {
             Self::Null => None,
             _ if path.is_empty() => Some(self),
             Self::Object(fields) => fields.iter().find_map(|(key, value)| {
+                // Nearly all keys differ in their first byte, which is far quicker to compare.
+                (key.as_bytes().first() == path.as_bytes().first()).then_some(())?;
                 let rest = path.strip_prefix(key.as_ref())?;
                 value.at(if rest.is_empty() { rest } else { rest.strip_prefix('.')? })
             }),

@@ -210,7 +210,8 @@ impl<'r> Body<'r> {
 
 /// The definition in a message, as Langfuse logs tools: last, and with the role of a tool's result.
 pub fn logged_tool<'r>(message: &'r Json<'r>) -> Option<&'r Json<'r>> {
-    const SHAPES: [&str; 4] = ["function.name", "toolSpec", "input_schema", "parameters"];
+    const SHAPES: [&str; 5] =
+        ["function.name", "toolSpec", "input_schema", "parameters", "description"];
     let is_answerless = message.is("role", "tool") && message.get("tool_call_id").is_none();
     message.get("content").filter(|it| is_answerless && it.find(&SHAPES).is_some())
 }

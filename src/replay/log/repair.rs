@@ -19,6 +19,7 @@ pub(super) fn repaired(bytes: &[u8]) -> Option<(String, Option<Micros>)> {
     let line = String::from_utf8_lossy(bytes);
     let is_whole = line.trim_start().starts_with('{');
     let (prefix, record) = line.split_at(if is_whole { 0 } else { line.find("{\"")? });
+    let record = if is_whole { record } else { &record[..=record.rfind('}')?] };
     let escape = |it: &Captures| it.name("half").map_or(&it[0], |_| "\u{fffd}").to_owned();
     let token = |it: &Captures| match &it[0] {
         string if string.starts_with('"') => ESCAPE.replace_all(string, escape).into_owned(),

@@ -1,6 +1,6 @@
-"""Makes logs with LiteLLM's logger and with an OpenTelemetry instrumentation, and replays them.
+"""Makes logs with real loggers and instrumentations, and replays them.
 
-Both call a stand-in provider on loopback, which reports a write and then reads of 2,000 tokens.
+Each calls a stand-in provider on loopback, which reports a write and then reads of 2,000 tokens.
 """
 
 import json
@@ -104,6 +104,41 @@ def telemetry_logs(console, otlp, base):
     otlp.write_text(MessageToJson(encode_spans(kept.get_finished_spans()), indent=None) + "\n")
 
 
+def ask_claude(client, **options):
+    system = [{"type": "text", "text": RULES, "cache_control": {"type": "ephemeral"}}]
+    for question in QUESTIONS:
+        messages = [{"role": "user", "content": question}]
+        client.messages.create(
+            model="claude-sonnet-4-6", max_tokens=9, system=system, messages=messages, **options
+        )
+
+
+def langsmith_log(path, base):
+    from anthropic import Anthropic
+    from langsmith import Client, tracing_context, wrappers
+
+    runs = []
+    # Its client asks its server for settings even when nothing is uploaded.
+    tracer = Client(api_url=base, api_key="none", auto_batch_tracing=False)
+    with tracing_context(enabled="local", client=tracer):
+        client = wrappers.wrap_anthropic(Anthropic(base_url=base, api_key="none"))
+        ask_claude(client, langsmith_extra={"on_end": runs.append})
+    path.write_text("".join(json.dumps(run.model_dump(), default=str) + "\n" for run in runs))
+
+
+def openinference_log(path, base):
+    from anthropic import Anthropic
+    from openinference.instrumentation.anthropic import AnthropicInstrumentor
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
+
+    provider = TracerProvider()
+    with path.open("w") as out:
+        provider.add_span_processor(SimpleSpanProcessor(ConsoleSpanExporter(out=out)))
+        AnthropicInstrumentor().instrument(tracer_provider=provider)
+        ask_claude(Anthropic(base_url=base, api_key="none"))
+
+
 def expect(log, name, simulated, observed):
     """`simulated` and `observed` are the tokens read, written and uncached."""
     command = [os.environ["PREFIXLINT"], "replay", log, "--format", "json"]
@@ -121,6 +156,7 @@ def main(work):
     server = ThreadingHTTPServer(("127.0.0.1", 0), StandIn)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     base = f"http://127.0.0.1:{server.server_port}"
+    os.environ["LANGSMITH_ENDPOINT"] = base
     # Claude counts 1.09 tokens for each of OpenAI's, and GPT-4.1 reads in steps of 128.
     on_claude, on_gpt = [4366, 2183, 90], [3840, 0, 2253]
 
@@ -128,6 +164,10 @@ def main(work):
     expect(work / "claude.jsonl", "LiteLLM", on_claude, [4000, 2000, 60])
     litellm_log(work / "gpt.jsonl", "openai/gpt-4.1", f"{base}/v1")
     expect(work / "gpt.jsonl", "LiteLLM", on_gpt, [4000, 0, 2060])
+
+    for name, write in (("LangSmith", langsmith_log), ("OpenInference", openinference_log)):
+        write(work / f"{name}.json", base)
+        expect(work / f"{name}.json", name, on_claude, [4000, 2000, 60])
 
     telemetry_logs(work / "console.json", work / "otlp.jsonl", f"{base}/v1")
     # This instrumentation leaves out cached tokens, which must not read as a hit rate of zero.

@@ -74,6 +74,10 @@ fn one_edit_of_the_system_prompt_is_not_a_value_or_a_user() {
         });
         assert_waste(edited, &["edited-system-prompt"]);
     }
+    let replaced = conversations(1, 6, |request, number, _| {
+        request["system"][0]["text"] = handbook(["cars", "boats"][number / 3], 150).into();
+    });
+    assert_waste(replaced, &["edited-system-prompt"]);
     let counted =
         conversations(1, 6, |request, number, _| edit_system(request, &format!("Step {number}.")));
     assert_waste(counted, &["volatile-in-prefix"]);

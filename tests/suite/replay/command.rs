@@ -128,7 +128,7 @@ RULES = """{}"""
 
 #[test]
 fn the_number_of_threads_changes_no_byte() {
-    let sandbox = Sandbox::new(&[("a.jsonl", &log(SONNET).repeat(30))]);
+    let sandbox = Sandbox::new(&[("a.jsonl", &log(SONNET).repeat(100))]);
     let on = |threads| {
         let mut command = command(&sandbox.path(""));
         Run::of(

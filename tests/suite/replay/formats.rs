@@ -62,7 +62,7 @@ fn the_plain_format_as_people_save_it() {
             .collect(),
         plain()
             .lines()
-            .map(|line| format!("[09:00] INFO {{llm}}: {line}\n"))
+            .map(|line| format!("[09:00] INFO {{llm}}: {line} (3 ms)\n"))
             .collect::<String>()
             .into(),
         plain()
@@ -270,6 +270,21 @@ fn openinference_spans_with_the_body_or_only_its_messages() {
         let chain = json!({"name": "agent", "attributes": {"openinference.span.kind": "CHAIN", "input.value": "Hi"}});
         assert_read(lines(three(span)) + &lines([failed, chain]), "OpenInference", 1);
     }
+}
+
+#[test]
+fn openinference_spans_as_a_table() {
+    let row = |it| {
+        let system = json!({"message": {"role": "system", "contents": [{"message_content": text(words("cat", 2000))}]}});
+        let user =
+            json!({"message.role": "user", "message.content": body(it)["messages"][0]["content"]});
+        json!({
+            "span_kind": "LLM", "start_time": iso(it), "attributes.llm.model_name": SONNET,
+            "attributes.llm.input_messages": [system, user], "attributes.llm.token_count.prompt": 2325,
+            "attributes.llm.token_count.prompt_details": {"cache_read": 2000, "cache_write": 300},
+        })
+    };
+    assert_read(lines(three(row)), "OpenInference", 0);
 }
 
 #[test]

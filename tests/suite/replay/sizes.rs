@@ -83,3 +83,29 @@ fn text_that_litellm_cut_keeps_its_size() {
     assert!((0.9..1.15).contains(&ratio), "{ratio}");
     assert!(cut["assumptions"].to_string().contains("truncated"));
 }
+
+#[test]
+fn past_the_limit_small_requests_are_summed_and_still_searched_for_leaks() {
+    let record = |number: usize, owner: usize, question: &str| {
+        let request = chat("gpt-4.1", format!("Tenant: org-{owner}x"), question);
+        with(at(number as f64, request), json!({"tenant": format!("org-{}x", number % 2)}))
+    };
+    let long = words("cat", 2000);
+    let small = (0..20).map(|it| record(it, if it == 7 { 0 } else { it % 2 }, "Is it raining?"));
+    let log = lines(small.chain([20, 22].map(|it| record(it, 0, &long))));
+    // Lines that are no JSON are quick to read, and count toward the limit.
+    let [early, late] =
+        [0, 330_000].map(|junk| replay_bytes(format!("{}{log}", "not a log\n".repeat(junk)), ""));
+    assert!(late["assumptions"].to_string().contains("19 requests too small to cache"), "{late}");
+    for path in [
+        "/requests",
+        "/tenants",
+        "/span",
+        "/simulated/read_tokens",
+        "/by_tenant/0/requests",
+        "/findings/0/requests",
+    ] {
+        assert_eq!(late.pointer(path).unwrap(), early.pointer(path).unwrap(), "{path}");
+    }
+    assert!((cost(&late["simulated"]) / cost(&early["simulated"]) - 1.0).abs() < 0.03);
+}
