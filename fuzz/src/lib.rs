@@ -36,7 +36,7 @@ pub fn project(input: &[u8]) -> Project {
 /// Runs `check` in every format.
 pub fn check(project: Project) -> Checked {
     let checked = [Checked::new(project, None)];
-    let report = Report { checked: &checked, notes: true, model: None };
+    let report = Report { checked: &checked, notes: true, trail: true, model: None };
     assert_inert(&check::text(&report, false));
     assert_inert(&check::summary(&report));
     assert_inert(&check::concise(&report, false));

@@ -29,3 +29,21 @@ pub fn thousands(number: u64) -> String {
         _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
     }
 }
+
+pub fn dollars(usd: f64) -> String {
+    if usd < 0.1 { format!("${usd:.3}") } else { format!("${usd:.2}") }
+}
+
+/// "`a`, `b`, `c` and 2 more".
+pub fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    const MAX_NAMES: usize = 3;
+    let mut listed: Vec<_> = names.into_iter().map(|name| format!("`{}`", clean(name))).collect();
+    if listed.len() > MAX_NAMES + 1 {
+        let more = listed.drain(MAX_NAMES..).count();
+        listed.push(format!("{more} more"));
+    }
+    match listed.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => listed.concat(),
+    }
+}

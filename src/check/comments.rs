@@ -147,18 +147,6 @@ fn invalid(project: &Project, span: Span, why: &str) -> Option<Finding> {
 }
 
 fn about_comment(project: &Project, rule: &'static str, primary: Label) -> Option<Finding> {
-    Some(Finding {
-        rule,
-        severity: project.config.severity(rule, Rule::named(rule)?.severity)?,
-        message: String::new(),
-        advice: String::new(),
-        primary,
-        related: Vec::new(),
-        boundaries: Vec::new(),
-        tokens_lost: None,
-        symbol: String::new(),
-        variable: String::new(),
-        remedy: None,
-        instances: Vec::new(),
-    })
+    let severity = project.config.severity(rule, Rule::named(rule)?.severity)?;
+    Some(Finding { rule, ..Finding::new(severity, primary, String::new(), String::new()) })
 }

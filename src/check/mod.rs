@@ -1,6 +1,7 @@
 //! A project's findings as the user gets them: after ignore comments, the choice of paths and the
 //! baseline.
 
+mod agenda;
 pub mod baseline;
 pub mod changed;
 mod comments;
@@ -21,7 +22,7 @@ use crate::project::Project;
 pub struct Checked {
     pub project: Project,
     pub analysis: Facts,
-    /// In file order.
+    /// In file order, until they are [arranged](Self::arrange).
     pub findings: Vec<Finding>,
     /// With `--changed`, the warnings and errors that the paths do not select.
     pub elsewhere: Vec<Finding>,
@@ -43,7 +44,8 @@ pub fn whole_project(project: &Project, model: Option<&str>) -> (Facts, Vec<Find
         let severity = project.config.severity(finding.rule, finding.severity)?;
         Some(Finding { severity, ..finding })
     };
-    let found = lint::check(&analysis, &project.files, project.config.planning(model));
+    let settings = project.config.planning(model);
+    let found = lint::check(&analysis, &project.files, settings, |it| project.names_example(it));
     let findings = found.into_iter().filter_map(configured).collect();
     let findings = comments::apply(project, &analysis, findings);
     (analysis, findings)
@@ -72,6 +74,11 @@ impl Checked {
     pub fn add(&mut self, findings: Vec<Finding>) {
         self.findings.extend(findings);
         self.findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
+    }
+
+    /// Makes the findings ready for a report: one for each edit, and the most pressing first.
+    pub fn arrange(&mut self) {
+        self.findings = agenda::arrange(std::mem::take(&mut self.findings));
     }
 }
 

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Show notes too, as is done anyway when a path names a file
     #[arg(long)]
     notes: bool,
+    /// List every step of each value's way to the prompt
+    #[arg(long)]
+    trail: bool,
     /// The lowest severity that gives exit code 1
     #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = Severity::Warning)]
     fail_on: Severity,
@@ -86,6 +89,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
                 "The edit cannot be told from what was there before ({why}), so every finding that may depend on these files counts.\n"
             ));
         }
+        one.arrange();
         checked.push(one);
     }
 
@@ -133,6 +137,7 @@ fn print(arguments: &Arguments, checked: &[Checked]) -> anyhow::Result<()> {
     let report = Report {
         checked,
         notes: arguments.notes || names_a_file || arguments.fail_on == Severity::Note,
+        trail: arguments.trail,
         model: arguments.inputs.model.as_deref(),
     };
     let colour = shared::wants_colour();

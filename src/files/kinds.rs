@@ -16,6 +16,7 @@ struct Names {
     package_folders: Vec<String>,
     manifests: Vec<String>,
     test_folders: Vec<String>,
+    example_folders: Vec<String>,
     test_names: Vec<String>,
     test_prefixes: Vec<String>,
     test_suffixes: Vec<String>,
@@ -68,6 +69,16 @@ pub fn is_test_source(path: &str) -> bool {
 
 pub fn is_in_test_folder(path: &str) -> bool {
     path.rsplit('/').skip(1).any(|folder| lists(&NAMES.test_folders, folder))
+}
+
+/// The path of the outermost folder of examples that a file lies in.
+pub fn example_folder(path: &str) -> Option<&str> {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| {
+        let last_word = folder.rsplit(['/', '-', '_']).next().unwrap_or(folder);
+        // `com/example/` is the start of a package's name.
+        lists(&NAMES.example_folders, last_word) && !folder.ends_with("com/example")
+    })
 }
 
 fn lists(names: &[String], name: &str) -> bool {

@@ -71,6 +71,10 @@ fn combine(mut findings: Vec<Finding>) -> Option<Finding> {
         kept.instances.extend(other.instances);
         for label in [Label::new(other.primary.span, again)].into_iter().chain(other.related) {
             if kept.related.len() < MOST_RELATED && !kept.related.contains(&label) {
+                let is_step = !kept.variable.is_empty()
+                    && label.span != other.primary.span
+                    && kept.related.iter().all(|known| known.span != label.span);
+                kept.steps.extend(is_step.then_some(label.span));
                 kept.related.push(label);
             }
         }

@@ -2,39 +2,52 @@
 
 pub mod boundary;
 mod cache;
+mod examples;
 pub mod manual;
 mod merge;
 mod registry;
 mod rules;
 mod sizes;
+mod stake;
 mod subject;
 
 use rayon::prelude::*;
 
-pub use registry::{RULES, Rule};
+pub use registry::{Harm, RULES, Rule};
 pub(crate) use subject::about;
 
 use self::registry::Check;
 use self::subject::Subject;
+use crate::base::FileId;
 use crate::files::Files;
 use crate::model::cache::Cache;
-use crate::model::{Facts, Finding, Prompt};
+use crate::model::{Facts, Finding};
 use crate::plan::Settings;
 
-/// Every finding, one for each cause, in file order.
-pub fn check(facts: &Facts, files: &Files, settings: Settings) -> Vec<Finding> {
-    let each = facts.prompts.par_iter().flat_map_iter(|it| check_prompt(it, settings));
+/// Every finding, one for each cause, in file order. Those in examples are notes, unless their file
+/// `is_asked_about`.
+pub fn check(
+    facts: &Facts,
+    files: &Files,
+    settings: Settings,
+    is_asked_about: impl Fn(FileId) -> bool,
+) -> Vec<Finding> {
+    let wants_caching = facts.prompts.iter().any(stake::asks_for_caching);
+    let subjects = facts.prompts.par_iter().map(|it| Subject::new(it, settings, wants_caching));
+    let each = subjects.flat_map_iter(|subject| check_prompt(&subject));
     let each = each.chain(facts.caches.par_iter().flat_map_iter(check_cache));
-    merge::by_place(each.collect(), files)
+    let mut findings: Vec<_> = each.collect();
+    examples::hush(&mut findings, facts, files, is_asked_about);
+    merge::by_place(findings, files)
 }
 
-fn check_prompt(prompt: &Prompt, settings: Settings) -> Vec<Finding> {
-    let subject = Subject::new(prompt, settings);
+fn check_prompt(subject: &Subject) -> Vec<Finding> {
+    let prompt = subject.prompt;
     let with_instance = |it: Finding| Finding { instances: vec![it.instance(prompt.span)], ..it };
     let findings = RULES.iter().flat_map(|rule| {
         let found = match rule.check {
             Check::Prompt(check) => {
-                merge::by_variable(check(&subject).into_iter().map(with_instance).collect())
+                merge::by_variable(check(subject).into_iter().map(with_instance).collect())
             }
             Check::Cache(_) | Check::Comments => Vec::new(),
         };

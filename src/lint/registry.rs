@@ -22,7 +22,29 @@ pub(super) enum Check {
     Comments,
 }
 
+/// What a rule's findings do, as far as that orders and merges them in a report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    /// Data reaches the wrong caller, or the provider rejects the request.
+    Fault,
+    /// A value stands too high. One edit moves all such values of a prompt.
+    Misplaced,
+    Other,
+}
+
 impl Rule {
+    pub fn harm(&self) -> Harm {
+        match self.name {
+            _ if self.severity == Severity::Error => Harm::Fault,
+            "secret-in-prefix"
+            | "incomplete-cache-key"
+            | "unscoped-semantic-cache"
+            | "cache-before-authorization" => Harm::Fault,
+            "timestamp-in-prefix" | "volatile-in-prefix" | "principal-in-prefix" => Harm::Misplaced,
+            _ => Harm::Other,
+        }
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         RULES.iter().find(|rule| rule.name == name)
     }

@@ -3,10 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::model::{Evidence, Part, Prompt, ScopeKind, Tier, Usage, Value};
+use crate::plan::LARGE_VALUE_TOKENS;
 use crate::provider::Tokenizer;
 
-/// What a tool list or a manual of unknown size is taken to hold at the least.
-const LARGE_VALUE_TOKENS: u32 = 200;
 /// Text this short before a changing value is its label, and would move with it.
 const LABEL_TOKENS: u32 = 16;
 

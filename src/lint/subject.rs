@@ -1,23 +1,20 @@
 //! A prompt with what all rules need to know about it.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::boundary::{Basis, Boundary};
 use super::sizes::Sizes;
+use super::stake::Weight;
 use crate::base::{Label, Span};
 use crate::model::{
     Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy, Repeats,
-    Role, ScopeKind, Severity, Spelling, Tier, Ttl, Usage, Value,
+    Role, ScopeKind, Severity, Spelling, Tier, Ttl, Value,
 };
-use crate::plan::Settings;
+use crate::plan::{Audience, Miss, Settings, Stake, Traffic};
 use crate::provider::{Fact, Fallback, Model, ModelChoice};
 use crate::tier::{self, LITERAL_PREFIX, Purpose};
-
-/// Fixed text shorter than this is not worth a cache, even with the tools that code may add.
-pub(super) const SMALL_PROMPT_TOKENS: u32 = 200;
-/// The usual minimum of a cache, which a prompt that is sent once should reach by itself.
-const ONE_SHOT_TOKENS: u32 = 1024;
 
 pub(super) struct Subject<'a> {
     pub prompt: &'a Prompt,
@@ -27,6 +24,10 @@ pub(super) struct Subject<'a> {
     pub sizes: Sizes<'a>,
     /// The index of the first part that holds earlier turns.
     pub history: Option<usize>,
+    /// The project sends a marker or a cache key somewhere, so a judgement call may be loud.
+    pub wants_caching: bool,
+    choice: ModelChoice<'a>,
+    priced: OnceCell<Model>,
 }
 
 /// A value and the index of its part.
@@ -56,8 +57,9 @@ pub(super) enum Zone {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(prompt: &'a Prompt, settings: Settings<'a>) -> Self {
-        let model = model_of(prompt, settings.model);
+    pub fn new(prompt: &'a Prompt, settings: Settings<'a>, wants_caching: bool) -> Self {
+        let choice = choice_for(prompt, settings.model);
+        let model = Model::of(prompt, choice, Fallback::Cautious);
         let holds_history = |part: &Part| {
             prompt.role(part) == Role::Computed
                 || part.value().is_some_and(|value| value.tier == Tier::History)
@@ -69,6 +71,9 @@ impl<'a> Subject<'a> {
             sizes: Sizes::new(prompt, model.tokenizer),
             history: prompt.parts.iter().position(holds_history),
             model,
+            wants_caching,
+            choice,
+            priced: OnceCell::new(),
         }
     }
 
@@ -159,43 +164,25 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Whether no request made from this prompt is likely to be cached at all.
-    pub fn is_too_small(&self) -> bool {
-        self.is_smaller_than(match (self.prompt.extent, self.prompt.origin) {
-            (Extent::Whole, _) => self.model.min_tokens,
-            // Text built in code is seldom whole, and a conversation nearly always follows it.
-            (_, Origin::Code)
-                if !self.prompt.blocks.iter().any(|block| block.role == Role::User) =>
-            {
-                0
-            }
-            _ => SMALL_PROMPT_TOKENS,
-        })
+    /// How sure it is that a value of this weight costs enough to be worth a change.
+    pub fn severity_by(&self, weight: Weight, zone: Zone, evidence: Evidence) -> Severity {
+        let matters = weight.is_heavy || self.is_marked(zone);
+        if matters { self.severity(zone, evidence) } else { Severity::Note }
     }
 
-    /// Whether a template shows all of its messages, with no history and little to share among them.
-    pub fn is_small_one_shot(&self) -> bool {
-        self.prompt.extent == Extent::Messages
-            && self.prompt.origin == Origin::Template
-            && self.is_smaller_than(ONE_SHOT_TOKENS)
+    /// Prices a miss as `plan` would, which takes a current model where none is named.
+    pub fn stake(&self, miss: Miss) -> Stake {
+        let priced = self.priced.get_or_init(|| match self.model.written.as_str() {
+            "" => Model::of(self.prompt, self.choice, Fallback::Priced),
+            _ => self.model.clone(),
+        });
+        miss.stake(priced, self.settings.traffic.unwrap_or(&Traffic::default()))
     }
 
-    fn is_smaller_than(&self, limit: u32) -> bool {
-        let is_large = |found: Use| {
-            let Value { tier, usage, may_be_large, tokens, .. } = *found.value;
-            tier == Tier::Static
-                && usage != Usage::Condition
-                && (may_be_large || tokens.is_some_and(|tokens| tokens >= limit))
-        };
-        self.boundary.marks.is_empty()
-            && self.history.is_none()
-            && self.sizes.fixed() < limit
-            && !self.uses().any(is_large)
-    }
-
-    /// For each part, the tokens wider than `tier` that follow it above the boundary.
-    pub fn wider_above(&self, tier: Tier) -> Vec<u32> {
-        self.sizes.wider_after(tier, |index| self.boundary.is_above(index))
+    /// What it costs that every request pays in full for this much shared text.
+    pub fn stake_of_text(&self, shared_tokens: u32) -> Stake {
+        let audience = Audience::Nobody;
+        self.stake(Miss { shared_tokens, turn_tokens: 0, audience, is_written: false })
     }
 
     /// A breakpoint's TTL, unless it is worked out at run time or is no duration.
@@ -219,7 +206,8 @@ impl<'a> Subject<'a> {
 
     /// A finding that is about no value.
     pub fn finding(&self, severity: Severity, primary: Label, words: Words) -> Finding {
-        words.finding(severity, primary, self.prompt.symbol.clone())
+        let finding = words.finding(severity, primary, self.prompt.symbol.clone());
+        Finding { prompt: Some(self.prompt.span), ..finding }
     }
 
     /// A finding at a value, with its trail.
@@ -232,6 +220,7 @@ impl<'a> Subject<'a> {
     ) -> Finding {
         Finding {
             related: value.trail.clone(),
+            steps: value.trail.iter().skip(1).map(|label| label.span).collect(),
             variable: value.root.clone(),
             ..self.finding(severity, Label::new(span, value.reason.as_str()), words)
         }
@@ -273,20 +262,7 @@ pub(super) struct Words {
 impl Words {
     /// The caller of the rule fills in its name.
     pub fn finding(self, severity: Severity, primary: Label, symbol: String) -> Finding {
-        Finding {
-            rule: "",
-            severity,
-            message: self.message,
-            advice: self.advice,
-            primary,
-            related: Vec::new(),
-            boundaries: Vec::new(),
-            tokens_lost: None,
-            symbol,
-            variable: String::new(),
-            remedy: None,
-            instances: Vec::new(),
-        }
+        Finding { symbol, ..Finding::new(severity, primary, self.message, self.advice) }
     }
 
     pub fn new(message: impl Into<String>, advice: impl Into<String>) -> Self {
@@ -322,12 +298,11 @@ pub(crate) fn about(tokens: u32) -> String {
 }
 
 /// An adapter marks requests for its own provider, whichever model the project mostly uses.
-fn model_of(prompt: &Prompt, choice: ModelChoice) -> Model {
+fn choice_for<'a>(prompt: &Prompt, choice: ModelChoice<'a>) -> ModelChoice<'a> {
     let model = Model::of(prompt, choice, Fallback::Cautious);
     let mut markers = prompt.parts.iter().filter_map(Part::breakpoint);
     if prompt.origin == Origin::Code && markers.any(|marker| !model.accepts(marker.spelling)) {
-        let own_only = ModelChoice { forced: None, default: None, ..choice };
-        return Model::of(prompt, own_only, Fallback::Cautious);
+        return ModelChoice { forced: None, default: None, ..choice };
     }
-    model
+    choice
 }

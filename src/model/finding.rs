@@ -22,9 +22,9 @@ use crate::model::Disorder;
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// Worth knowing, or resting on a weak guess.
+    /// Little is at stake, or it rests on a weak guess.
     Note,
-    /// Something is lost or exposed.
+    /// Enough is lost or exposed to be worth a change.
     Warning,
     /// Proven, or rejected by the provider.
     Error,
@@ -55,13 +55,21 @@ pub struct Finding {
     pub related: Vec<Label>,
     /// Those of the related places that are a boundary, which all findings of a prompt share.
     pub boundaries: Vec<Span>,
-    /// An estimate of the tokens that could be shared and are not.
+    /// Those of the related places that only pass a value on, which a short report leaves out.
+    pub steps: Vec<Span>,
+    /// An estimate of the tokens that a request could read from the cache and does not.
     pub tokens_lost: Option<u32>,
+    /// What those tokens cost in 1,000 requests.
+    pub usd_lost_per_1000: Option<f64>,
+    /// Where the prompt that it is about is defined.
+    pub prompt: Option<Span>,
     /// The prompt's symbol. With the rule, the path and the variable it identifies the finding
     /// when lines move, so neither holds prompt text.
     pub symbol: String,
     pub variable: String,
     pub remedy: Option<Remedy>,
+    /// The findings of other values that the same edit moves. Their places are among the related.
+    pub merged: Vec<Finding>,
     /// What it gathers, itself included. Empty if it is about no prompt.
     pub instances: Vec<Instance>,
 }
@@ -86,6 +94,28 @@ pub enum Remedy {
 }
 
 impl Finding {
+    /// One that has only a place and its words.
+    pub fn new(severity: Severity, primary: Label, message: String, advice: String) -> Self {
+        Self {
+            rule: "",
+            severity,
+            message,
+            advice,
+            primary,
+            related: Vec::new(),
+            boundaries: Vec::new(),
+            steps: Vec::new(),
+            tokens_lost: None,
+            usd_lost_per_1000: None,
+            prompt: None,
+            symbol: String::new(),
+            variable: String::new(),
+            remedy: None,
+            instances: Vec::new(),
+            merged: Vec::new(),
+        }
+    }
+
     /// The finding alone, before it is merged with others.
     pub fn instance(&self, prompt: Span) -> Instance {
         let (symbol, variable) = (self.symbol.clone(), self.variable.clone());

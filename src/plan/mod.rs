@@ -10,6 +10,7 @@ mod layout;
 mod lines;
 pub mod paragraphs;
 mod predict;
+mod stake;
 mod traffic;
 
 use indexmap::IndexMap;
@@ -20,6 +21,7 @@ pub use draft::{Arrangement, Planned};
 pub use layout::{Audience, Layout, Mark, Prefix, Segment};
 pub use lines::{LARGE_VALUE_TOKENS, TURN_TOKENS, VALUE_TOKENS};
 pub use predict::predict;
+pub use stake::{Miss, Stake, WORTH_SHARING, worth_caching};
 pub use traffic::Traffic;
 
 use self::draft::Draft;

@@ -44,7 +44,11 @@ impl Traffic {
 
     /// The whole turns in a conversation that uses this layout.
     pub fn turns(&self, layout: &Layout) -> u32 {
-        let usual = if layout.history().is_some() { Self::USUAL_TURNS } else { 1 };
+        self.turns_with(layout.history().is_some())
+    }
+
+    pub(super) fn turns_with(&self, has_history: bool) -> u32 {
+        let usual = if has_history { Self::USUAL_TURNS } else { 1 };
         self.turns_per_conversation
             .map_or(usual, |turns| (turns.round() as u32).clamp(1, Self::MAX_TURNS))
     }

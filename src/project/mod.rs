@@ -99,6 +99,14 @@ impl Project {
         !self.targets.changed && self.selection.files.contains(&file)
     }
 
+    /// Whether a person named this file of an example, or a folder no wider than the examples.
+    pub fn names_example(&self, file: FileId) -> bool {
+        let path = self.files.path(file);
+        let examples = crate::files::kinds::example_folder(path).unwrap_or(path);
+        let is_inside = |folder: &String| folder.starts_with(examples) && path.starts_with(folder);
+        self.is_named(file) || self.selection.folders.iter().any(is_inside)
+    }
+
     pub fn named(&self) -> impl Iterator<Item = FileId> {
         self.selection.files.iter().copied().filter(|_| !self.targets.changed)
     }

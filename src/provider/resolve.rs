@@ -65,6 +65,11 @@ impl Model {
         Self { written: String::new(), matched, ..known(family, dialect) }
     }
 
+    /// Whether its price is a real one, from the catalogue or the config.
+    pub fn is_priced(&self) -> bool {
+        !self.id.is_empty() || self.input_price != NOMINAL_PRICE
+    }
+
     fn bare(provider: &str, matched: Match) -> Self {
         let provider = Provider::named(provider).expect("a test checks the ids of providers");
         Self {

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::model::{Role, Tier};
+use crate::plan::WORTH_SHARING;
 use crate::replay::summary::{Place, Prompt};
 use crate::replay::{Options, Reason, Summary};
-
-/// A user's or a tenant's value matters once it splits this many shared tokens.
-const WORTH_SHARING: u32 = 200;
 
 pub fn rules(summary: &Summary, options: &Options) -> BTreeSet<&'static str> {
     let causes = summary.causes.iter();

@@ -174,7 +174,7 @@ fn an_ignore_comment_covers_its_line_or_the_next() {
 
     let elsewhere = format!("You are a guide.\n{comment}\nBe kind.\n{CLOCK}");
     let expected =
-        ["prompts/system.j2:2 unused-ignore".to_owned(), format!("prompts/system.j2:5 {RULE}")];
+        [format!("prompts/system.j2:5 {RULE}"), "prompts/system.j2:2 unused-ignore".to_owned()];
     assert_eq!(found_in("prompts/system.j2", &elsewhere), expected);
 }
 

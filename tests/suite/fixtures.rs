@@ -75,7 +75,8 @@ impl Case {
         let files: Vec<_> = self.files.iter().map(|(path, text)| (&**path, &**text)).collect();
         let report = Sandbox::new(&files).run(&["check", "--format", "json"]).json();
         let list = |key: &str| report[key].as_array().unwrap();
-        let found: BTreeSet<_> = list("findings").iter().map(reported).collect();
+        let found: BTreeSet<_> =
+            list("findings").iter().flat_map(with_merged).map(reported).collect();
         let (forbidden, expected): (BTreeSet<_>, _) =
             self.expected().into_iter().partition(|line| line.severity == "no");
 
@@ -109,6 +110,10 @@ fn expectation(path: &str, line: u64, rest: &str) -> Option<Line> {
     assert!(Rule::named(rule).is_some(), "{path}:{line}: `{rule}` is no rule");
     let line = line.checked_add_signed(offset)?;
     Some(Line { path: path.to_owned(), line, rule: rule.to_owned(), severity: severity.to_owned() })
+}
+
+fn with_merged(finding: &serde_json::Value) -> impl Iterator<Item = &serde_json::Value> {
+    std::iter::once(finding).chain(finding["merged"].as_array().into_iter().flatten())
 }
 
 fn reported(finding: &serde_json::Value) -> Line {

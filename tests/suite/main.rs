@@ -28,6 +28,7 @@ mod replay;
 mod reports;
 mod rule_properties;
 mod rules;
+mod stake;
 mod templates;
 mod tiers;
 mod unread;

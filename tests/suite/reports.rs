@@ -24,19 +24,15 @@ fn checked(files: &[(&str, &str)], message: &str, marks: &[(&str, &str, &str)]) 
 }
 
 fn with_labels(project: Project, message: &str, mut labels: Vec<Label>) -> Checked {
+    let primary = labels.remove(0);
     let finding = Finding {
         rule: "timestamp-in-prefix",
-        severity: Severity::Warning,
-        message: message.to_owned(),
-        advice: "move it down".to_owned(),
-        primary: labels.remove(0),
         boundaries: labels.iter().filter(|it| it.text == BOUNDARY).map(|it| it.span).collect(),
         related: labels,
         tokens_lost: Some(1200),
-        symbol: String::new(),
+        usd_lost_per_1000: Some(3.24),
         variable: "now".to_owned(),
-        remedy: None,
-        instances: Vec::new(),
+        ..Finding::new(Severity::Warning, primary, message.to_owned(), "move it down".to_owned())
     };
     Checked {
         project,
@@ -48,7 +44,7 @@ fn with_labels(project: Project, message: &str, mut labels: Vec<Label>) -> Check
 }
 
 fn report(checked: &Checked) -> Report<'_> {
-    Report { checked: std::slice::from_ref(checked), notes: true, model: None }
+    Report { checked: std::slice::from_ref(checked), notes: true, trail: false, model: None }
 }
 
 fn every_format(checked: &Checked) -> [String; 5] {
@@ -104,7 +100,7 @@ warning[timestamp-in-prefix]: `now` changes every second
     ·                       ─────┬─────
     ·                            ╰── a clock
     ╰────
-  lost: about 1,200 tokens that requests could share
+  lost: about 1,200 tokens on each miss, $3.24 in 1,000 requests
   help: move it down
 
 ";

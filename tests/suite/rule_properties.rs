@@ -81,8 +81,12 @@ impl Builder {
     fn finding(self, rule: &str) -> Option<Finding> {
         let analysis = Facts { prompts: vec![self.prompt], ..Facts::default() };
         let project = Project::in_memory([("a.py", "")]);
-        let findings =
-            prefixlint::lint::check(&analysis, &project.files, project.config.planning(None));
+        let findings = prefixlint::lint::check(
+            &analysis,
+            &project.files,
+            project.config.planning(None),
+            |_| false,
+        );
         findings.into_iter().find(|finding| finding.rule == rule)
     }
 }
@@ -117,7 +121,7 @@ proptest! {
 
     #[test]
     fn lost_tokens_are_those_of_the_longest_request(shapes in shapes()) {
-        let mut builder = Builder::new(Extent::Piece, value(Tier::Static, 100), false);
+        let mut builder = Builder::new(Extent::Whole, value(Tier::Static, 100), false);
         builder.push(value(Tier::Request, 1), None);
         builder.add(&shapes, None);
         let lost = builder.finding("volatile-in-prefix").unwrap().tokens_lost;

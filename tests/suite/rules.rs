@@ -82,8 +82,7 @@ fn the_support_prompt_is_wrong_in_one_layout_and_right_in_the_other() {
         |path| run_in(&repository("fixtures/support"), &["check", path, "--format", "json"]);
     let wrong = check("wrong.j2").json();
     let rules = wrong["findings"].as_array().unwrap().iter().map(|it| it["rule"].as_str().unwrap());
-    let expected =
-        ["principal-in-prefix", "timestamp-in-prefix", "principal-in-prefix", "volatile-in-prefix"];
+    let expected = ["volatile-in-prefix", "timestamp-in-prefix", "principal-in-prefix"];
     assert_eq!(rules.collect::<Vec<_>>(), expected);
 
     let right = check("right.j2").json();

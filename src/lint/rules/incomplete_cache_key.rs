@@ -1,6 +1,9 @@
 //! `incomplete-cache-key`.
 
+use rustc_hash::FxHashSet;
+
 use crate::base::Label;
+use crate::base::wording::names;
 use crate::lint::cache::severity;
 use crate::lint::subject::Words;
 use crate::model::cache::{Cache, KeyPart, Unkeyed};
@@ -24,12 +27,16 @@ pub(in crate::lint) fn check(cache: &Cache) -> Option<Finding> {
         KeyPart::Permissions => format!("the {content} is served to callers who may see less"),
         _ => format!("requests that differ in it get the same {content}"),
     };
-    let parts: Vec<_> = missing.iter().map(|it| it.described()).collect();
+    // `org.id` and `org_id` are one tenant, and one of them in the key is enough.
+    let mut seen = FxHashSet::default();
+    let name_of = |it: &Unkeyed| (!it.part.is_principal()).then(|| it.name.clone());
+    let distinct: Vec<_> =
+        missing.iter().filter(|it| seen.insert((it.part, name_of(it)))).collect();
+    let parts: Vec<_> = distinct.iter().map(|it| it.described()).collect();
     let source = if worst.is_read { "the cached work reads" } else { "the cache's owner holds" };
-    let names: Vec<_> = missing.iter().map(|it| format!("`{}`", it.name)).collect();
     let words = Words::new(
         format!("the cache key lacks {}, which {source}, so {effect}", parts.join(" and ")),
-        format!("put {} in the key", names.join(" and ")),
+        format!("put {} in the key", names(distinct.iter().map(|it| &it.name))),
     );
     let primary = Label::new(cache.lookup, format!("the key lacks the {}", worst.part.name()));
     let trail = missing.iter().flat_map(|it| it.trail.iter().cloned());

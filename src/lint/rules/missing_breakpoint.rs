@@ -36,5 +36,5 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let span = if end < boundary.end { prompt.parts[end].span } else { span };
     let severity = if is_sure { Severity::Warning } else { Severity::Note };
     let finding = subject.finding(severity, Label::new(span, "the static text ends here"), words);
-    vec![Finding { tokens_lost: Some(tokens), remedy: subject.relayout(), ..finding }]
+    vec![Finding { remedy: subject.relayout(), ..finding.costing(subject.stake_of_text(tokens)) }]
 }

@@ -1,18 +1,23 @@
 //! `principal-in-prefix`.
 
 use crate::lint::boundary::Basis;
-use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim};
-use crate::model::{Evidence, Extent, Finding, Severity, Tier, Usage};
+use crate::lint::stake::{Scales, Weight};
+use crate::lint::subject::{Subject, Use, Words, Zone, about, claim};
+use crate::model::{Evidence, Finding, Severity, Tier, Usage};
+use crate::plan::{WORTH_SHARING, worth_caching};
 
-/// Less shareable text than this after a value is not worth moving.
-const WORTH_SHARING: u32 = 50;
+/// Less text than this after a value only ends its sentence, and is not worth telling of.
+const SENTENCE_TOKENS: u32 = 50;
 
 /// What a principal's value keeps from being shared.
+#[derive(PartialEq, Eq)]
 enum Loss {
     /// Wider text follows it.
-    After(u32),
+    After,
     /// Wider text precedes it under the same breakpoint, and is long enough for one of its own.
-    Before(u32),
+    Before,
+    /// A breakpoint declares it shareable, however little text goes with it.
+    Entry,
     Little,
 }
 
@@ -26,64 +31,46 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
     if uses.is_empty() {
         return Vec::new();
     }
-    let is_too_small = subject.is_too_small();
-    let after = subject.wider_above(tier);
+    let scales = Scales::new(subject, tier);
+    let is_marked = subject.boundary.basis == Basis::Marked;
+    let is_printed =
+        |it: &Use| it.value.evidence > Evidence::WeakName && it.value.usage != Usage::Condition;
+    let tenants = subject.uses_above().filter(|it| it.value.tier == Tier::Tenant && is_printed(it));
+    let tenant_blocks: Vec<_> = tenants.map(|it| scales.mark_before(it.index)).collect();
     let mut is_split = false;
     let findings = uses.iter().filter_map(|&found| {
-        // Text above this value is no longer shared once an earlier one has split it.
-        let loss = match loss(subject, found, &after)? {
-            Loss::Before(_) if is_split => Loss::Little,
-            loss => loss,
+        let weight = scales.weigh(found, Zone::Shared);
+        let previous = scales.mark_before(found.index);
+        let is_shared_block = previous.is_none() || tenant_blocks.binary_search(&previous).is_ok();
+        let loss = match () {
+            () if weight.after >= WORTH_SHARING => Loss::After,
+            // Text above this value is no longer shared once an earlier one has split it.
+            () if is_marked && !is_split && weight.before >= worth_caching(&subject.model) => {
+                Loss::Before
+            }
+            () if is_marked && is_shared_block && tier == Tier::User => Loss::Entry,
+            () if previous.is_none() => Loss::Little,
+            // A block of its own, behind a shared breakpoint, is where it belongs.
+            () => return None,
         };
-        is_split |= matches!(loss, Loss::After(_))
-            && found.value.evidence > Evidence::WeakName
-            && found.value.usage != Usage::Condition;
-        let is_marked = subject.boundary.basis == Basis::Marked;
+        is_split |= loss == Loss::After && is_printed(&found);
         let severity = subject.severity(Zone::Shared, found.value.evidence);
         let severity = match (&loss, found.value.usage) {
             (Loss::Little, _) => Severity::Note,
-            _ if is_too_small => Severity::Note,
             // A condition makes a few entries, not one for each person.
-            (_, Usage::Condition) if !is_marked => Severity::Note,
+            (_, Usage::Condition) if !is_marked || loss == Loss::Entry => Severity::Note,
             (_, Usage::Condition) => severity.min(Severity::Warning),
+            _ if is_marked => severity,
             // A breakpoint on the conversation may cover such values, so it proves nothing.
-            _ if !is_marked => severity.min(Severity::Warning),
-            _ => severity,
+            _ if weight.is_heavy => severity.min(Severity::Warning),
+            _ => Severity::Note,
         };
-        let tokens_lost = match loss {
-            Loss::After(tokens) | Loss::Before(tokens) => Some(tokens),
-            Loss::Little => None,
-        };
-        Some(Finding { tokens_lost, ..subject.misplaced(severity, found, words(found, &loss)) })
+        Some(subject.misplaced(severity, found, words(found, &loss, weight)).costing(weight.stake))
     });
     findings.collect()
 }
 
-/// None for a value in a block of its own, behind a shared breakpoint.
-fn loss(subject: &Subject, found: Use, after: &[u32]) -> Option<Loss> {
-    let marks = &subject.boundary.marks;
-    let previous = marks[..marks.partition_point(|mark| mark.part < found.index)].last();
-    let following = after[found.index];
-    // The last entry is for the prompt as a whole.
-    let before =
-        after[previous.map_or(after.len() - 1, |mark| mark.part)].saturating_sub(following);
-    // Behind a breakpoint, a block has room for the sentences that go with its values.
-    let worth_sharing = if previous.is_some() { SMALL_PROMPT_TOKENS } else { WORTH_SHARING };
-    // Tools that code adds count towards the minimum. A tenant's entry is shared enough to wait for proof.
-    let may_grow = previous.is_none()
-        && subject.prompt.extent != Extent::Whole
-        && found.value.tier == Tier::User;
-    let cacheable = if may_grow { SMALL_PROMPT_TOKENS } else { subject.model.min_tokens };
-    if following >= worth_sharing {
-        Some(Loss::After(following))
-    } else if subject.boundary.basis == Basis::Marked && before >= cacheable {
-        Some(Loss::Before(before))
-    } else {
-        previous.is_none().then_some(Loss::Little)
-    }
-}
-
-fn words(found: Use, loss: &Loss) -> Words {
+fn words(found: Use, loss: &Loss, weight: Weight) -> Words {
     let differs = claim(found.value, "differ");
     let (who, each, place) = match found.value.tier {
         Tier::Tenant => ("tenant", "tenant", "below the static text, in a block of its own"),
@@ -91,21 +78,27 @@ fn words(found: Use, loss: &Loss) -> Words {
     };
     let copies = if found.value.usage == Usage::Condition { "choice" } else { each };
     match *loss {
-        Loss::After(tokens) => Words::new(
+        Loss::After | Loss::Little if weight.after >= SENTENCE_TOKENS => Words::new(
             format!(
                 "{differs} by {who}, so {} of shared text after it are cached once for each {copies}",
-                about(tokens)
+                about(weight.after)
             ),
             format!("move it {place}"),
         ),
-        Loss::Before(tokens) => Words::new(
+        Loss::Before => Words::new(
             format!(
                 "{differs} by {who}, so {} of shared text under the same breakpoint are cached once for each {copies}",
-                about(tokens)
+                about(weight.before)
             ),
             "put a breakpoint on the shared text, and this value in a block after it",
         ),
-        Loss::Little => Words::new(
+        Loss::Entry => Words::new(
+            format!(
+                "{differs} by {who} above a shared breakpoint, so no two of them share that entry"
+            ),
+            format!("move it {place}"),
+        ),
+        Loss::After | Loss::Little => Words::new(
             format!("{differs} by {who}, so an entry that covers it serves only one"),
             "if the text above it is long, give that text its own block and breakpoint",
         ),

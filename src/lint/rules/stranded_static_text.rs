@@ -1,8 +1,9 @@
 //! `stranded-static-text`.
 
 use crate::lint::boundary::Basis;
-use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, named};
+use crate::lint::subject::{Subject, Use, Words, Zone, about, named};
 use crate::model::{Evidence, Extent, Finding, Origin, Precision, Severity, Tier, Usage};
+use crate::plan::worth_caching;
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let is_below = |index| !subject.boundary.is_above(index);
@@ -19,15 +20,14 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         Extent::Piece => subject.boundary.basis != Basis::Absent,
         _ => true,
     };
-    // Some providers cache a few sentences, but so little does not repay a change of the prompt.
-    let minimum = subject.model.min_tokens.max(SMALL_PROMPT_TOKENS);
+    let minimum = worth_caching(&subject.model);
     let severity = |found: &Use| {
         let is_sure = place_is_known
             && found.value.evidence > Evidence::WeakName
             && found.value.usage != Usage::Condition;
         match after[found.index] {
             tokens if tokens >= minimum && is_sure => Some(Severity::Warning),
-            tokens if tokens >= minimum / 2 => Some(Severity::Note),
+            tokens if tokens >= minimum / 5 * 3 => Some(Severity::Note),
             _ => None,
         }
     };
@@ -44,7 +44,7 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         ),
         "move the static text above the first value that changes",
     );
-    vec![Finding { tokens_lost: Some(tokens), ..subject.misplaced(severity, found, words) }]
+    vec![subject.misplaced(severity, found, words).costing(subject.stake_of_text(tokens))]
 }
 
 /// A date changes too seldom to strand anything.

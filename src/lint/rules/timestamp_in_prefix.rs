@@ -1,5 +1,6 @@
 //! `timestamp-in-prefix`.
 
+use crate::lint::stake::{Scales, Weight};
 use crate::lint::subject::{Subject, Words, Zone, named};
 use crate::model::{Extent, Finding, Origin, Precision, Role, Severity, Tier, Usage};
 
@@ -13,22 +14,23 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     let is_fragment = is_only_the_clock(subject);
-    let shareable = subject.sizes.wider_among(Tier::Tenant, |it| subject.boundary.is_above(it));
+    let scales = Scales::new(subject, Tier::Request);
     let findings = clocks.into_iter().map(|(found, zone, precision)| {
         let is_fine = precision < Precision::Day && found.value.usage != Usage::Condition;
+        let weight = scales.weigh(found, zone);
         let severity = if is_fine && !is_fragment {
-            subject.severity(zone, found.value.evidence)
+            subject.severity_by(weight, zone, found.value.evidence)
         } else {
             Severity::Note
         };
-        let words = words(&named(found.value), zone, precision);
-        let tokens_lost = Some(shareable).filter(|&it| is_fine && zone == Zone::Shared && it > 0);
-        Finding { tokens_lost, ..subject.misplaced(severity, found, words) }
+        let words = words(&named(found.value), zone, precision, weight);
+        let finding = subject.misplaced(severity, found, words);
+        if is_fine { finding.costing(weight.stake) } else { finding }
     });
     findings.collect()
 }
 
-fn words(name: &str, zone: Zone, precision: Precision) -> Words {
+fn words(name: &str, zone: Zone, precision: Precision, weight: Weight) -> Words {
     let step = match precision {
         Precision::Second | Precision::Minute | Precision::Hour => None,
         Precision::Day => Some("day"),
@@ -47,7 +49,8 @@ fn words(name: &str, zone: Zone, precision: Precision) -> Words {
     }
     Words::new(
         format!(
-            "{name} puts the time of day above {place}, so {lost} keeps changing and is seldom read from the cache"
+            "{name} puts the time of day above {place}, so each new reading keeps {} out of the cache",
+            weight.loss()
         ),
         "move the time to the newest user turn, or print only the date",
     )

@@ -1,34 +1,87 @@
 //! `unstable-order`.
 
+use std::cell::LazyCell;
+
 use crate::base::Label;
-use crate::lint::subject::{Subject, Words, Zone, named};
-use crate::model::{Disorder, DisorderCause, Finding, Remedy, Severity, Usage, Value};
+use crate::lint::stake::{Scales, Weight};
+use crate::lint::subject::{Subject, Use, Words, Zone, named};
+use crate::model::{
+    Disorder, DisorderCause, Evidence, Finding, Remedy, ScopeKind, Severity, Tier, Usage, Value,
+};
 use crate::provider::request::RESETTING_SETTINGS;
+use crate::tier::{self, Purpose};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
+    let scales = LazyCell::new(|| Scales::new(subject, Tier::Request));
+    let is_retrieved = |it: &Use| {
+        is_new_each_time(it.value) && tier::purpose(it.value) == Some(Purpose::Retrieved)
+    };
+    let retrieved = LazyCell::new(|| subject.uses().find(is_retrieved));
     let in_text = subject.cached_uses().filter_map(|(found, zone)| {
         let disorder = found.value.disorder.as_ref()?;
-        let severity = severity(subject, zone, disorder);
+        if found.value.usage == Usage::Condition || changes_anyway(subject, found) {
+            return None;
+        }
+        let weight = scales.weigh_list(found, zone);
+        // Nothing behind search results is read from the cache, so a sort there gains nothing yet.
+        let parts = &subject.prompt.parts;
+        let is_behind = |it: Use| {
+            it.index < found.index
+                && !subject.prompt.exclusive(&parts[it.index], &parts[found.index])
+        };
+        let severity = if retrieved.is_some_and(is_behind) {
+            Severity::Note
+        } else {
+            severity(subject, weight, zone, disorder)
+        };
         let finding = subject.misplaced(severity, found, words(found.value, disorder));
-        (found.value.usage != Usage::Condition).then(|| with_sort(finding, disorder))
+        Some(with_sort(finding, disorder).costing(weight.stake))
     });
     let settings = subject.prompt.settings.iter();
     let settings = settings.filter(|it| RESETTING_SETTINGS.contains(&it.key.as_str()));
     let in_schemas = settings.flat_map(|setting| {
         setting.values.iter().filter_map(|value| {
             let disorder = value.disorder.as_ref()?;
-            let severity = severity(subject, Zone::Shared, disorder).min(Severity::Warning);
+            let weight = scales.weigh_all();
+            let severity = severity(subject, weight, Zone::Shared, disorder).min(Severity::Warning);
             let finding = subject.finding_at(severity, setting.span, value, words(value, disorder));
-            Some(with_sort(finding, disorder))
+            Some(with_sort(finding, disorder).costing(weight.stake))
         })
     });
     in_text.chain(in_schemas).collect()
 }
 
-/// Keys that came from outside may well keep their order, so they never prove a fault.
-fn severity(subject: &Subject, zone: Zone, disorder: &Disorder) -> Severity {
-    let severity = subject.severity(zone, disorder.evidence);
+fn is_new_each_time(value: &Value) -> bool {
+    value.tier == Tier::Request
+        && value.evidence > Evidence::WeakName
+        && value.usage != Usage::Condition
+        && value.clock.is_none()
+}
+
+/// Sorting gains nothing if the items are new with each request, as search results are.
+fn changes_anyway(subject: &Subject, found: Use) -> bool {
+    let prompt = subject.prompt;
+    // The items follow the part that stands for their order: in a loop, or as one value.
+    let depth = prompt.scopes_of(&prompt.parts[found.index]).count();
+    let rest = &prompt.parts[found.index + 1..];
+    let in_loop = rest.iter().take_while(|part| {
+        let inner = prompt.scopes_of(part).count().saturating_sub(depth);
+        prompt.scopes_of(part).take(inner).any(|scope| matches!(scope.kind, ScopeKind::Loop(_)))
+    });
+    let items = in_loop.chain(rest.first()).filter_map(|part| part.value());
+    items.chain([found.value]).any(is_new_each_time)
+}
+
+fn severity(subject: &Subject, weight: Weight, zone: Zone, disorder: &Disorder) -> Severity {
+    let severity = subject.severity_by(weight, zone, disorder.evidence);
     match disorder.cause {
+        // One server or folder mostly keeps its order, so this is for those who tune their cache.
+        DisorderCause::RemoteListing | DisorderCause::DirectoryListing
+            if !subject.wants_caching =>
+        {
+            Severity::Note
+        }
+        // Keys that came from outside may well keep their order, so they never prove a fault.
         DisorderCause::JsonKeys | DisorderCause::RemoteListing | DisorderCause::Query => {
             severity.min(Severity::Warning)
         }

@@ -1,6 +1,7 @@
 //! `volatile-in-prefix`.
 
-use crate::lint::subject::{SMALL_PROMPT_TOKENS, Subject, Use, Words, Zone, about, claim, named};
+use crate::lint::stake::{Scales, Weight};
+use crate::lint::subject::{Subject, Use, Words, Zone, claim, named};
 use crate::model::{Evidence, Extent, Finding, Origin, Role, Severity, Tier, Usage, Value};
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
@@ -22,29 +23,21 @@ fn in_prefix(subject: &Subject) -> Vec<Finding> {
     if uses.is_empty() {
         return Vec::new();
     }
-    let is_too_small = subject.is_too_small() || subject.is_small_one_shot();
-    let after = subject.wider_above(Tier::Request);
+    let scales = Scales::new(subject, Tier::Request);
     let finding = |(found, zone): (Use, Zone)| {
-        let following = after[found.index];
-        // Behind the history, as in a prompt that is all one message, it is where it belongs.
-        let is_last = subject.history.is_some_and(|history| history < found.index)
-            && following < SMALL_PROMPT_TOKENS
-            && !subject.is_marked(zone);
-        let severity = if is_too_small || is_last || found.value.usage == Usage::Condition {
-            Severity::Note
-        } else {
-            subject.severity(zone, found.value.evidence)
-        };
-        let words = words(subject, found, zone, following);
-        let tokens_lost = Some(following).filter(|&tokens| tokens > 0);
-        Finding { tokens_lost, ..subject.misplaced(severity, found, words) }
+        let weight = scales.weigh(found, zone);
+        let words = words(subject, found, zone, weight);
+        if found.value.usage == Usage::Condition {
+            return subject.misplaced(Severity::Note, found, words);
+        }
+        let severity = subject.severity_by(weight, zone, found.value.evidence);
+        subject.misplaced(severity, found, words).costing(weight.stake)
     };
     uses.into_iter().map(finding).collect()
 }
 
-fn words(subject: &Subject, found: Use, zone: Zone, following: u32) -> Words {
+fn words(subject: &Subject, found: Use, zone: Zone, weight: Weight) -> Words {
     let (name, changes) = (named(found.value), claim(found.value, "change"));
-    let history_follows = subject.history.is_some_and(|history| found.index < history);
     let message = match zone {
         _ if found.value.usage == Usage::Condition => {
             format!("{name} picks the text for each request, so each choice needs its own entry")
@@ -55,17 +48,9 @@ fn words(subject: &Subject, found: Use, zone: Zone, following: u32) -> Words {
         Zone::Shared if subject.is_marked(zone) => format!(
             "{changes} with each request above a breakpoint, so that entry is written and never read"
         ),
-        Zone::Shared if following >= 20 => format!(
-            "{changes} with each request, so {} of fixed text after it{} cannot be cached",
-            about(following),
-            if history_follows { ", and the history," } else { "" }
-        ),
-        Zone::Shared if history_follows => {
-            format!("{changes} with each request, so the history after it cannot be cached")
+        Zone::Shared => {
+            format!("{changes} with each request, so {} cannot be cached", weight.loss())
         }
-        Zone::Shared => format!(
-            "{changes} with each request above the cache boundary, so the prefix and any turns after it miss"
-        ),
     };
     Words::new(message, "move it to the newest user turn, below the history")
 }
@@ -108,9 +93,10 @@ fn in_settings(subject: &Subject) -> Vec<Finding> {
     let settings = settings.filter(|it| RESETTING_SETTINGS.contains(&it.key.as_str()));
     let findings = settings.filter_map(|setting| {
         let value = setting.values.iter().find(|value| value.tier == Tier::Request)?;
+        let weight = Scales::new(subject, Tier::Request).weigh_all();
         let is_sure = provider.resets.contains_key(&setting.key)
             && value.evidence > Evidence::WeakName
-            && !subject.is_too_small();
+            && (weight.is_heavy || subject.is_marked(Zone::Shared));
         let words = Words::new(
             format!(
                 "`{}` varies by request with {}, and each change of it can reset the cache",
@@ -120,7 +106,7 @@ fn in_settings(subject: &Subject) -> Vec<Finding> {
             "keep the setting fixed for a conversation, and say what differs in the newest turn",
         );
         let severity = if is_sure { Severity::Warning } else { Severity::Note };
-        Some(subject.finding_at(severity, setting.span, value, words))
+        Some(subject.finding_at(severity, setting.span, value, words).costing(weight.stake))
     });
     findings.collect()
 }

@@ -29,7 +29,11 @@ struct FindingRow {
     symbol: String,
     variable: String,
     tokens_lost: Option<u32>,
+    usd_lost_per_1000: Option<f64>,
     related: Vec<LabelRow>,
+    /// The findings of other values that the same edit moves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    merged: Vec<FindingRow>,
 }
 
 #[derive(Serialize)]
@@ -86,6 +90,8 @@ fn row(files: &Files, finding: &Finding) -> FindingRow {
         symbol: clean(&finding.symbol),
         variable: clean(&finding.variable),
         tokens_lost: finding.tokens_lost,
+        usd_lost_per_1000: finding.usd_lost_per_1000.map(|usd| (usd * 1e4).round() / 1e4),
         related: finding.related.iter().map(label).collect(),
+        merged: finding.merged.iter().map(|other| row(files, other)).collect(),
     }
 }

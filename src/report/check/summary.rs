@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Report, skip_reason};
 use crate::base::wording::{clean, counted};
@@ -13,7 +13,7 @@ use crate::provider::{Fallback, Model};
 
 /// More skipped files than these are counted, not listed.
 const MAX_SKIPPED: usize = 20;
-const MAX_MODEL_LINES: usize = 5;
+const MAX_UNKNOWN_MODELS: usize = 2;
 
 pub fn summary(report: &Report) -> String {
     let mut lines = skipped(report);
@@ -94,32 +94,41 @@ fn totals(report: &Report) -> String {
     sentences.join(" ")
 }
 
-/// The known models in one line, then a line for each thing that had to be assumed.
-fn models(report: &Report) -> Vec<String> {
-    let (mut known, mut assumed) = (BTreeSet::new(), BTreeSet::new());
+/// One line: the known models, then what had to be assumed for the others.
+fn models(report: &Report) -> Option<String> {
+    let (mut known, mut unknown, mut prices) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let (mut unnamed, mut minimum) = (0, u32::MAX);
     for Checked { project, analysis, .. } in report.checked {
-        let mut seen = FxHashSet::default();
+        let choice = project.config.model_choice(report.model);
+        let mut alike = FxHashMap::<_, Vec<_>>::default();
         for prompt in &analysis.prompts {
             let marker = prompt.parts.iter().find_map(Part::breakpoint).map(|found| found.spelling);
-            if seen.insert((&prompt.model, prompt.dialect, marker)) {
-                let model = Model::of(
-                    prompt,
-                    project.config.model_choice(report.model),
-                    Fallback::Cautious,
-                );
-                match model.assumption() {
-                    Some(assumption) => assumed.insert(clean(&assumption)),
-                    None => known.insert(clean(model.name())),
-                };
+            alike.entry((&prompt.model, prompt.dialect, marker)).or_default().push(prompt);
+        }
+        for prompts in alike.into_values() {
+            let model = Model::of(prompts[0], choice, Fallback::Cautious);
+            match model.assumption() {
+                None => _ = known.insert(clean(model.name())),
+                Some(assumption) if !model.written.is_empty() => {
+                    _ = unknown.insert(clean(&assumption))
+                }
+                Some(_) => {
+                    (unnamed, minimum) = (unnamed + prompts.len(), minimum.min(model.min_tokens));
+                    prices.insert(Model::of(prompts[0], choice, Fallback::Priced).id);
+                }
             }
         }
     }
-    let known = (!known.is_empty()).then(|| Vec::from_iter(known).join(", "));
-    let mut lines: Vec<_> =
-        known.into_iter().chain(assumed).map(|text| format!("Model: {text}.")).collect();
-    if lines.len() > MAX_MODEL_LINES {
-        let more = lines.drain(MAX_MODEL_LINES - 1..).count();
-        lines.push(format!("Model: {more} more are assumed; `--model` names one for all prompts."));
+    let mut clauses = Vec::from_iter((!known.is_empty()).then(|| Vec::from_iter(known).join(", ")));
+    let more = unknown.len().saturating_sub(MAX_UNKNOWN_MODELS);
+    clauses.extend(unknown.into_iter().take(MAX_UNKNOWN_MODELS));
+    clauses.extend((more > 0).then(|| format!("figures are assumed for {more} more")));
+    if unnamed > 0 {
+        clauses.push(format!(
+            "no model is named for {}, so a {minimum}-token minimum and the prices of {} are assumed",
+            counted(unnamed, "prompt"),
+            Vec::from_iter(prices).join(" or ")
+        ));
     }
-    lines
+    (!clauses.is_empty()).then(|| format!("Model: {}.", clauses.join("; ")))
 }

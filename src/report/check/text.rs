@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::excerpt::Excerpt;
 use super::{Place, Report};
-use crate::base::wording::{clean, counted};
+use crate::base::wording::{clean, counted, dollars};
 use crate::base::{FileId, Label, secret};
 use crate::check::Checked;
 use crate::files::Files;
@@ -40,7 +40,12 @@ pub fn text(report: &Report, colour: bool) -> String {
         let files = &one.project.files;
         let shown: Vec<_> = one.findings.iter().filter(|finding| report.shows(finding)).collect();
         let masked = masked_texts(one, &shown);
-        drawn.par_extend(shown.par_iter().map(|finding| draw(files, &masked, finding, colour)));
+        let groups: Vec<_> =
+            shown.chunk_by(|first, second| first.prompt == second.prompt).collect();
+        drawn.par_extend(groups.par_iter().map(|group| {
+            let findings = group.iter().map(|it| draw(files, &masked, it, report.trail, colour));
+            heading(files, group, colour).into_iter().chain(findings).collect::<String>()
+        }));
     }
     drawn.concat()
 }
@@ -64,6 +69,17 @@ fn masked_texts<'a>(checked: &'a Checked, shown: &[&Finding]) -> FxHashMap<FileI
     masked
 }
 
+/// Names the prompt of the findings that follow, unless a single one shows that by its place.
+fn heading(files: &Files, group: &[&Finding], colour: bool) -> Option<String> {
+    let Finding { prompt, symbol, primary, .. } = group[0];
+    let prompt = prompt.filter(|it| group.len() > 1 || it.file != primary.span.file)?;
+    let Place { path, line, .. } = Place::new(files, prompt);
+    let name = if symbol.is_empty() { path } else { format!("`{symbol}` at {path}:{line}") };
+    let style = if colour { Style::new().bold().underline() } else { Style::new() };
+    let findings = counted(group.len(), "finding");
+    Some(format!("{style}Prompt {}: {findings}{style:#}\n\n", clean(&name)))
+}
+
 fn title(finding: &Finding, colour: bool) -> String {
     let hue = match finding.severity {
         Severity::Error => AnsiColor::Red,
@@ -78,9 +94,12 @@ fn draw(
     files: &Files,
     masked: &FxHashMap<FileId, Cow<str>>,
     finding: &Finding,
+    whole_trail: bool,
     colour: bool,
 ) -> String {
-    let (labels, others) = choose_labels(finding);
+    let (labels, mut others) = choose_labels(finding);
+    let places = others.len();
+    others.retain(|label| whole_trail || !finding.steps.contains(&label.span));
     let bold = if colour { Style::new().bold() } else { Style::new() };
     let drawing = Drawing {
         message: format!("{bold}{}{bold:#}", clean(&finding.message)),
@@ -100,11 +119,19 @@ fn draw(
     let mut out = join_frames(out.trim_start());
     let mut footer = |name: &str, text: &str| out += &format!("  {bold}{name}:{bold:#} {text}\n");
     if !others.is_empty() {
-        footer("also", &list(files, &others).join("\n        "));
+        let most = if whole_trail { others.len() } else { MAX_LISTED };
+        footer("also", &list(files, &others, most).join("\n        "));
     }
-    let lost = finding.tokens_lost.filter(|&tokens| tokens > 0).map(lint::about);
-    if let Some(lost) = lost.filter(|lost| !finding.message.contains(lost)) {
-        footer("lost", &format!("{lost} that requests could share"));
+    if let hidden @ 1.. = places - others.len() {
+        footer("path", &format!("{}, listed by `--trail`", counted(hidden, "more step")));
+    }
+    if let Some(tokens) = finding.tokens_lost {
+        let cost =
+            finding.usd_lost_per_1000.map(|usd| format!(", {} in 1,000 requests", dollars(usd)));
+        footer(
+            "lost",
+            &format!("{} on each miss{}", lint::about(tokens), cost.unwrap_or_default()),
+        );
     }
     footer("help", &clean(&finding.advice));
     out + "\n"
@@ -120,12 +147,12 @@ fn choose_labels(finding: &Finding) -> (Vec<&Label>, Vec<&Label>) {
     finding.labels().partition(is_drawn)
 }
 
-fn list(files: &Files, labels: &[&Label]) -> Vec<String> {
+fn list(files: &Files, labels: &[&Label], most: usize) -> Vec<String> {
     let line =
         |label: &&Label| format!("{}: {}", Place::new(files, label.span), clean(&label.text));
-    let mut lines: Vec<_> = labels.iter().take(MAX_LISTED).map(line).collect();
-    if let Some(more @ 1..) = labels.len().checked_sub(MAX_LISTED) {
-        lines.push(format!("and {}, listed by `--format json`", counted(more, "more place")));
+    let mut lines: Vec<_> = labels.iter().take(most).map(line).collect();
+    if let Some(more @ 1..) = labels.len().checked_sub(most) {
+        lines.push(format!("and {}, listed by `--trail`", counted(more, "more place")));
     }
     lines
 }

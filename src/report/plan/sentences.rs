@@ -4,16 +4,13 @@ use indexmap::IndexSet;
 
 use super::Plans;
 use crate::base::Span;
-use crate::base::wording::{clean, thousands};
+use crate::base::wording::{self, clean, names, thousands};
 use crate::files::Files;
 use crate::model::{Evidence, Extent, Tier, Value};
 use crate::plan::{
     Audience, Empty, LARGE_VALUE_TOKENS, Move, Plan, Planned, TURN_TOKENS, Traffic, VALUE_TOKENS,
 };
 use crate::provider::{Automatic, Charge, Model, format_ttl};
-
-/// More names than these are counted, not listed.
-const MAX_NAMES: usize = 3;
 
 pub fn last_line(files: &Files, span: Span) -> u32 {
     files.position(span.file, span.end.saturating_sub(1).max(span.start)).line
@@ -34,22 +31,7 @@ pub fn tokens(count: u32) -> String {
 
 /// The cost of 1,000 such requests.
 pub fn dollars(charge: &Charge) -> String {
-    match charge.cost_usd * 1000.0 {
-        cost if cost < 0.1 => format!("${cost:.3}"),
-        cost => format!("${cost:.2}"),
-    }
-}
-
-fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    let mut listed: Vec<_> = names.into_iter().map(|name| format!("`{}`", clean(name))).collect();
-    if listed.len() > MAX_NAMES + 1 {
-        let more = listed.drain(MAX_NAMES..).count();
-        listed.push(format!("{more} more"));
-    }
-    match listed.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => listed.concat(),
-    }
+    wording::dollars(charge.cost_usd * 1000.0)
 }
 
 pub fn a_move(files: &Files, plan: &Plan, one: &Move) -> String {
