@@ -19,6 +19,14 @@ inputs:
     default: warning
   sarif-file:
     description: Also write a SARIF log to this path
+  base:
+    description: The commit that the job summary compares with; needs fetch-depth 0 on the checkout
+    default: ${{ github.event.pull_request.base.sha }}
+  fail-on-diff:
+    description: Also fail the step when that comparison fails, as on a falling hit rate
+    default: "false"
+  fail-on-increase:
+    description: The same, and also when a prompt's cost rises by more than this percentage
 
 runs:
   using: composite
@@ -64,18 +72,35 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_FAIL_ON_DIFF: ${{ inputs.fail-on-diff }}
+        INPUT_FAIL_ON_INCREASE: ${{ inputs.fail-on-increase }}
       run: |
-        options=("--fail-on=$INPUT_FAIL_ON")
+        prefixlint=$RUNNER_TEMP/prefixlint/bin/prefixlint
+        options=()
         if [[ -n $INPUT_MODEL ]]; then options+=("--model=$INPUT_MODEL"); fi
         if [[ -n $INPUT_CONFIG ]]; then options+=("--config=$INPUT_CONFIG"); fi
+
+        verdict=0
+        if [[ -n $INPUT_BASE ]]; then
+          "$prefixlint" diff --format markdown "${options[@]}" \
+            ${INPUT_FAIL_ON_INCREASE:+"--fail-on-increase=$INPUT_FAIL_ON_INCREASE"} -- "$INPUT_BASE" \
+            >>"$GITHUB_STEP_SUMMARY" 2>"$RUNNER_TEMP/prefixlint.err" || verdict=$?
+          # Indented, an error is a block of code.
+          { printf '\n---\n\n'; sed 's/^/    /' "$RUNNER_TEMP/prefixlint.err"; } >>"$GITHUB_STEP_SUMMARY"
+          if [[ $INPUT_FAIL_ON_DIFF != true && -z $INPUT_FAIL_ON_INCREASE ]]; then verdict=0; fi
+          if ((verdict)); then echo "::error::prefixlint diff failed; the job summary says why"; fi
+        fi
+
+        options+=("--fail-on=$INPUT_FAIL_ON")
         if [[ -n $INPUT_BASELINE ]]; then options+=("--baseline=$INPUT_BASELINE"); fi
         options+=(--)
         while IFS= read -r path; do
           if [[ -n $path ]]; then options+=("$path"); fi
         done <<<"$INPUT_PATHS"
 
-        prefixlint=$RUNNER_TEMP/prefixlint/bin/prefixlint
         if [[ -n $INPUT_SARIF_FILE ]]; then
           "$prefixlint" check --format sarif "${options[@]}" >"$INPUT_SARIF_FILE" || (($? == 1))
         fi
         "$prefixlint" check --format github "${options[@]}"
+        exit "$verdict"

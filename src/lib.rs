@@ -2,11 +2,13 @@
 //!
 //! Each module imports only from those before it in docs/architecture.md.
 
+pub mod audit;
 pub mod base;
 pub mod check;
 pub mod cli;
 pub mod code;
 pub mod config;
+pub mod diff;
 mod extract;
 pub mod files;
 pub mod fix;

@@ -1,6 +1,8 @@
 //! The command line, with one file for each command.
 
+mod audit;
 mod check;
+mod diff;
 mod explain;
 mod fix;
 mod plan;
@@ -32,6 +34,10 @@ enum Command {
     Check(check::Arguments),
     /// Show each prompt's tiers and propose breakpoints
     Plan(plan::Arguments),
+    /// Show what a change does to the cost of each prompt, and the findings that it brings
+    Diff(diff::Arguments),
+    /// List every breakpoint and application cache, and who shares it
+    Audit(audit::Arguments),
     /// Play request logs through the provider's cache rules
     Replay(replay::Arguments),
     /// Run a program against a stand-in or through a proxy, and replay its requests
@@ -66,6 +72,8 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Check(arguments) => shared::in_pool(|| check::run(arguments)),
         Command::Plan(arguments) => shared::in_pool(|| plan::run(arguments)),
+        Command::Diff(arguments) => shared::in_pool(|| diff::run(arguments)),
+        Command::Audit(arguments) => shared::in_pool(|| audit::run(arguments)),
         Command::Replay(arguments) => shared::in_pool(|| replay::run(arguments)),
         Command::Record(arguments) => shared::in_pool(|| record::run(arguments)),
         Command::Probe(arguments) => probe::run(arguments),

@@ -31,6 +31,17 @@ pub struct Inputs {
     pub changed: bool,
 }
 
+/// The same for a command that no hook runs.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Judge every prompt by this model, whichever it names
+    #[arg(long, value_name = "ID")]
+    pub model: Option<String>,
+    /// Use this config in place of the nearest prefixlint.yaml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
 impl Inputs {
     pub fn projects(&self) -> anyhow::Result<Vec<Project>> {
         let Self { paths, config, changed, .. } = self;

@@ -13,8 +13,8 @@ pub use file::{ConfigFile, root_above};
 use crate::base::{Globs, spelling};
 use crate::lint::RULES;
 use crate::model::Severity;
-use crate::plan;
 use crate::provider::ModelChoice;
+use crate::{audit, plan};
 
 /// The config of prefixlint.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -83,6 +83,15 @@ impl Config {
     pub fn planning<'a>(&'a self, flag: Option<&'a str>) -> plan::Settings<'a> {
         let (traffic, budgets) = (self.traffic.as_ref(), &self.tiers);
         plan::Settings { model: self.model_choice(flag), traffic, budgets }
+    }
+
+    pub fn auditing<'a>(&'a self, flag: Option<&'a str>) -> audit::Settings<'a> {
+        let Self { variables, breakpoints, tiers, calls, sinks, caches, .. } = self;
+        audit::Settings {
+            planning: self.planning(flag),
+            tiers: crate::tier::Settings { variables, breakpoints, budgets: tiers },
+            additions: crate::knowledge::Additions { calls, sinks, caches },
+        }
     }
 
     /// What becomes of a finding that its rule gave the severity `found`. None if the rule is off.

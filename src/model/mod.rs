@@ -23,6 +23,18 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Whether a prompt is only markers, all of which another shows with their text.
+    pub fn repeats_markers(&self, prompt: &Prompt) -> bool {
+        let is_shown = |marker: &Part| {
+            let others = self.prompts.iter().filter(|it| it.extent != Extent::Markers);
+            let mut markers =
+                others.flat_map(|it| &it.parts).filter(|it| it.breakpoint().is_some());
+            markers.any(|it| it.span.contains(marker.span) || marker.span.contains(it.span))
+        };
+        prompt.extent == Extent::Markers
+            && prompt.parts.iter().filter(|it| it.breakpoint().is_some()).all(is_shown)
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Skipped> {
         self.skipped.iter().filter(|skipped| !skipped.is_gap)
     }

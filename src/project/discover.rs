@@ -43,13 +43,18 @@ pub(super) struct Targets {
 impl Project {
     /// The projects that the request touches, in the order of their roots.
     pub fn discover(request: Request) -> anyhow::Result<Vec<Self>> {
+        Self::discover_in(request, &Source::default())
+    }
+
+    /// The same, with their configs and files from `source`.
+    pub fn discover_in(request: Request, source: &Source) -> anyhow::Result<Vec<Self>> {
         let here = config_file::working_folder()?;
         let mut pending = group(request, &here)?;
         let mut projects = Vec::new();
         while let Some((root, targets)) = pending.pop_first() {
             let config = request.config.map(|path| here.join(path));
             let targets = Targets { config, changed: request.changed, ..targets };
-            let (project, nested) = open(root, targets, Source::default(), &here)?;
+            let (project, nested) = open(root, targets, source.clone(), &here)?;
             for root in nested {
                 pending.entry(root.clone()).or_default().folders.push(root);
             }
@@ -120,7 +125,11 @@ fn open(
 ) -> anyhow::Result<(Project, Vec<PathBuf>)> {
     let config_path = targets.config.clone().or_else(|| config_file::within(&root, &source));
     let config_path = config_path.map(|path| path.canonicalize().unwrap_or(path));
-    let read = |path: &PathBuf| ConfigFile::read(path, here, &source).map(|file| file.config);
+    // An earlier version of the config may be missing, or be what an edit has mended.
+    let read = |path: &PathBuf| {
+        let file = ConfigFile::read(path, here, &source);
+        file.or_else(|_| ConfigFile::read(path, here, &Source::default())).map(|file| file.config)
+    };
     let config: Config = config_path.as_ref().map(read).transpose()?.unwrap_or_default();
 
     let walker =

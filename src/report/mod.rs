@@ -1,6 +1,10 @@
 //! Writes findings and plans for people and for programs.
 
+pub mod audit;
 pub mod check;
+pub mod diff;
+mod html;
+mod markdown;
 mod output;
 pub mod plan;
 pub mod probe;

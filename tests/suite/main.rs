@@ -1,11 +1,13 @@
 //! Tests of the whole program. They share one binary, so that there is one link step.
 
+mod audit;
 mod baseline;
 mod changed;
 mod check;
 mod code;
 pub mod common;
 mod config;
+mod diff;
 mod discovery;
 mod embedded;
 mod evaluator;

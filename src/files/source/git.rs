@@ -70,7 +70,7 @@ impl Repository {
         Ok(id.with_context(|| format!("`{name}` shares no history with HEAD"))?.trim().to_owned())
     }
 
-    pub(super) fn is_shallow(&self) -> anyhow::Result<bool> {
+    pub fn is_shallow(&self) -> anyhow::Result<bool> {
         Ok(self.output(&["rev-parse", "--is-shallow-repository"])?.trim() == "true")
     }
 

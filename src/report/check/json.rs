@@ -6,7 +6,7 @@ use super::{Place, Report, skip_reason};
 use crate::base::Label;
 use crate::base::wording::clean;
 use crate::files::Files;
-use crate::model::{Finding, Severity};
+use crate::model::{Finding, Severity, Skipped};
 
 #[derive(Serialize)]
 struct Document {
@@ -19,7 +19,7 @@ struct Document {
 }
 
 #[derive(Serialize)]
-struct FindingRow {
+pub struct FindingRow {
     rule: &'static str,
     severity: Severity,
     message: String,
@@ -51,7 +51,7 @@ struct PromptRow {
 }
 
 #[derive(Serialize)]
-struct SkippedRow {
+pub struct SkippedRow {
     path: String,
     reason: String,
 }
@@ -62,18 +62,24 @@ pub fn json(report: &Report) -> serde_json::Result<String> {
         line: files.position(prompt.span.file, prompt.span.start).line,
         symbol: clean(&prompt.symbol),
     });
-    let skipped = report.skipped().map(|(files, skipped)| SkippedRow {
-        path: files.shown(skipped.file),
-        reason: skip_reason(files, skipped),
-    });
     let document = Document {
         version: 1,
-        findings: report.findings().map(|(files, finding)| row(files, finding)).collect(),
+        findings: finding_rows(report),
         prompts: prompts.collect(),
-        skipped: skipped.collect(),
+        skipped: report.skipped().map(SkippedRow::new).collect(),
         baselined: report.checked.iter().map(|one| one.accepted).sum(),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
+}
+
+impl SkippedRow {
+    pub fn new((files, skipped): (&Files, &Skipped)) -> Self {
+        Self { path: files.shown(skipped.file), reason: skip_reason(files, skipped) }
+    }
+}
+
+pub fn finding_rows(report: &Report) -> Vec<FindingRow> {
+    report.findings().map(|(files, finding)| row(files, finding)).collect()
 }
 
 fn row(files: &Files, finding: &Finding) -> FindingRow {

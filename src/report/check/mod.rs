@@ -2,7 +2,7 @@
 
 mod excerpt;
 mod github;
-mod json;
+pub(super) mod json;
 mod sarif;
 mod summary;
 mod text;
@@ -33,20 +33,20 @@ pub struct Report<'a> {
 
 /// A span as people and editors count: from 1, in characters, and ending after its last one.
 #[derive(Serialize)]
-struct Place {
-    path: String,
-    line: u32,
+pub(super) struct Place {
+    pub path: String,
+    pub line: u32,
     column: u32,
     end_line: u32,
     end_column: u32,
 }
 
 impl<'a> Report<'a> {
-    fn findings(&self) -> impl Iterator<Item = (&'a Files, &'a Finding)> {
+    pub(super) fn findings(&self) -> impl Iterator<Item = (&'a Files, &'a Finding)> {
         self.each(|one| &one.findings)
     }
 
-    fn shown(&self) -> impl Iterator<Item = (&'a Files, &'a Finding)> {
+    pub(super) fn shown(&self) -> impl Iterator<Item = (&'a Files, &'a Finding)> {
         self.findings().filter(|(_, finding)| self.shows(finding))
     }
 
@@ -54,7 +54,7 @@ impl<'a> Report<'a> {
         self.notes || finding.severity > Severity::Note
     }
 
-    fn skipped(&self) -> impl Iterator<Item = (&'a Files, &'a Skipped)> {
+    pub(super) fn skipped(&self) -> impl Iterator<Item = (&'a Files, &'a Skipped)> {
         self.each(|one| &one.analysis.skipped)
     }
 
@@ -69,7 +69,7 @@ impl<'a> Report<'a> {
 }
 
 impl Place {
-    fn new(files: &Files, span: Span) -> Self {
+    pub fn new(files: &Files, span: Span) -> Self {
         let [start, end] =
             [span.start, span.end].map(|offset| files.saved_position(span.file, offset));
         Self {

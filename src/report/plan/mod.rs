@@ -1,7 +1,7 @@
 //! The reports of `plan`.
 
 mod json;
-mod sentences;
+pub(super) mod sentences;
 pub(super) mod strip;
 mod text;
 

@@ -1,17 +1,14 @@
 //! The report as one page, with no script and no use of the network.
 
 use super::chart::{self, Chart};
-use super::{TIERS, USAGE_COLUMNS, breakpoints, dollars, heading, percent};
+use super::{USAGE_COLUMNS, dollars, heading, percent};
 use crate::base::wording::{counted, thousands};
-use crate::model::Tier;
 use crate::replay::Summary;
-use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Run, Strip, Usage};
-use crate::report::output::escape_html as escape;
+use crate::replay::summary::{Cause, Finding, Period, Place, Prompt, Strip, Usage};
+use crate::report::html::{self as page, card, escape, prose};
 
 const MOST_PROMPTS: usize = 50;
 const MOST_TENANTS: usize = 200;
-/// A prompt of more runs than this is drawn with its smallest joined to their neighbours.
-const MOST_RUNS: usize = 60;
 
 pub fn html(summary: &Summary) -> String {
     let findings: String = summary.findings.iter().map(finding).collect();
@@ -26,50 +23,15 @@ pub fn html(summary: &Summary) -> String {
         notes(summary),
         traffic(summary),
     ];
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>Prompt cache audit</title>\n<style>\n{}</style>\n</head>\n<body>\n<main>\n\
-         <header><p class=\"brand\">prefixlint replay</p><h1>Prompt cache audit</h1><p>{}</p></header>\n\
-         {}</main>\n</body>\n</html>\n",
-        include_str!("page.css"),
-        super::scope(summary),
-        sections.concat(),
-    )
+    page::page("replay", "Prompt cache audit", &super::scope(summary), &sections.concat())
 }
 
-/// Escapes a sentence, and sets what stands between backticks as code.
-fn prose(text: &str) -> String {
-    let part = |(number, part): (usize, &str)| match number % 2 {
-        0 => escape(part),
-        _ => format!("<code>{}</code>", escape(part)),
-    };
-    text.split('`').enumerate().map(part).collect()
-}
-
-/// The first cell of each row is its heading. On a narrow screen each other cell shows its column's name.
 fn table(columns: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let head: String =
-        columns.iter().map(|name| format!("<th scope=\"col\">{name}</th>")).collect();
-    let row = |cells: Vec<String>| {
-        let cell = |(name, text): (&&str, &String)| {
-            format!("<td data-name=\"{name}\">{}</td>", escape(text))
-        };
-        let rest: String = columns.iter().zip(&cells).skip(1).map(cell).collect();
-        format!("<tr><th scope=\"row\">{}</th>{rest}</tr>\n", escape(&cells[0]))
-    };
-    format!(
-        "<table><thead><tr>{head}</tr></thead><tbody>\n{}</tbody></table>\n",
-        rows.map(row).collect::<String>()
-    )
+    page::table(columns, rows, escape)
 }
 
 fn totals(summary: &Summary) -> String {
     let Summary { overall, simulated, proposed, .. } = summary;
-    let card = |name: &str, figure: &str, detail: &str| {
-        format!("<div><dt>{name}</dt><dd><b>{figure}</b><span>{detail}</span></dd></div>")
-    };
     let saving = super::saving(simulated, proposed);
     let then = |figure: String| match saving {
         Some(_) => format!("<em>{figure}</em> with the proposed layout"),
@@ -229,17 +191,13 @@ fn over_time(summary: &Summary) -> String {
 fn prompts(summary: &Summary) -> String {
     let shown = &summary.prompts[..summary.prompts.len().min(MOST_PROMPTS)];
     let strips = shown.iter().flat_map(|it| it.rearranged.iter().chain([&it.current]));
-    let is_used = |tier: &_| strips.clone().flat_map(|it| &it.runs).any(|run| run.tier == *tier);
-    let key = TIERS
-        .into_iter()
-        .filter(is_used)
-        .map(|it| format!("<li><i class=\"{0}\"></i>{0}</li>", it.name()));
+    let tiers = Vec::from_iter(strips.flat_map(|it| &it.runs).map(|run| run.tier));
     let more = not_shown(summary.prompts.len() - shown.len(), "cheaper prompt");
     format!(
         "<section id=\"prompts\"><h2>Layout and sharing</h2>\
          <p class=\"lead\">A typical request of each prompt, by what its text changes with.</p>\
-         <ul class=\"key\">{}<li><i class=\"pin\"></i>breakpoint</li></ul>\n{}{more}</section>\n",
-        key.collect::<String>(),
+         {}{}{more}</section>\n",
+        page::tier_key(&tiers),
         (1..).zip(shown).map(|(number, it)| prompt(number, it)).collect::<String>(),
     )
 }
@@ -264,46 +222,10 @@ fn prompt(number: usize, prompt: &Prompt) -> String {
     )
 }
 
-/// Each run has a least width, so breakpoints stand between runs and not at a share of the whole.
 fn strip(name: &str, figures: &str, strip: &Strip) -> String {
-    let smallest = if strip.runs.len() > MOST_RUNS { strip.tokens() / MOST_RUNS as u32 } else { 0 };
-    let mut ends = strip.breakpoints.iter().peekable();
-    let (mut cells, mut drawn, mut reached) = (String::new(), 0, 0);
-    for Run { tier, tokens } in &strip.runs {
-        reached += tokens;
-        while let Some(breakpoint) = ends.next_if(|it| it.prefix_tokens <= reached) {
-            cells += &cell(*tier, breakpoint.prefix_tokens - drawn);
-            cells += &format!("<i class=\"pin\" title=\"breakpoint, {}\"></i>", breakpoint.ttl);
-            drawn = breakpoint.prefix_tokens;
-        }
-        if reached - drawn >= smallest {
-            cells += &cell(*tier, reached - drawn);
-            drawn = reached;
-        }
-    }
-    format!(
-        "<figure class=\"strip\"><figcaption><b>{name}</b><span>{figures}</span></figcaption>\
-         <div aria-hidden=\"true\">{cells}</div><p class=\"where\">{}</p><p class=\"where\">{}</p></figure>\n",
-        order(strip),
-        breakpoints(strip),
-    )
-}
-
-fn cell(tier: Tier, tokens: u32) -> String {
-    if tokens == 0 {
-        return String::new();
-    }
-    let (name, size) = (tier.name(), counted(tokens as usize, "token"));
-    format!("<i class=\"{name}\" style=\"flex:{tokens}\" title=\"{name}, {size}\"></i>")
-}
-
-/// The strip in words.
-fn order(strip: &Strip) -> String {
-    const MOST_NAMED: usize = 12;
-    let runs = strip.runs.iter().take(MOST_NAMED);
-    let runs = runs.map(|run| format!("{}&nbsp;{}", run.tier.name(), thousands(run.tokens.into())));
-    let more = (strip.runs.len() > MOST_NAMED).then(|| "…".to_owned());
-    runs.chain(more).collect::<Vec<_>>().join(" › ")
+    let runs = Vec::from_iter(strip.runs.iter().map(|run| (run.tier, run.tokens)));
+    let marks = strip.breakpoints.iter().map(|it| (it.prefix_tokens, it.ttl.to_string()));
+    page::strip(name, figures, &runs, &Vec::from_iter(marks))
 }
 
 fn notes(summary: &Summary) -> String {

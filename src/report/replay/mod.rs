@@ -13,7 +13,7 @@ use crate::replay::Summary;
 use crate::replay::summary::{Cause, Place, Prompt, Sharing, Strip, Tenant, Usage};
 
 /// The tiers in the order of a legend.
-const TIERS: [Tier; 6] =
+pub(super) const TIERS: [Tier; 6] =
     [Tier::Static, Tier::Tenant, Tier::User, Tier::History, Tier::Request, Tier::Unknown];
 const USAGE_COLUMNS: [&str; 5] = ["Hit rate", "Read", "Written", "Uncached", "Input cost"];
 const TENANT_COLUMNS: [&str; 4] = ["Tenant", "Requests", "Hit rate", "Input cost"];
@@ -133,9 +133,12 @@ fn places(cause: &Cause) -> impl Iterator<Item = (Option<String>, &Place)> {
 }
 
 fn breakpoints(strip: &Strip) -> String {
-    let each = strip.breakpoints.iter();
-    let each =
-        each.map(|it| format!("{} tokens for {}", thousands(it.prefix_tokens.into()), it.ttl));
+    breakpoints_after(strip.breakpoints.iter().map(|it| (it.prefix_tokens, it.ttl.as_str())))
+}
+
+/// From the size of each one's prefix, and its TTL.
+pub(super) fn breakpoints_after<'a>(each: impl Iterator<Item = (u32, &'a str)>) -> String {
+    let each = each.map(|(prefix, ttl)| format!("{} tokens for {ttl}", thousands(prefix.into())));
     match each.collect::<Vec<_>>().as_slice() {
         [] => "no breakpoints".to_owned(),
         [one] => format!("breakpoint after {one}"),
