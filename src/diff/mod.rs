@@ -20,8 +20,8 @@ pub use reasons::Reason;
 pub use version::{Place, Snapshot};
 
 use crate::base::FileId;
-use crate::model::Skipped;
-use outline::Outline;
+use crate::model::{Skipped, Tier};
+use outline::{Outline, Unit};
 use price::Priced;
 use version::Version;
 
@@ -142,19 +142,28 @@ fn changed(was: &Outline, is: &Outline, old: &Version, new: &Version) -> Option<
     if was.digest == is.digest {
         return None;
     }
-    let assumes_markers = [was, is].into_iter().all(price::may_be_marked_elsewhere);
-    // Both get today's traffic, so that the difference is the prompt's alone.
-    let [before, after] =
-        [was, is].map(|it| Priced::new(it, is.project.settings.traffic, assumes_markers));
     let edits = outline::edits(was, is, new);
-    let reasons = reasons::explain(&before, &after, &edits, old, new);
-    (!reasons.is_empty()).then(|| PromptChange {
-        place: is.place.clone(),
-        symbol: is.prompt.symbol.clone(),
-        lost: before.lost_to(&after, edits.first()),
-        before: Some(before.cost),
-        after: Some(after.cost),
-        assumes_markers,
-        reasons,
-    })
+    let priced = |assumes_markers| {
+        // Both get today's traffic, so that the difference is the prompt's alone.
+        let [before, after] =
+            [was, is].map(|it| Priced::new(it, is.project.settings.traffic, assumes_markers));
+        let reasons = reasons::explain(&before, &after, &edits, old, new);
+        (!reasons.is_empty()).then(|| PromptChange {
+            place: is.place.clone(),
+            symbol: is.prompt.symbol.clone(),
+            lost: before.lost_to(&after, edits.first()),
+            before: Some(before.cost),
+            after: Some(after.cost),
+            assumes_markers,
+            reasons,
+        })
+    };
+    let change = priced([was, is].into_iter().all(price::may_be_marked_elsewhere))?;
+    // Text that is trimmed to below the minimum must not fail a project that may have no marker.
+    let added = edits.iter().filter(|it| !it.keeps_values).flat_map(|it| &is.units[it.new.clone()]);
+    let adds_variation = added.filter_map(Unit::value).any(|value| value.tier != Tier::Static);
+    if change.assumes_markers && change.loses_hits() && !adds_variation {
+        return priced(false);
+    }
+    Some(change)
 }

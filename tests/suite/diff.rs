@@ -190,6 +190,17 @@ fn an_edit_invalidates_the_entries_below_it_and_no_others() {
 }
 
 #[test]
+fn assumed_markers_fail_a_new_value_and_not_a_shorter_text() {
+    let unmarked = TEMPLATE.replace("{# prefixlint: breakpoint #}", "");
+    let sandbox = committed(&[("prompts/system.j2", &unmarked)]);
+    edit(&sandbox, "prompts/system.j2", "tickets.", "tickets. {{ sla }}");
+    assert_eq!(only(&sandbox, 1)["assumes_markers"], true);
+    sandbox.write("prompts/system.j2", with_filler(&unmarked.replace("1800", "300")));
+    let cost = |side: &str| only(&sandbox, 0)[side]["cost_usd_per_1000"].as_f64();
+    assert!(cost("after") < cost("before"));
+}
+
+#[test]
 fn a_provider_without_markers_loses_entries_too() {
     let app = "from openai import OpenAI\ndef ask(question):\n    return OpenAI().chat.completions.create(model=\"gpt-4o\", messages=[\n        {\"role\": \"system\", \"content\": \"You sell tickets. [... 1800 tokens of instructions ...]\"},\n        {\"role\": \"user\", \"content\": f\"{question} Be brief.\"}])\n";
     let sandbox = committed(&[("app.py", app)]);
