@@ -99,11 +99,21 @@ pub struct Phrases<T = ()> {
     meanings: FxHashMap<Word, T>,
     /// The longest word of each phrase, which any name that holds the phrase spells out.
     stems: Vec<Word>,
+    /// A bit for the [`outline`] of each phrase, which rules out most words without hashing them.
+    outlines: [u64; 16],
+}
+
+/// Where a phrase's length and its two ends put it among 1,024 bits.
+fn outline(letters: &str) -> (usize, u64) {
+    let end = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
+    let bytes = letters.as_bytes();
+    let bit = end(bytes.first()) * 33 + end(bytes.last()) + bytes.len() * 211;
+    (bit / 64 % 16, 1 << (bit % 64))
 }
 
 impl<T> Default for Phrases<T> {
     fn default() -> Self {
-        Self { meanings: FxHashMap::default(), stems: Vec::new() }
+        Self { meanings: FxHashMap::default(), stems: Vec::new(), outlines: [0; 16] }
     }
 }
 
@@ -131,11 +141,14 @@ impl Phrases {
 impl<T> Phrases<T> {
     /// `letters` are the phrase's words, run together.
     pub fn insert(&mut self, letters: Word, meaning: T) {
+        let (block, bit) = outline(&letters);
+        self.outlines[block] |= bit;
         self.meanings.insert(letters, meaning);
     }
 
     pub fn get(&self, letters: &str) -> Option<&T> {
-        self.meanings.get(letters)
+        let (block, bit) = outline(letters);
+        (self.outlines[block] & bit != 0).then(|| self.meanings.get(letters))?
     }
 
     /// Whether the whole name is a phrase.

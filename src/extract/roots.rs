@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::World;
 use super::assemble::{Assembled, Assembler, Slot};
 use super::judge::Judge;
+use super::markers;
 use super::sinks::{self, Sink, SinkKind};
 use crate::base::{FileId, Span};
-use crate::flow::value::{Place, Value};
+use crate::flow::value::{Kind, Lazy, Place, Value};
 use crate::flow::{Arguments, Evaluator, Limit};
 use crate::form::{Language, Template};
 use crate::model::cache::Cache;
@@ -164,7 +165,9 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     let place = Place { frame: evaluator.open_frame(sink.function), term: sink.term };
     let summary = world.program.summary(sink.function);
     let is_tail = sink.kind == SinkKind::Message
-        || sink.kind == SinkKind::System && world.sinks().is_tail(&sink.symbol);
+        || sink.kind == SinkKind::System
+            && (world.sinks().is_tail(&sink.symbol)
+                || markers::follows_a_marker(evaluator, place.frame));
     let mut extent = if is_tail { Extent::Tail } else { Extent::Piece };
     let value = match (&summary.term(sink.term).kind, sink.kind) {
         (TermKind::Call(call), SinkKind::Sent) => {
@@ -186,7 +189,12 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
         (TermKind::Call(call), SinkKind::Request | SinkKind::Agent | SinkKind::Tool)
             if call.keywords().next().is_some() =>
         {
-            evaluator.record_of(&Arguments::of(place, call), |_| false)
+            // pydantic-ai takes the model first.
+            let first = call.positional().next().filter(|_| sink.kind == SinkKind::Agent);
+            let model = first
+                .map(|it| Kind::Record(vec![("model".into(), Lazy::At(place.beside(it.value)))]));
+            let options = evaluator.record_of(&Arguments::of(place, call), |_| false);
+            model.map_or_else(Value::nothing, Value::from).join(options)
         }
         _ if sink.term == summary.result
             && !matches!(sink.kind, SinkKind::Request | SinkKind::Agent) =>

@@ -24,12 +24,27 @@ impl Evaluator<'_> {
                 .any(|it| it.id == FunctionId::TOP_LEVEL || program.is_constructor(*it))
             {
                 functions = program.functions(file).map(|(function, _)| function).collect();
+                functions.extend(self.importers_of_what_holds(file, name));
             }
             for function in functions {
                 contexts.extend(self.contexts_in(function, template, name));
             }
         }
         Value::any(contexts).unwrap_or_else(Value::nothing)
+    }
+
+    /// The functions of other files that use a top-level variable which is loaded from a file.
+    fn importers_of_what_holds(&self, file: FileId, template: &str) -> Vec<FunctionRef> {
+        let program = self.program;
+        let summary = program.summary(FunctionRef::top_level(file));
+        let is_path = |term| summary.literal(term).is_some_and(|path| path.ends_with(template));
+        let holders = summary.variables.iter().filter(|(_, term)| summary.depends(**term, is_path));
+        let users = holders
+            .flat_map(|(name, _)| program.users_of_name(file, name, None).unwrap_or_default());
+        let mut users: Vec<_> = users.map(|(user, _)| user).filter(|it| it.file != file).collect();
+        users.sort_unstable();
+        users.dedup();
+        users
     }
 
     fn contexts_in(&mut self, function: FunctionRef, template: FileId, name: &str) -> Vec<Value> {

@@ -2,11 +2,10 @@
 
 /// Steps for one call that the question's own function makes, with all that it calls in turn.
 const SECTION_STEPS: usize = 60_000;
-/// Steps for finding what callers pass and what methods store: for all of a question's values, for
-/// the nearest callers or stores of one value, and for those further up.
-const FAR_STEPS: usize = 16_000;
-const FIRST_LEVEL_STEPS: usize = 5_000;
-const HIGHER_LEVEL_STEPS: usize = 1_500;
+/// Steps for finding what callers pass and what methods store, each for one value and for all of a
+/// question's values: in the nearest callers or stores, and in those further up.
+const NEAREST_STEPS: (usize, usize) = (10_000, 40_000);
+const FURTHER_STEPS: (usize, usize) = (1_500, 12_000);
 /// A value that is a mix of more sources than this is too general for any one to speak for it.
 const MAX_SOURCES: u32 = 64;
 /// Once this many are spent, nothing new is followed, and what is open has as many again.
@@ -68,7 +67,7 @@ impl Steps {
         let is_within =
             self.spent() < 2 * TOTAL_STEPS + self.allowance && self.nesting < MAX_NESTING;
         self.is_overrun |= !is_within;
-        is_within && (self.distance.levels == 0 || self.far < 2 * FAR_STEPS)
+        is_within && (self.distance.levels == 0 || self.far < NEAREST_STEPS.1 + NEAREST_STEPS.0)
     }
 
     /// A helper that spends its steps then leaves some for the calls after it.
@@ -106,11 +105,11 @@ impl Steps {
     }
 
     fn has_far_steps(&self, level: u32) -> Result<(), Limit> {
-        let (steps, limit) = match level {
-            1 => (FIRST_LEVEL_STEPS, Limit::Callers),
-            _ => (HIGHER_LEVEL_STEPS, Limit::DistantCallers),
+        let ((for_one, for_all), limit) = match level {
+            1 => (NEAREST_STEPS, Limit::Callers),
+            _ => (FURTHER_STEPS, Limit::DistantCallers),
         };
-        if self.far < FAR_STEPS && self.far - self.ascent_start < steps {
+        if self.far < for_all && self.far - self.ascent_start < for_one {
             Ok(())
         } else {
             Err(limit)

@@ -41,8 +41,25 @@ impl Evaluator<'_> {
             let parent = self.program.enclosing(inner.function?)?;
             frame = inner.scope.unwrap_or_else(|| self.open_frame(parent));
             if let Some(&term) = self.frame(frame).summary.variables.get(name) {
-                return Some(Place { frame, term });
+                return Some(self.in_its_round(Place { frame, term }));
             }
+        }
+    }
+
+    /// A closure that is made in a loop sees a variable as that round leaves it, not as the loop does.
+    fn in_its_round(&self, last: Place) -> Place {
+        let frame = self.frame(last.frame);
+        let Some(round) = &frame.round else { return last };
+        let outer = self.in_its_round(Place { frame: round.outer, ..last });
+        let is_inside =
+            |term| frame.summary.loops.get(&round.current).is_none_or(|it| term < it.end);
+        match frame.summary.term(outer.term).kind {
+            _ if outer.frame != round.outer => outer,
+            TermKind::Looped { current, after, .. } if current == round.current => {
+                last.beside(after)
+            }
+            _ if is_inside(outer.term) => last.beside(outer.term),
+            _ => outer,
         }
     }
 

@@ -259,7 +259,7 @@ impl Evaluator<'_> {
         Target::Functions(functions.into_iter().map(bind).collect())
     }
 
-    fn is_abstract(&self, method: FunctionRef) -> bool {
+    pub fn is_abstract(&self, method: FunctionRef) -> bool {
         let summary = self.program.summary(method);
         let mut outputs = summary.parameters_after.iter().chain([&summary.receiver_after]);
         summary.result == TermId::NOTHING && outputs.all(Option::is_none)

@@ -115,6 +115,8 @@ pub struct CacheNames {
     check_verbs: Phrases,
     check_objects: Phrases,
     pub refusals: Phrases,
+    pub http_calls: Phrases,
+    pub endpoints: indexmap::IndexMap<String, String>,
     pub fallback_calls: Phrases,
     pub apologies: Phrases,
     pub endings: Phrases,

@@ -17,6 +17,9 @@ pub struct MarkerNames {
     pub keys: IndexMap<String, Spelling>,
     pub signs: Phrases,
     pub blocks: Phrases,
+    pub boundaries: Phrases,
+    pub injection_points: String,
+    pub option_holders: Vec<String>,
     pub ttl_keys: Vec<String>,
     ttl_constants: IndexMap<String, String>,
     tools: Phrases,
@@ -57,6 +60,7 @@ pub struct SectionOption {
     pub key: String,
     pub section: Section,
     pub long_with: Option<String>,
+    pub followed_by: Option<String>,
     #[serde(default)]
     pub needs_ttl: bool,
 }
@@ -95,7 +99,7 @@ impl MarkerNames {
     }
 
     pub fn middleware(&self, name: &str) -> Option<&Middleware> {
-        self.middleware.iter().find(|it| same(&it.name, name))
+        self.middleware.iter().find(|it| it.name == name)
     }
 
     /// Every name that puts a marker on a request.

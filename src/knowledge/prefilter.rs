@@ -4,6 +4,7 @@
 //! and then tests the name around each, so a name that is added to a list is found with no change here.
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use rustc_hash::FxHashMap;
 
 use super::{Knowledge, MARKERS};
 use crate::base::names::{Phrases, in_identifier, last_segment};
@@ -57,26 +58,29 @@ impl Prefilter {
         let mut clues =
             Clues { speaks_of_models, is_near_models: speaks_of_models, ..Clues::default() };
         let (mut is_telling, mut done) = (false, 0);
+        // A file uses the same few names again and again.
+        let mut kinds = FxHashMap::default();
         while let Some(found) = self.stems.find(&text[done..]) {
             let (dotted, end) = name_ending_after(text, done + found.start());
             let (name, offset) = (last_segment(dotted), (done + found.start()) as u32);
             done = end.max(done + found.end());
-            if sinks.may_name_a_sink(name) || self.options.is(name) {
-                is_telling = is_telling || sinks.is_telling(name, text);
-                clues.sinks.push(offset);
-            }
-            if self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models {
-                clues.markers.push(offset);
-            } else if caches.clues().any(|it| it.within(name)) && !caches.of_providers.within(name)
-            {
-                clues.caches.push(offset);
-            }
-            clues.is_near_models = clues.is_near_models || caches.neighbours.within(name);
             let path = whole_path(text, dotted, end);
-            clues.sinks.extend(caches.model_calls.ends(path).then_some(offset));
-            clues.calls_a_model = clues.calls_a_model
-                || caches.model_subjects.within(name)
-                || caches.calls().iter().any(|it| it.ends(path));
+            let (is_sink, is_marker, is_cache) = *kinds.entry((name, path)).or_insert_with(|| {
+                let is_sink = sinks.may_name_a_sink(name) || self.options.is(name);
+                is_telling = is_telling || is_sink && sinks.is_telling(name, text);
+                clues.is_near_models = clues.is_near_models || caches.neighbours.within(name);
+                clues.calls_a_model = clues.calls_a_model
+                    || caches.model_subjects.within(name)
+                    || caches.calls().iter().any(|it| it.ends(path));
+                (
+                    is_sink || caches.model_calls.ends(path),
+                    self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models,
+                    caches.clues().any(|it| it.within(name)) && !caches.of_providers.within(name),
+                )
+            });
+            clues.sinks.extend(is_sink.then_some(offset));
+            clues.markers.extend(is_marker.then_some(offset));
+            clues.caches.extend((is_cache && !is_marker).then_some(offset));
         }
         if !speaks_of_models && !is_telling {
             clues.sinks.clear();

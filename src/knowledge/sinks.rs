@@ -29,7 +29,7 @@ pub struct Sinks {
     taking_verbs: Phrases,
     pub system_methods: Phrases,
     pub system_decorators: Phrases,
-    system_roles: Phrases,
+    pub system_roles: Phrases,
     endings: Phrases,
     links: Phrases,
     tails: Phrases,
@@ -45,6 +45,7 @@ pub struct Sinks {
     model_words: AhoCorasick,
     pub provider_calls: Phrases,
     pub clock_options: IndexMap<String, String>,
+    pub text_keys: IndexMap<String, String>,
     /// The user's own names, which are matched whole.
     #[serde(skip)]
     declared_system: Phrases,
@@ -152,6 +153,6 @@ impl Sinks {
     /// Whether a name is worth a look even in a file that does not speak of models.
     pub(super) fn is_telling(&self, name: &str, text: &str) -> bool {
         self.is_prompt_proper(name)
-            || name == "system" && ["role", "Role"].iter().any(|it| text.contains(it))
+            || self.system_roles.ends(name) && ["role", "Role"].iter().any(|it| text.contains(it))
     }
 }

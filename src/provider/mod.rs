@@ -19,3 +19,8 @@ pub use rules::{
     format_ttl,
 };
 pub use tokens::{Tokenizer, Tokens};
+
+/// Whether the catalogue has this very model.
+pub fn is_known(id: &str) -> bool {
+    catalogue::find(id).is_some_and(|(_, matched)| matched == Match::Exact)
+}

@@ -1,6 +1,7 @@
 //! How many markers the requests of each function in `fixtures/markers` can carry.
 //!
-//! A comment `markers: 3` or `markers: any` stands on the line that names the function.
+//! A comment `markers: 3` or `markers: any` stands on the line that names the function. The count is a
+//! lower bound, and where it falls short the comment gives the true number too.
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ fn fullest(markers: &[&CountedMarker]) -> u64 {
 
 #[test]
 fn every_function_has_the_count_that_it_states() {
+    let mut faults = Vec::new();
     for case in Case::group("markers") {
         let project = Project::in_memory(case.files.iter().map(|(path, text)| (&**path, &**text)));
         let mut found = BTreeMap::new();
@@ -40,6 +42,9 @@ fn every_function_has_the_count_that_it_states() {
         let stated: BTreeMap<_, _> = stated.collect();
         assert!(!stated.is_empty(), "{} states no count", case.location.display());
         let stated: BTreeMap<_, _> = stated.into_iter().filter(|it| it.1 > 0).collect();
-        assert_eq!(found, stated, "{}", case.location.display());
+        if found != stated {
+            faults.push(format!("{}: found {found:?}, stated {stated:?}", case.location.display()));
+        }
     }
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }

@@ -1,13 +1,16 @@
 //! Lays an evaluated value out as a prompt: blocks, parts and scopes in wire order.
 
+mod boundary;
 mod entry;
 mod input;
+mod model;
 mod record;
 mod request;
 mod scope;
 
 use rustc_hash::FxHashMap;
 
+pub use model::model_named;
 pub use request::role_of_constant;
 
 use super::World;
@@ -113,7 +116,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             return;
         }
         if value.is_met_again(&mut self.met)
-            || slot == Slot::Content && self.retrieved_section(value)
+            || slot == Slot::Content && (self.retrieved_section(value) || self.marker_block(value))
         {
             return;
         }

@@ -112,7 +112,13 @@ impl Assembler<'_, '_> {
         let is_marked = self.read(block, |shape| request::marker(shape).is_some());
         // Events and results have a `type` and a `content` too.
         let declared = self.first_of(block, &["type"]).and_then(|kind| kind.constant());
+        let named = declared.as_deref().or(block.declared.as_ref().map(|it| it.name.as_str()));
+        let mut keys = self.world.sinks().text_keys.iter();
+        let key = keys
+            .find(|(end, _)| self.is_code() && named.is_some_and(|it| it.ends_with(end.as_str())));
+        let text = key.and_then(|(_, key)| self.evaluator.written_field(block, key)).or(text);
         if self.is_code()
+            && key.is_none()
             && kind == BlockKind::Text
             && declared.is_some_and(|kind| !kind.ends_with("text"))
         {

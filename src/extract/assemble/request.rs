@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use super::{Assembler, Slot};
+use super::{Assembler, Slot, model_named};
 use crate::base::Span;
 use crate::base::names::last_segment;
 use crate::base::names::{same, split};
@@ -60,7 +60,8 @@ impl<'w> Assembler<'_, 'w> {
 
     pub fn request(&mut self, body: &Value, is_agent: bool) {
         self.prompt.dialect = self.read(body, |shape| request::dialect(shape));
-        let model = self.first_of(body, request::MODEL).and_then(|model| model.constant());
+        let model = self.first_of(body, request::MODEL);
+        let model = model.and_then(|model| model_named(self.evaluator, &model));
         self.prompt.model = self.prompt.model.take().or(model);
         self.holders.push(body.trail.clone());
         if let Some(tools) = self.first_of(body, request::TOOLS) {
@@ -78,6 +79,7 @@ impl<'w> Assembler<'_, 'w> {
                 || turns.is_opaque() && self.first_of(body, &["messages"]).is_none();
             self.section(Role::User, &turns, if is_text { Slot::Content } else { Slot::Messages });
         }
+        self.injected_markers(body);
         self.marker(body, Placement::Request);
         for key in
             [request::RESETTING_SETTINGS, request::CACHE_KEYS, request::CACHE_OPTIONS].concat()

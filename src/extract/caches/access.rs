@@ -49,6 +49,17 @@ impl CacheFinder<'_> {
         let mut found = Accesses::default();
         self.collect(frame, 0, &mut found);
         self.slots(frame, &mut found);
+        // Beside a lookup by key, a loop over the entries only sweeps them.
+        let keyed: Vec<_> = found
+            .lookups
+            .iter()
+            .filter(|it| !it.operands.is_empty())
+            .map(|it| it.name.clone())
+            .collect();
+        found.lookups.retain(|it| {
+            let is_loop = matches!(self.kind(it.place), TermKind::Current { .. });
+            !(is_loop && keyed.contains(&it.name)) || self.is_similarity(it)
+        });
         found
     }
 
@@ -161,6 +172,7 @@ impl CacheFinder<'_> {
         let is_helper =
             is_named || known.read_through.is(&call.name) || known.similarity.within(&call.name);
         if depth < MAX_HELPER_DEPTH
+            && !(is_named && may_access && self.is_behind_an_interface(place, call))
             && (is_helper || subject.is_none() && self.is_local_helper(place, call))
         {
             let before = found.count();
@@ -207,6 +219,17 @@ impl CacheFinder<'_> {
             access.operands.rotate_left(value);
             found.stores.push(access);
         }
+    }
+
+    /// The call itself is then the access, whichever back ends the project has.
+    fn is_behind_an_interface(&mut self, place: Place, call: &Call) -> bool {
+        let class = self.subject(place).and_then(|subject| {
+            let subject = self.evaluator.at(subject);
+            self.evaluator.class_of(&subject)
+        });
+        class.is_some_and(|class| {
+            self.program.method(class, &call.name).is_none_or(|it| self.evaluator.is_abstract(it))
+        })
     }
 
     /// A helper indexes lists and reads options too. Only what outlives it can be its cache.

@@ -4,7 +4,7 @@ use super::finder::CacheFinder;
 use crate::base::Span;
 use crate::base::names::Words;
 use crate::flow::Target;
-use crate::flow::value::Place;
+use crate::flow::value::{Place, Value};
 use crate::form::Name;
 use crate::knowledge::Effect;
 use crate::model::cache::{Changing, Content, KeyPart};
@@ -44,7 +44,8 @@ impl CacheFinder<'_> {
 
     /// What a library's call has a model make.
     pub fn library_product(&mut self, place: Place) -> Option<Content> {
-        let (known, path) = (self.known, self.qualified(place));
+        let (known, path) =
+            (self.known, self.endpoint(place).unwrap_or_else(|| self.qualified(place)));
         // Chat and mail services have a `messages.create` too.
         let is_for_model = |this: &mut Self| {
             !path.ends_with("messages.create")
@@ -57,6 +58,23 @@ impl CacheFinder<'_> {
         } else {
             known.embedding_calls.ends(&path).then_some(Content::Embedding)
         }
+    }
+
+    /// The SDK's name for a call that picks its endpoint by a URL, or by `getattr` and a constant.
+    fn endpoint(&mut self, place: Place) -> Option<Name> {
+        let call = self.call(place)?;
+        if self.known.http_calls.is(&call.name) {
+            let url = self.evaluator.at(place.beside(call.arguments.first()?.value));
+            let mut texts = url.pieces().filter_map(Value::constant);
+            return texts.find_map(|text| {
+                let mut endpoints = self.known.endpoints.iter();
+                endpoints.find(|(end, _)| text.contains(end.as_str())).map(|(_, call)| call.into())
+            });
+        }
+        let subject = self.subject(place)?;
+        let picker = self.call(subject).filter(|it| it.name == "getattr")?;
+        let attribute = self.evaluator.at(place.beside(picker.arguments.get(1)?.value));
+        Some(format!("{}.{}", attribute.constant()?, call.name).into())
     }
 
     /// Whether its names say that it calls a model, as `llm.invoke` and `ask_model` do.

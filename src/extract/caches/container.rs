@@ -104,7 +104,17 @@ impl<'w> CacheFinder<'w> {
         let is_milliseconds =
             self.language(made.frame).traits().counts_milliseconds && !store.seconds;
         match by_name.or_else(|| given.get(store.ttl_position?)) {
-            Some(ttl) => self.duration(ttl.place, if is_milliseconds { 0.001 } else { 1.0 }),
+            Some(ttl) => {
+                match self.duration(ttl.place, if is_milliseconds { 0.001 } else { 1.0 }) {
+                    // In Python a life of zero keeps nothing. Elsewhere it means no limit.
+                    Lifetime::Fixed(ttl)
+                        if ttl.is_zero() && self.language(made.frame) != Language::Python =>
+                    {
+                        Lifetime::Forever
+                    }
+                    lifetime => lifetime,
+                }
+            }
             // Options that are made elsewhere may hold a TTL.
             None if is_milliseconds
                 && !store.shared

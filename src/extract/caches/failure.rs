@@ -54,10 +54,8 @@ impl<'w> CacheFinder<'w> {
                 found = None;
             }
             for (body, handler) in self.handlers(step, &control) {
-                let is_retry = calls
-                    .iter()
-                    .flat_map(|&it| self.chain(it))
-                    .any(|it| handler.span.contains(self.span(it)));
+                let steps = || calls.iter().flat_map(|&it| self.chain(it));
+                let is_retry = steps().any(|it| handler.span.contains(self.span(it)));
                 let failure = |kind| {
                     Some(Failure {
                         kind,
@@ -75,15 +73,21 @@ impl<'w> CacheFinder<'w> {
                 }
                 let is_value =
                     |value: &Expr| store.is_none() || !is_blank(value, self.language(step.frame));
+                // A handler that only logs goes on to whatever follows a body that returns.
+                let falls_through = !leaves(handler)
+                    && control.returns.iter().any(|(span, _)| body.contains(*span))
+                    && !steps()
+                        .any(|it| it.frame == step.frame && self.span(it).start >= scope.end);
                 let returns = store_span.is_none()
-                    && control
-                        .returns
-                        .iter()
-                        .any(|(span, value)| handler.span.contains(*span) && is_value(value));
+                    && control.returns.iter().any(|(span, value)| {
+                        (handler.span.contains(*span) || falls_through && span.start >= scope.end)
+                            && is_value(value)
+                    });
                 let assigns = reads.passed.iter().any(|&it| {
                     it.frame == step.frame
                         && handler.span.contains(self.span(it))
                         && matches!(self.kind(it), TermKind::Named { value, .. } if value.0 > 0)
+                        && !self.is_only_numbers(it)
                 });
                 let is_looped = control.loops.iter().any(|it| it.contains(scope));
                 let is_final =
@@ -109,6 +113,12 @@ impl<'w> CacheFinder<'w> {
                 && guards.any(|it| self.tests(step.frame, it, is_value))
         };
         found.filter(|_| !store.is_some_and(|store| self.chain(store.place).any(is_filtered)))
+    }
+
+    /// Neutral scores in place of a ranking leave the results right.
+    fn is_only_numbers(&self, value: Place) -> bool {
+        self.depends(value, |it| matches!(self.kind(it), TermKind::Number(_)))
+            && !self.depends(value, |it| matches!(self.kind(it), TermKind::Text(_)))
     }
 
     /// The code that runs when a call fails, each with the code that it guards.

@@ -224,8 +224,12 @@ impl CacheFinder<'_> {
 
     pub fn unkeyed(&mut self, site: &Site, reads: &Reads, content: Content) -> Vec<Unkeyed> {
         let inputs = self.inputs(reads);
-        let mut found: Vec<_> =
-            inputs.into_iter().filter_map(|read| self.lacking(site, read, content)).collect();
+        let forwarded = self.forwarded(&site.key, reads);
+        let mut found: Vec<_> = inputs
+            .into_iter()
+            .chain(&forwarded)
+            .filter_map(|read| self.lacking(site, read, content))
+            .collect();
         if !site.key.is_scoped()
             && !site.key.is_given
             && !found.iter().any(|it| it.part.is_principal())
@@ -248,6 +252,25 @@ impl CacheFinder<'_> {
         });
         found.dedup_by_key(|it| it.part);
         found
+    }
+
+    /// A request body that is sent whole has more fields than the `messages` that a key picks from it.
+    fn forwarded(&self, key: &Key, reads: &Reads) -> Option<Read> {
+        let &(_, call) = reads.products.first()?;
+        let field = if self.path(call).ends_with("messages.create") { "system" } else { "tools" };
+        let mut sent = reads.inputs.iter().filter(|it| {
+            it.way.is_sent && !it.way.is_guessed && it.way.printed.is_none() && !key.holds(it)
+        });
+        sent.find_map(|read| {
+            let held = key.held.iter().find(|held| {
+                held.root == read.root
+                    && held.path.starts_with(&read.way.path)
+                    && held.path.last().is_some_and(|it| it == "messages")
+            })?;
+            let mut read = read.clone();
+            read.way.path = [&held.path[..held.path.len() - 1], &[field.into()]].concat();
+            Some(read)
+        })
     }
 
     fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {

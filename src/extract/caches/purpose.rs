@@ -5,6 +5,7 @@ use super::reads::Reads;
 use super::site::Site;
 use crate::base::Span;
 use crate::flow::value::{FrameId, Place};
+use crate::form::{Expr, ExprKind, Operator};
 use crate::model::cache::{Content, KeyPart};
 use crate::semantic::TermKind;
 
@@ -17,8 +18,9 @@ impl CacheFinder<'_> {
         let function = self.function(site.frame);
         let is_named = site.lookups.iter().all(|lookup| lookup.is_named);
         if let Some(&(content, call)) = reads.products.first() {
-            let is_cache =
-                !self.feeds_on_hit(site, call) && (is_named || self.hit_skips(site, call));
+            let is_cache = !self.feeds_on_hit(site, call)
+                && !self.fails_on_miss(site)
+                && (is_named || self.hit_skips(site, call));
             let is_search = content == Content::Embedding && !reads.retrievals.is_empty();
             let content = if is_search { Content::Context } else { content };
             return is_cache.then(|| (content, self.outermost(call)));
@@ -63,6 +65,39 @@ impl CacheFinder<'_> {
         self.program.known.sinks().is_prompt_proper(name)
             || self.known.prompts.ends(without_cache(name))
                 && self.program.speaks_of_models(span.file)
+    }
+
+    /// After `if not row: raise`, the store is a database, whatever it is called.
+    fn fails_on_miss(&self, site: &Site) -> bool {
+        fn raises(statement: &Expr) -> bool {
+            match &statement.kind {
+                ExprKind::Block(statements) => statements.iter().any(raises),
+                kind => matches!(kind, ExprKind::Raise(_)),
+            }
+        }
+        let is_lookup =
+            |place| site.lookups.iter().any(|it| self.chain(it.place).any(|on| on == place));
+        self.control(site.frame).branches.iter().any(|branch| {
+            let is_empty = match &branch.condition.kind {
+                ExprKind::Not(tested) => matches!(tested.kind, ExprKind::Name(_)),
+                ExprKind::Binary(Operator::Equal, _, other) => {
+                    matches!(other.kind, ExprKind::Nothing)
+                }
+                _ => false,
+            };
+            let is_before_work =
+                site.stores.iter().all(|it| branch.span.end <= self.outermost(it.place).start);
+            let is_of_a_call = |place| {
+                self.call(place).is_some()
+                    && !is_lookup(place)
+                    && self.span(place).start > site.span.end
+            };
+            is_empty
+                && is_before_work
+                && raises(branch.then)
+                && self.tests(site.frame, branch, is_lookup)
+                && !self.tests(site.frame, branch, is_of_a_call)
+        })
     }
 
     /// A conversation's store is read and written around the model too, but it feeds the call.

@@ -99,7 +99,7 @@ impl<'w> CacheFinder<'w> {
             || keys().next().is_none_or(|key| second.operands.iter().any(|it| written(it) == key))
     }
 
-    fn is_similarity(&self, lookup: &Access) -> bool {
+    pub fn is_similarity(&self, lookup: &Access) -> bool {
         let similarity = &self.known.similarity;
         let is_telling = |place: Place| {
             let function = self.function(place.frame);

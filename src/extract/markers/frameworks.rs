@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use super::search::{FoundMarker, MarkerSearch, Route};
 use crate::base::Span;
-use crate::flow::value::{Kind, Lazy, Provenance, Value};
+use crate::flow::Evaluator;
+use crate::flow::value::{FrameId, Kind, Lazy, Provenance, Value};
 use crate::knowledge::{MARKERS, Section, SectionOption};
 use crate::model::{Spelling, Ttl};
+use crate::semantic::TermKind;
 
 const LONG_TTL: Duration = Duration::from_secs(3600);
 /// A client that marks its requests at all often fills every slot.
@@ -14,9 +16,16 @@ const CALLERS_MARKERS: u64 = 4;
 
 impl MarkerSearch<'_, '_> {
     pub(super) fn add_framework_marks(&mut self, request: &Value) {
-        for option in &MARKERS.options {
-            if let Some((span, ttl)) = self.option_ttl(request, option) {
-                self.marks.push(plain(span, Spelling::Framework, ttl, Route::to(option.section)));
+        for holder in option_holders(self.evaluator, request) {
+            for option in &MARKERS.options {
+                if let Some((span, ttl)) = self.option_ttl(&holder, option) {
+                    self.marks.push(plain(
+                        span,
+                        Spelling::Framework,
+                        ttl,
+                        Route::to(option.section),
+                    ));
+                }
             }
         }
         let Some(list) = self.evaluator.written_field(request, "middleware") else { return };
@@ -42,7 +51,7 @@ impl MarkerSearch<'_, '_> {
     /// An agent is given its messages later, and its tools and system prompt now or never.
     fn may_have(&mut self, request: &Value, section: Section) -> bool {
         let key = if section == Section::Tools { "tools" } else { "system_prompt" };
-        section == Section::Messages
+        section >= Section::Messages
             || self.evaluator.field_in_any_spelling(request, key).is_some_and(|it| !it.is_empty())
     }
 
@@ -87,6 +96,28 @@ impl MarkerSearch<'_, '_> {
             self.marks.extend(own);
         }
     }
+}
+
+/// A request or agent, and the objects in it that take options.
+fn option_holders(evaluator: &mut Evaluator, request: &Value) -> Vec<Value> {
+    let inner =
+        MARKERS.option_holders.iter().filter_map(|key| evaluator.written_field(request, key));
+    inner.chain([request.clone()]).collect()
+}
+
+/// Whether a function is one such as `@agent.instructions`, whose text its agent puts after its marker.
+pub fn follows_a_marker(evaluator: &mut Evaluator, function: FrameId) -> bool {
+    let summary = &evaluator.frame(function).summary;
+    summary.decorators.iter().any(|&decorator| {
+        let TermKind::Field { of, name, .. } = &summary.term(decorator).kind else { return false };
+        MARKERS.options.iter().filter(|it| it.followed_by.as_deref() == Some(name)).any(|option| {
+            let agent = evaluator.at(function.at(*of));
+            option_holders(evaluator, &agent).iter().any(|holder| {
+                let set = evaluator.written_field(holder, &option.key);
+                set.is_some_and(|it| matches!(it.kind(), Kind::Bool(true) | Kind::Text(_)))
+            })
+        })
+    })
 }
 
 fn plain(span: Span, spelling: Spelling, ttl: Ttl, route: Route) -> FoundMarker {

@@ -23,6 +23,7 @@ mod search;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use frameworks::follows_a_marker;
 pub use reach::Reach;
 use search::{MarkedRequest, MarkerSearch};
 
@@ -151,8 +152,9 @@ fn candidates(
 
 /// Leaves out each request whose markers all belong to a larger one.
 fn widest(mut requests: Vec<(Option<Span>, MarkedRequest)>) -> Vec<(Option<Span>, MarkedRequest)> {
-    requests
-        .sort_by_key(|(_, request)| std::cmp::Reverse((request.is_shaped, request.marks.len())));
+    requests.sort_by_key(|(call, request)| {
+        std::cmp::Reverse((request.is_shaped, request.marks.len(), call.map(|it| it.range().len())))
+    });
     let mut kept: Vec<(_, MarkedRequest)> = Vec::new();
     for (call, request) in requests {
         let holds_all = |larger: &MarkedRequest| {

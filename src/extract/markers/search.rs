@@ -6,13 +6,14 @@ use super::Reach;
 use super::bounds::Looping;
 use super::conditions::{Loops, Symbol, Taken, Weight, are_compatible, symbol};
 use crate::base::{Span, Text};
+use crate::extract::assemble::model_named;
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Guard, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::Name;
 use crate::knowledge::{MARKERS, Section};
 use crate::model::{Repeats, Role, Spelling, Ttl};
-use crate::provider::request::role_named;
+use crate::provider::request::{MODEL, role_named};
 use crate::semantic::{FunctionRef, TermId};
 use crate::template::tree;
 
@@ -137,8 +138,8 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
             self.add_relayed_marks(value);
         }
         let marks = Some(std::mem::take(&mut self.marks)).filter(|marks| !marks.is_empty())?;
-        let model =
-            self.evaluator.field_in_any_spelling(value, "model").and_then(|it| it.constant());
+        let model = MODEL.iter().find_map(|key| self.evaluator.field_in_any_spelling(value, key));
+        let model = model.and_then(|model| model_named(self.evaluator, &model));
         Some(MarkedRequest { model, is_shaped, marks })
     }
 

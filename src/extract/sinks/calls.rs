@@ -39,7 +39,14 @@ impl SinkSearch<'_> {
         }
         let first = call.positional().next().map_or(TermId::NOTHING, |first| first.value);
         let is_method = matches!(self.summary.term(call.callee).kind, TermKind::Field { .. });
-        let is_setter = is_method && self.is_near_models && known.system_methods.is(&call.name);
+        // `ChatCompletionRequestSystemMessageArgs::default().content(text)`.
+        let builds_a_message = || {
+            call.name == "content"
+                && self.summary.path(call.callee).split('.').any(|it| known.system_roles.ends(it))
+        };
+        let is_setter = is_method
+            && self.is_near_models
+            && (known.system_methods.is(&call.name) || builds_a_message());
         if is_setter || self.sinks.takes_system_prompt(&call.name, self.is_near_models) {
             self.add(SinkKind::System, first, &call.name);
         } else if !self.is_near_models {

@@ -128,6 +128,11 @@ impl Evaluator<'_> {
                 }
             }
             Effect::Random => Provenance::Random(path.clone()),
+            // The second argument of `os.getenv` is its default.
+            Effect::Fixed if let Some((default, _)) = arguments.positional.get(1) => {
+                let setting = Value::input(Provenance::Fixed(path.clone()), span);
+                return Some(Value::choice(None, setting, self.force(default)));
+            }
             Effect::Fixed => Provenance::Fixed(path.clone()),
             Effect::OutsideMapping if self.program.language(span.file) != Language::Template => {
                 Provenance::OutsideMapping
