@@ -9,8 +9,8 @@ use super::sizes::Sizes;
 use super::stake::Weight;
 use crate::base::{Label, Span};
 use crate::model::{
-    Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy, Repeats,
-    Role, ScopeKind, Severity, Spelling, Tier, Ttl, Value,
+    BlockKind, Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy,
+    Repeats, Role, ScopeKind, Severity, Spelling, Tier, Ttl, Value,
 };
 use crate::plan::{Audience, Miss, Settings, Stake, Traffic};
 use crate::provider::{Fact, Fallback, Model, ModelChoice};
@@ -129,6 +129,9 @@ impl<'a> Subject<'a> {
     }
 
     pub fn zone(&self, Use { index, value, .. }: Use) -> Option<Zone> {
+        if self.prompt.blocks[self.prompt.parts[index].block].kind == BlockKind::DeferredTool {
+            return None;
+        }
         // A marked document is meant to serve several questions, which a time or an id beside it prevents.
         let spoils_document = || {
             self.history.is_none()

@@ -111,6 +111,8 @@ proptest! {
             placement: Placement::Block,
         };
         let mut builder = Builder::new(Extent::Markers, PartKind::Breakpoint(marker), true);
+        // The markers of code are counted before the rules see them.
+        builder.prompt.origin = Origin::Request;
         builder.add(&shapes, None);
         let most = (0..1 << GUARDS).map(|guards| leaves_given(&shapes, guards)).max().unwrap();
         match builder.finding("too-many-breakpoints") {

@@ -91,8 +91,10 @@ impl Builder<'_> {
 
     /// What must hold for the current statement to run, leaving out the first few open branches.
     pub(super) fn guard(&mut self, skipped: usize, span: Span) -> Option<TermId> {
-        let conditions = self.guards[skipped..].to_vec().into_iter();
-        conditions.reduce(|all, next| self.push(TermKind::Binary(Operator::And, all, next), span))
+        let conditions = self.guards[skipped..].to_vec();
+        conditions
+            .into_iter()
+            .reduce(|all, next| self.push(TermKind::Binary(Operator::And, all, next), span))
     }
 
     fn go_on_with(&mut self, live: Arm, ended: Arm) -> TermId {

@@ -214,8 +214,11 @@ impl Builder<'_> {
             self.push(TermKind::Call(Call { callee: callee_term, name, arguments: passed }), span);
 
         self.run_local_function(callee_term, &values);
+        let terms = self.terms.len();
         self.run_callbacks(callee, arguments, receiver.map(|(_, term)| term), span);
-        if let Some((place, before)) = receiver.filter(|_| may_change) {
+        // After `blocks.forEach(mark)`, the callback's writes are the call's changes.
+        if let Some((place, before)) = receiver.filter(|_| may_change && self.terms.len() == terms)
+        {
             self.change(place, before, call, None, is_meant);
         }
         for (index, argument) in arguments.iter().enumerate().filter(|_| may_change) {
