@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::Label;
 use crate::base::wording;
@@ -45,9 +45,13 @@ fn stake(finding: &Finding) -> impl Ord + use<> {
 fn by_edit(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| Reverse((finding.severity, stake(finding))));
     let mut edits: Vec<Finding> = Vec::new();
+    let mut moves = FxHashMap::default();
     for finding in findings {
-        let is_a_move = harm(&finding) == Some(Harm::Misplaced);
-        match edits.iter_mut().filter(|_| is_a_move).find(|edit| edit.rule == finding.rule) {
+        let edit = match harm(&finding) {
+            Some(Harm::Misplaced) => *moves.entry(finding.rule).or_insert(edits.len()),
+            _ => edits.len(),
+        };
+        match edits.get_mut(edit) {
             Some(edit) => edit.merged.push(finding),
             None => edits.push(finding),
         }

@@ -32,8 +32,8 @@ pub fn check(
     settings: Settings,
     is_asked_about: impl Fn(FileId) -> bool,
 ) -> Vec<Finding> {
-    let wants_caching = facts.prompts.iter().any(stake::asks_for_caching);
-    let subjects = facts.prompts.par_iter().map(|it| Subject::new(it, settings, wants_caching));
+    let signs = stake::Signs::of(facts);
+    let subjects = facts.prompts.par_iter().map(|it| Subject::new(it, settings, signs));
     let each = subjects.flat_map_iter(|subject| check_prompt(&subject));
     let each = each.chain(facts.caches.par_iter().flat_map_iter(check_cache));
     let mut findings: Vec<_> = each.collect();

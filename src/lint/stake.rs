@@ -10,7 +10,7 @@
 
 use super::boundary::Basis;
 use super::subject::{Subject, Use, Zone, about};
-use crate::model::{Extent, Finding, Origin, Part, Prompt, Role, Tier};
+use crate::model::{Block, Extent, Facts, Finding, Origin, Part, Prompt, Role, Tier};
 use crate::plan::{Audience, Miss, Stake, TURN_TOKENS, WORTH_SHARING, worth_caching};
 use crate::provider::request::{CACHE_KEYS, CACHE_OPTIONS};
 use crate::tier::{self, Purpose};
@@ -167,12 +167,34 @@ fn sight(subject: &Subject) -> Sight {
     }
 }
 
-/// Whether a prompt shows that its project wants caching, by a marker or a cache key.
-pub(super) fn asks_for_caching(prompt: &Prompt) -> bool {
-    let is_about_caching = |key: &str| CACHE_KEYS.contains(&key) || CACHE_OPTIONS.contains(&key);
-    !prompt.counted.is_empty()
-        || prompt.parts.iter().any(|part| part.breakpoint().is_some())
-        || prompt.settings.iter().any(|setting| is_about_caching(&setting.key))
+/// What a whole project shows, which decides whether a judgement call is loud.
+#[derive(Clone, Copy)]
+pub(super) struct Signs {
+    /// It sends a marker or a cache key somewhere.
+    pub wants_caching: bool,
+    /// Some request can be seen. A library of prompts leaves requests and markers to its users.
+    pub sends_requests: bool,
+}
+
+impl Signs {
+    pub fn of(facts: &Facts) -> Self {
+        let is_about_caching =
+            |key: &str| CACHE_KEYS.contains(&key) || CACHE_OPTIONS.contains(&key);
+        let asks_for_caching = |prompt: &Prompt| {
+            !prompt.counted.is_empty()
+                || prompt.parts.iter().any(|part| part.breakpoint().is_some())
+                || prompt.settings.iter().any(|setting| is_about_caching(&setting.key))
+        };
+        let is_request = |prompt: &Prompt| {
+            let is_turn = |block: &Block| matches!(block.role, Role::User | Role::Computed);
+            prompt.extent == Extent::Whole
+                || prompt.origin == Origin::Code && prompt.blocks.iter().any(is_turn)
+        };
+        Self {
+            wants_caching: facts.prompts.iter().any(asks_for_caching),
+            sends_requests: facts.prompts.iter().any(is_request),
+        }
+    }
 }
 
 impl Weight {

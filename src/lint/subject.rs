@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::boundary::{Basis, Boundary};
 use super::sizes::Sizes;
-use super::stake::Weight;
+use super::stake::{Signs, Weight};
 use crate::base::{Label, Span};
 use crate::model::{
     BlockKind, Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy,
@@ -24,8 +24,7 @@ pub(super) struct Subject<'a> {
     pub sizes: Sizes<'a>,
     /// The index of the first part that holds earlier turns.
     pub history: Option<usize>,
-    /// The project sends a marker or a cache key somewhere, so a judgement call may be loud.
-    pub wants_caching: bool,
+    pub signs: Signs,
     choice: ModelChoice<'a>,
     priced: OnceCell<Model>,
 }
@@ -57,7 +56,7 @@ pub(super) enum Zone {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(prompt: &'a Prompt, settings: Settings<'a>, wants_caching: bool) -> Self {
+    pub fn new(prompt: &'a Prompt, settings: Settings<'a>, signs: Signs) -> Self {
         let choice = choice_for(prompt, settings.model);
         let model = Model::of(prompt, choice, Fallback::Cautious);
         let holds_history = |part: &Part| {
@@ -71,7 +70,7 @@ impl<'a> Subject<'a> {
             sizes: Sizes::new(prompt, model.tokenizer),
             history: prompt.parts.iter().position(holds_history),
             model,
-            wants_caching,
+            signs,
             choice,
             priced: OnceCell::new(),
         }

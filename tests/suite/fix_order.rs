@@ -7,9 +7,7 @@ use prefixlint::project::Project;
 /// Puts each body in the frame, and compares the fixed file with the expected body in that frame.
 /// An expected body that starts with `!` is a part of the reason why there is no fix.
 fn assert_fixes(path: &str, frame: &str, cases: &[(&str, &str)]) {
-    // A listing's order is worth a fix only in a project that shows that it wants caching.
-    let marked = ("prompts/system.j2", "You are a guide.\n{# prefixlint: breakpoint #}");
-    assert_fixes_among(&[("go.mod", "module app\n\ngo 1.24.1\n"), marked], path, frame, cases);
+    assert_fixes_among(&[("go.mod", "module app\n\ngo 1.24.1\n")], path, frame, cases);
 }
 
 /// The same in a project whose other files must stay as they are.

@@ -71,6 +71,19 @@ fn a_users_value_is_loud_at_any_size_above_a_shared_breakpoint() {
 }
 
 #[test]
+fn a_folders_order_is_a_note_in_an_application_that_shows_no_caching() {
+    let library = "import os\ndef build_system_prompt():\n    \
+                   return 'You have these skills: ' + ', '.join(os.listdir('skills'))\n";
+    let sandbox = Sandbox::new(&[("skills.py", library)]);
+    assert_eq!(loud(&sandbox, &[]).len(), 1);
+    let application = chat("You are a guide.", 20, HISTORY);
+    sandbox.write("app.py", &application);
+    assert_eq!(loud(&sandbox, &[]).len(), 0);
+    sandbox.write("app.py", application.replace("model=", "prompt_cache_key='guide', model="));
+    assert_eq!(loud(&sandbox, &[]).len(), 1);
+}
+
+#[test]
 fn an_example_is_loud_only_when_it_is_asked_about() {
     let code = chat("It is {datetime.now()}.", 20, HISTORY);
     let template = "You are a guide.\nIt is {{ current_time }}.\n";

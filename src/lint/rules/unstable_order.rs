@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::base::Label;
-use crate::lint::stake::{Scales, Weight};
+use crate::lint::stake::{Scales, Signs, Weight};
 use crate::lint::subject::{Subject, Use, Words, Zone, named};
 use crate::model::{
     Disorder, DisorderCause, Evidence, Finding, Remedy, ScopeKind, Severity, Tier, Usage, Value,
@@ -74,13 +74,11 @@ fn changes_anyway(subject: &Subject, found: Use) -> bool {
 
 fn severity(subject: &Subject, weight: Weight, zone: Zone, disorder: &Disorder) -> Severity {
     let severity = subject.severity_by(weight, zone, disorder.evidence);
+    let Signs { wants_caching, sends_requests } = subject.signs;
     match disorder.cause {
         // One server or folder mostly keeps its order, so this is for those who tune their cache.
-        DisorderCause::RemoteListing | DisorderCause::DirectoryListing
-            if !subject.wants_caching =>
-        {
-            Severity::Note
-        }
+        DisorderCause::RemoteListing if !wants_caching => Severity::Note,
+        DisorderCause::DirectoryListing if !wants_caching && sends_requests => Severity::Note,
         // Keys that came from outside may well keep their order, so they never prove a fault.
         DisorderCause::JsonKeys | DisorderCause::RemoteListing | DisorderCause::Query => {
             severity.min(Severity::Warning)

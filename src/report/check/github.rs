@@ -10,10 +10,14 @@ pub fn github(report: &Report) -> String {
         let (path, reason) = (files.shown(skipped.file), skip_reason(files, skipped));
         format!("::notice file={},title=prefixlint (skipped)::{}\n", property(&path), data(&reason))
     });
-    report.shown().map(|(files, finding)| annotation(files, finding)).chain(skipped).collect()
+    report
+        .shown()
+        .map(|(files, finding)| annotation(files, finding, report.trail))
+        .chain(skipped)
+        .collect()
 }
 
-fn annotation(files: &Files, finding: &Finding) -> String {
+fn annotation(files: &Files, finding: &Finding, whole_trail: bool) -> String {
     let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
     let Place { path, line, column, end_line, end_column } =
         Place::new(files, finding.primary.span);
@@ -24,7 +28,9 @@ fn annotation(files: &Files, finding: &Finding) -> String {
         format!("endLine={end_line}")
     };
     let mut lines = vec![clean(&finding.message)];
-    for label in &finding.related {
+    for label in
+        finding.related.iter().filter(|it| whole_trail || !finding.steps.contains(&it.span))
+    {
         lines.push(format!("{}: {}", Place::new(files, label.span), clean(&label.text)));
     }
     lines.push(format!("help: {}", clean(&finding.advice)));

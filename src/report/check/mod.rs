@@ -25,7 +25,7 @@ pub struct Report<'a> {
     pub checked: &'a [Checked],
     /// Whether notes are shown.
     pub notes: bool,
-    /// Whether the text lists every step of a value's way.
+    /// Whether text and annotations list every step of a value's way.
     pub trail: bool,
     /// The model given on the command line.
     pub model: Option<&'a str>,
