@@ -71,6 +71,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
         if let Some(path) = one.project.config.baseline.clone() {
             Baseline::read(&path)?.apply(one);
         }
+        one.arrange();
     }
     let review = Review {
         base: &shown(&arguments.base),

@@ -146,8 +146,8 @@ fn the_steps_of_a_trail_are_listed_on_request() {
                 def build_system_prompt():\n    shown = relay()\n    return f'You are a guide. It is {shown}.'\n";
     let sandbox = Sandbox::new(&[("app.py", code)]);
     let [short, whole] = [&["check"][..], &["check", "--trail"]].map(|it| sandbox.run(it).stdout);
-    assert!(short.contains("`--trail`") && !short.contains("app.py:6:"), "{short}");
-    assert!(!whole.contains("`--trail`") && whole.contains("app.py:6:"), "{whole}");
+    assert!(short.contains("--trail") && !short.contains("app.py:6:"), "{short}");
+    assert!(!whole.contains("--trail") && whole.contains("app.py:6:"), "{whole}");
 }
 
 #[test]

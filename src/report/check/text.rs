@@ -123,7 +123,7 @@ fn draw(
         footer("also", &list(files, &others, most).join("\n        "));
     }
     if let hidden @ 1.. = places - others.len() {
-        footer("path", &format!("{}, listed by `--trail`", counted(hidden, "more step")));
+        footer("path", &format!("{}, listed by `check --trail`", counted(hidden, "more step")));
     }
     if let Some(tokens) = finding.tokens_lost {
         let cost =
@@ -152,7 +152,7 @@ fn list(files: &Files, labels: &[&Label], most: usize) -> Vec<String> {
         |label: &&Label| format!("{}: {}", Place::new(files, label.span), clean(&label.text));
     let mut lines: Vec<_> = labels.iter().take(most).map(line).collect();
     if let Some(more @ 1..) = labels.len().checked_sub(most) {
-        lines.push(format!("and {}, listed by `--trail`", counted(more, "more place")));
+        lines.push(format!("and {}, listed by `check --trail`", counted(more, "more place")));
     }
     lines
 }
