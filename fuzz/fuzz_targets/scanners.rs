@@ -4,18 +4,17 @@
 
 use std::sync::LazyLock;
 
-use prefixlint::base::{FileId, Text};
+use prefixlint::base::{FileId, Text, secret, wording};
 use prefixlint::config::Config;
 use prefixlint::files::directives;
 use prefixlint::tier::{self, Context};
-use prefixlint::{report, secret};
 use prefixlint_fuzz::assert_inert;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = String::from_utf8_lossy(input);
     ranges_lie_inside(&text);
     masking_keeps_positions(&text);
-    assert_inert(&report::clean(&text));
+    assert_inert(&wording::clean(&text));
     let (before, name) = text.rsplit_once('\n').unwrap_or(("", &text));
     read_as_a_name(before, name);
     Text::decoded(before, name, FileId(0), 0);
