@@ -64,6 +64,10 @@ impl Prefilter {
             let (dotted, end) = name_ending_after(text, done + found.start());
             let (name, offset) = (last_segment(dotted), (done + found.start()) as u32);
             done = end.max(done + found.end());
+            // Nobody writes such a name. It is base64, or the like.
+            if name.len() >= REACH {
+                continue;
+            }
             let path = whole_path(text, dotted, end);
             let (is_sink, is_marker, is_cache) = *kinds.entry((name, path)).or_insert_with(|| {
                 let is_sink = sinks.may_name_a_sink(name) || self.options.is(name);

@@ -15,23 +15,32 @@ pub fn model_named(evaluator: &mut Evaluator, value: &Value) -> Option<String> {
     value.constant().or_else(|| {
         let mut ids = BTreeSet::new();
         collect(evaluator, value, 0, &mut ids);
-        ids.retain(|id| provider::is_known(id));
-        ids.pop_first().filter(|_| ids.is_empty())
+        ids.retain(|id| id.as_deref().is_none_or(provider::is_known));
+        ids.pop_first().filter(|_| ids.is_empty())?
     })
 }
 
-fn collect(evaluator: &mut Evaluator, value: &Value, depth: usize, ids: &mut BTreeSet<String>) {
+fn collect(
+    evaluator: &mut Evaluator,
+    value: &Value,
+    depth: usize,
+    ids: &mut BTreeSet<Option<String>>,
+) {
     let mut inner = Vec::new();
     for key in request::MODEL.iter().chain(&["id", "model_name"]) {
         inner.extend(evaluator.written_field(value, key));
     }
     for piece in value.pieces() {
         match (piece.kind(), piece.origin()) {
-            (Kind::Text(text), _) => drop(ids.insert(text.as_str().to_owned())),
-            (Kind::External(path, _), _) => ids.extend(spelled_by(last_segment(path))),
+            (Kind::Text(text), _) => drop(ids.insert(Some(text.as_str().to_owned()))),
+            (Kind::External(path, _), _) => ids.extend(spelled_by(last_segment(path)).map(Some)),
             // The first input is the receiver, and the second the argument of `anthropic("…")`.
             (_, Some(Provenance::Made { from, how: Making::Unread, .. })) => {
                 inner.extend(from.get(1).map(|argument| evaluator.force(argument)));
+            }
+            // A library's default says little of the model that its users choose.
+            (_, Some(Provenance::Hole(_) | Provenance::Field(..) | Provenance::Gap(_))) => {
+                ids.insert(None);
             }
             _ => {}
         }

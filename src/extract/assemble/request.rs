@@ -9,8 +9,8 @@ use crate::base::names::last_segment;
 use crate::base::names::{same, split};
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
-use crate::flow::value::{Kind, Lazy, Provenance, Value};
-use crate::model::{BlockKind, Placement, Precision, Role, Setting};
+use crate::flow::value::{Kind, Lazy, Making, Provenance, Value};
+use crate::model::{BlockKind, Extent, Placement, Precision, Role, Setting};
 use crate::provider::request::{self, Node};
 
 /// An evaluated record, as the reader of requests sees it.
@@ -45,6 +45,16 @@ pub fn role_of_constant(name: &str) -> Option<Role> {
     request::role_named(split(name).last()?).filter(|_| name.starts_with(char::is_uppercase))
 }
 
+/// What a call that cannot be read makes of a system prompt may be blocks, with markers of their own.
+fn may_be_blocks(system: &Value) -> bool {
+    match system.kind() {
+        Kind::Choice { then, otherwise, .. } if system.size() < 64 => {
+            may_be_blocks(then) || may_be_blocks(otherwise)
+        }
+        _ => matches!(system.origin(), Some(Provenance::Made { how: Making::Unread, .. })),
+    }
+}
+
 impl<'w> Assembler<'_, 'w> {
     pub(super) fn read<T>(
         &mut self,
@@ -68,6 +78,9 @@ impl<'w> Assembler<'_, 'w> {
             self.section(Role::Tools, &tools, Slot::Tools);
         }
         for system in self.system_fields(body, is_agent) {
+            if self.is_code() && self.prompt.extent == Extent::Whole && may_be_blocks(&system) {
+                self.prompt.extent = Extent::Messages;
+            }
             self.system(&system);
         }
         self.framework_clock(body);
