@@ -34,3 +34,10 @@ warns() { holds "any(f['rule'] == '$1' and ('${2:-}' == '' or at(f, '${2:-}')) f
 
 # quiet [RULE]: `check` has no loud finding, or none of that rule.
 quiet() { holds "not [f for f in loud if '${1:-}' in ('', f['rule'])]" check; }
+
+# hides TEXT COMMAND [ARGUMENT...]: the command prints something, but not that text.
+hides() {
+  local printed
+  printed=$(prefixlint "${@:2}" 2>&1 || true)
+  [[ -n $printed && $printed != *"$1"* ]] || fail "it prints \"$1\", or nothing"
+}
