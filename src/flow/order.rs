@@ -14,7 +14,7 @@ impl Evaluator<'_> {
             }
             _ => Evidence::Flow,
         };
-        let disorder = Disorder { cause, born, read: born, sortable: false, evidence };
+        let disorder = Disorder { cause, born, read: born, evidence };
         let order = Order { disorder, trail: Trail::default() };
         let mut collection =
             Value::from(Kind::Collection { order: Some(order), items: items.clone() });
@@ -48,9 +48,8 @@ impl Evaluator<'_> {
             return Vec::new();
         }
         let mut orders = match collection.kind() {
-            Kind::Collection { order: Some(order), items } => {
-                let sortable = self.is_sortable(collection, items, order.disorder.cause);
-                let disorder = Disorder { read, sortable, ..order.disorder.clone() };
+            Kind::Collection { order: Some(order), .. } => {
+                let disorder = Disorder { read, ..order.disorder.clone() };
                 vec![Order { disorder, trail: order.trail.clone() }]
             }
             // Setting the same keys in any order gives the same record.
@@ -96,28 +95,5 @@ impl Evaluator<'_> {
             .iter_mut()
             .for_each(|it| it.disorder.evidence = it.disorder.evidence.min(Evidence::Name));
         orders
-    }
-
-    fn is_sortable(&mut self, collection: &Value, items: &Value, cause: DisorderCause) -> bool {
-        const ORDERED: &[&str] = &[
-            "str", "string", "String", "int", "i32", "i64", "u32", "u64", "usize", "Path",
-            "PathBuf",
-        ];
-        if let Some(key) =
-            collection.declared.as_ref().and_then(|declared| declared.arguments.first())
-        {
-            return ORDERED.contains(&key.name.as_str());
-        }
-        let mut held = Vec::new();
-        items.pieces().for_each(|piece| held.push(piece.clone()));
-        let mut is_text = |piece: &Value| match piece.kind() {
-            Kind::Item { key: None, value } => {
-                let value = self.force(value);
-                value.holds().text
-                    || value.declared.is_some_and(|it| ORDERED.contains(&it.name.as_str()))
-            }
-            _ => false,
-        };
-        cause == DisorderCause::DirectoryListing || held.iter().all(&mut is_text)
     }
 }

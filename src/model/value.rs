@@ -100,8 +100,6 @@ pub struct Disorder {
     /// The expression whose order is first read, which is where a sort belongs. For
     /// [`DisorderCause::JsonKeys`] it is the serialising call.
     pub read: Span,
-    /// The items, or a map's keys, are known to be strings, numbers or paths.
-    pub sortable: bool,
     pub evidence: Evidence,
 }
 

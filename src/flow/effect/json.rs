@@ -44,9 +44,7 @@ impl Evaluator<'_> {
             self.joined(&items, Traversal { at: site.place, read: site.span, span: site.span });
         if let Kind::Repeat(repeat) = text.kind() {
             let mut repeat = repeat.clone();
-            repeat.orders.iter_mut().for_each(|order| {
-                (order.disorder.evidence, order.disorder.sortable) = (Evidence::Name, true)
-            });
+            repeat.orders.iter_mut().for_each(|order| order.disorder.evidence = Evidence::Name);
             text = Kind::Repeat(repeat).into();
         }
         text
