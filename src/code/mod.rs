@@ -50,7 +50,7 @@ pub fn lower(file: FileId, path: &str, text: &str) -> Result<Module, Problem> {
 
 /// The parsers have no guard on depth of their own, and take kilobytes for each level.
 fn excess_bracket(source: &str) -> Option<usize> {
-    if source.len() <= MAX_OPEN_BRACKETS {
+    if memchr::memchr3_iter(b'(', b'[', b'{', source.as_bytes()).count() <= MAX_OPEN_BRACKETS {
         return None;
     }
     let mut open = 0_usize;
@@ -63,13 +63,13 @@ fn excess_bracket(source: &str) -> Option<usize> {
 
 /// `a => a => …` and `- - - …` nest without any bracket.
 fn excess_operator(source: &str) -> Option<usize> {
-    if source.len() <= MAX_OPERATORS {
+    let ends = |byte: &u8| matches!(byte, b',' | b';' | b')' | b']' | b'}' | b'"' | b'\'');
+    if source.as_bytes().chunks_exact(MAX_OPERATORS / 2).all(|chunk| chunk.iter().any(ends)) {
         return None;
     }
     let mut in_a_row = 0;
     source.bytes().position(|byte| {
-        let ends = matches!(byte, b',' | b';' | b')' | b']' | b'}' | b'"' | b'\'');
-        in_a_row = if ends {
+        in_a_row = if ends(&byte) {
             0
         } else {
             in_a_row + usize::from(byte.is_ascii_punctuation() || byte == b' ')

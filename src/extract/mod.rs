@@ -57,33 +57,22 @@ pub fn facts(files: &Files, settings: Settings) -> Facts {
     };
     let failed = |skipped| roots::Found { skipped: vec![skipped], ..roots::Found::default() };
     let found = Vec::from_iter(files.ids()).into_par_iter().with_max_len(16);
-    let found: Vec<_> =
-        found.map(|file| guarded(file, || in_file(file)).unwrap_or_else(failed)).collect();
+    let found = found.map(|file| guarded(file, || in_file(file)).unwrap_or_else(failed));
+    let roots::Found { templates, in_code, rendered, caches, skipped } =
+        found.reduce(roots::Found::default, roots::Found::and);
 
-    let templates = found.iter().flat_map(|found| &found.templates);
-    let included: FxHashSet<_> = templates
-        .flat_map(|(prompt, includes)| {
-            includes.iter().copied().filter(|&file| file != prompt.span.file)
-        })
+    let included: FxHashSet<_> = (templates.iter())
+        .flat_map(|(prompt, includes)| includes.iter().filter(|&&it| it != prompt.span.file))
+        .copied()
         .collect();
-    let rendered: FxHashSet<_> =
-        found.iter().flat_map(|found| found.rendered.iter().copied()).collect();
+    let rendered = FxHashSet::from_iter(rendered);
     let stands_alone = |prompt: &Prompt| {
         let file = prompt.span.file;
         !rendered.contains(&file)
             && (!included.contains(&file) || is_more_than_a_partial(files, prompt))
     };
-
-    let mut facts = Facts::default();
-    let mut in_code = Vec::new();
-    for found in found {
-        facts
-            .prompts
-            .extend(found.templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone));
-        facts.skipped.extend(found.skipped);
-        in_code.extend(found.in_code);
-        facts.caches.extend(found.caches);
-    }
+    let prompts = templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone).collect();
+    let mut facts = Facts { prompts, caches, skipped };
     let mut in_code = cover::drop_pieces(in_code);
     facts.skipped.extend(markers::join(world, &mut in_code));
     facts.prompts.extend(in_code);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::World;
 use super::assemble::{Assembled, Assembler, Slot};
 use super::judge::Judge;
@@ -13,7 +15,7 @@ use crate::flow::{Arguments, Evaluator, Limit};
 use crate::form::{Language, Template};
 use crate::model::cache::Cache;
 use crate::model::{Extent, Origin, Part, Prompt, Role, Skipped, Tier};
-use crate::semantic::{Summary, TermKind};
+use crate::semantic::{FunctionRef, Summary, TermKind};
 
 /// A function with more sinks than this is a table of data.
 const MAX_SINKS: usize = 200;
@@ -31,6 +33,15 @@ pub struct Found {
 }
 
 impl Found {
+    pub fn and(mut self, more: Self) -> Self {
+        self.templates.extend(more.templates);
+        self.in_code.extend(more.in_code);
+        self.rendered.extend(more.rendered);
+        self.caches.extend(more.caches);
+        self.skipped.extend(more.skipped);
+        self
+    }
+
     fn note_limits(&mut self, evaluator: &mut Evaluator, span: Span, gaps: Vec<Skipped>) {
         let reason = format!("this prompt is not checked in full: {}", Limit::Steps.reason());
         self.skipped.extend(evaluator.budget.renew().then(|| Skipped::gap(span, reason)));
@@ -90,26 +101,31 @@ fn template_prompt<'w>(
 }
 
 pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
-    let mut found = Found::default();
-    let Some(clues) = world.program.clues_in(file) else { return found };
-    for function in world.program.functions_at(file, &clues.sinks) {
-        // What was cut short far from one function's prompts may be near to another's.
-        let (mut evaluator, mut judge) = (world.evaluator(), Judge::new(world));
-        let sinks = sinks::in_function(&world.program, function, clues.speaks_of_models);
-        if let Some(left_out) = sinks.get(MAX_SINKS) {
-            let reason = format!("more than {MAX_SINKS} prompts start in this function");
-            found.skipped.push(Skipped::gap(left_out.span, reason));
-        }
-        for sink in sinks.iter().take(MAX_SINKS) {
-            let Assembled { prompt, rendered, gaps } =
-                sink_prompt(&mut evaluator, &mut judge, sink);
-            found.note_limits(&mut evaluator, sink.span, gaps);
-            if is_worth_keeping(&prompt) {
-                found.rendered.extend(rendered);
-                let is_named =
-                    sink.kind == SinkKind::System && world.sinks().is_prompt_proper(&sink.symbol);
-                found.in_code.push((prompt, is_named));
-            }
+    let clues = world.program.clues_in(file).map_or(&[][..], |clues| &clues.sinks);
+    let functions = world.program.functions_at(file, clues).into_par_iter();
+    functions.map(|function| in_function(world, function)).reduce(Found::default, Found::and)
+}
+
+/// What was cut short far from one function's prompts may be near to another's, so each has its
+/// own evaluator.
+fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
+    let (program, mut found) = (&world.program, Found::default());
+    let (mut evaluator, mut judge) = (world.evaluator(), Judge::new(world));
+    let sinks = sinks::in_function(program, function, program.speaks_of_models(function.file));
+    if let Some(left_out) = sinks.get(MAX_SINKS) {
+        let reason = format!("more than {MAX_SINKS} prompts start in this function");
+        found.skipped.push(Skipped::gap(left_out.span, reason));
+    }
+    for sink in sinks.iter().take(MAX_SINKS) {
+        let t0 = std::time::Instant::now(); let file = function.file; //DBG
+        let Assembled { prompt, rendered, gaps } = sink_prompt(&mut evaluator, &mut judge, sink);
+        if std::env::var_os("DBG").is_some() { eprintln!("SINK {} {} {:?} {} {}:{} {} parts={}", t0.elapsed().as_micros(), evaluator.budget.spent(), sink.kind, is_worth_keeping(&prompt), world.program.files.path(file), world.program.text(file)[..sink.span.start as usize].lines().count(), sink.symbol, prompt.parts.len()); } //DBG
+        found.note_limits(&mut evaluator, sink.span, gaps);
+        if is_worth_keeping(&prompt) {
+            found.rendered.extend(rendered);
+            let is_named =
+                sink.kind == SinkKind::System && world.sinks().is_prompt_proper(&sink.symbol);
+            found.in_code.push((prompt, is_named));
         }
     }
     found
@@ -217,7 +233,7 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
             assembler.lay_out(&Value::item(value), Slot::Messages)
         }
         SinkKind::System => assembler.system(&value),
-        SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::Tools),
+        SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::ToolOrder),
         SinkKind::Tool if value.holds().records => {
             assembler.section(Role::Tools, &value, Slot::Tools)
         }

@@ -2,7 +2,8 @@
 
 use super::judge::Judge;
 use super::markers::Reach;
-use super::sinks;
+use super::{caches, sinks};
+use crate::base::FileId;
 use crate::files::Files;
 use crate::flow::value::{Kind, Value};
 use crate::flow::{Evaluator, Focus};
@@ -24,6 +25,8 @@ pub struct World<'p> {
     pub program: Program<'p>,
     pub classifier: Classifier<'p>,
     pub reach: Reach,
+    /// The files from which others may import a cache under any name.
+    pub stores: Vec<FileId>,
 }
 
 impl<'p> World<'p> {
@@ -32,6 +35,7 @@ impl<'p> World<'p> {
         Self {
             classifier: Classifier::new(files, settings.tiers),
             reach: Reach::of(&program),
+            stores: caches::files_with_stores(&program),
             program,
         }
     }

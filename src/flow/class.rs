@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Arguments, Binding, Evaluator, Frame, Limit};
+use super::{Arguments, Binding, Evaluator, Frame};
 use crate::base::Span;
 use crate::flow::value::{Kind, Lazy, Place, Provenance, Value};
 use crate::form::{Name, Type};
@@ -155,18 +155,15 @@ impl Evaluator<'_> {
         let classes = self.program.ancestry(class).into_iter();
         let writers: Vec<_> =
             classes.map(|class| (class, self.program.writers_of(class, name))).collect();
-        let too_common = writers.iter().any(|it| it.1.is_err());
-        let mut values =
-            Vec::from_iter(too_common.then(|| gap(self.budget.seen_from_afar(Limit::CommonName))));
-        let outer =
-            match self.budget.ascend(writers.iter().flat_map(|it| &it.1).map(Vec::len).sum()) {
-                Ok(outer) => outer,
-                Err(limit) => return Some(gap(limit)),
-            };
+        let outer = match self.budget.ascend(writers.iter().map(|it| it.1.len()).sum()) {
+            Ok(outer) => outer,
+            Err(limit) => return Some(gap(limit)),
+        };
+        let mut values = Vec::new();
         self.stored.insert(key.clone(), None);
         for (class, writers) in writers {
             let mut given = Vec::new();
-            for writer in writers.unwrap_or_default() {
+            for writer in writers {
                 values.extend(self.stored_by_method(class, writer, name, span));
                 given.extend(self.given_to_constructions(class, writer, name));
             }

@@ -25,13 +25,23 @@ pub(super) type Searched = FxHashMap<
 #[derive(Clone, Copy)]
 struct Search<'a> {
     key: &'a str,
+    bits: u64,
     /// `cache_control`, `cacheControl` and `CacheControl` are one key.
     any_spelling: bool,
     /// Where the field is read, if inputs are taken to have it too.
     opaque: Option<(Option<TypeRef>, Span)>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn of(key: &'a str) -> Self {
+        Self { key, bits: key_bits(key), any_spelling: false, opaque: None }
+    }
+
+    fn may_be_in(self, value: &Value, is_unset: bool) -> bool {
+        let holds = value.holds();
+        holds.keys & self.bits == self.bits || is_unset && holds.inputs && self.opaque.is_some()
+    }
+
     fn matches(self, key: &str) -> bool {
         key == self.key || self.any_spelling && same(key, self.key)
     }
@@ -40,11 +50,11 @@ impl Search<'_> {
 impl Evaluator<'_> {
     /// The value that is seen to be put under a key.
     pub fn written_field(&mut self, of: &Value, key: &str) -> Option<Value> {
-        self.search(of, Search { key, any_spelling: false, opaque: None }, None)
+        self.search(of, Search::of(key), None)
     }
 
     pub fn field_in_any_spelling(&mut self, of: &Value, key: &str) -> Option<Value> {
-        self.search(of, Search { key, any_spelling: true, opaque: None }, None)
+        self.search(of, Search { any_spelling: true, ..Search::of(key) }, None)
     }
 
     pub fn field(&mut self, of: &Value, key: &str, place: Place, span: Span) -> Value {
@@ -72,7 +82,7 @@ impl Evaluator<'_> {
         {
             return member;
         }
-        let search = Search { key, any_spelling: false, opaque: Some((class, span)) };
+        let search = Search { opaque: Some((class, span)), ..Search::of(key) };
         let found = self.search(of, search, None);
         let Some(class) = class else {
             let is_known = of.holds().records && matches!(of.first_piece().kind(), Kind::Record(_));
@@ -150,12 +160,19 @@ impl Evaluator<'_> {
 
     /// What the key holds after `of`, given that it held `before`.
     fn search(&mut self, of: &Value, search: Search, before: Option<Value>) -> Option<Value> {
-        let may_hold = of.holds().keys & key_bits(search.key) == key_bits(search.key)
-            || search.opaque.is_some() && before.is_none();
-        if !may_hold || !self.spend() {
+        if !search.may_be_in(of, before.is_none()) || !self.spend() {
             return before;
         }
-        let found = if of.size() < SHARED {
+        // An object with a hundred fields is a hundred joins, of which few matter to one key.
+        let mut inner = of;
+        while let Kind::Join(earlier, last) = inner.kind()
+            && !search.may_be_in(last, before.is_none())
+        {
+            inner = earlier;
+        }
+        let found = if inner.identity() != of.identity() {
+            self.search(inner, search, before.clone())
+        } else if of.size() < SHARED {
             self.search_pieces(of, search, &before)
         } else {
             let start = before.as_ref().map(Value::identity);

@@ -279,6 +279,11 @@ impl<'w> Evaluator<'w> {
             return known.clone().unwrap_or_else(Value::nothing);
         }
         let frame = self.frame(place.frame);
+        // Callers and stores hand their fields to much of a program, which seldom changes them.
+        let unlent = frame.summary.before_lending(place.term);
+        if frame.distance.levels > 0 && unlent != place.term {
+            return self.at(place.beside(unlent));
+        }
         let term = frame.summary.term(place.term);
         if !matches!(term.kind, TermKind::Text(_)) && !self.spend() {
             return self.out_of_steps(term.span);

@@ -16,8 +16,8 @@ pub use effect::{Effect, TypeEffect};
 pub use hints::HINTS;
 pub use library::{Calls, Library};
 pub use markers::{MARKERS, Section, SectionOption};
-pub use prefilter::Clues;
 use prefilter::Prefilter;
+pub use prefilter::{Clues, any_within};
 pub use sinks::{Naming, SinkSettings, Sinks};
 
 /// The sections of the config that add to `rules/`.

@@ -3,10 +3,11 @@
 //! It has no words of its own and reads no syntax. It looks for the stems of the lists in `rules/`
 //! and then tests the name around each, so a name that is added to a list is found with no change here.
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rustc_hash::FxHashMap;
 
 use super::{Knowledge, MARKERS};
+use crate::base::Span;
 use crate::base::names::{Phrases, in_identifier, last_segment};
 use crate::provider::request::CACHE_KEYS;
 
@@ -16,11 +17,18 @@ pub struct Clues {
     pub sinks: Vec<u32>,
     pub markers: Vec<u32>,
     pub caches: Vec<u32>,
-    pub calls_a_model: bool,
+    /// Calls of a model, and names such as `llm` that may be one.
+    pub models: Vec<u32>,
+    pub makes_a_store: bool,
     /// Everyday words such as `tools` and `system_message` count only in such a file.
     pub speaks_of_models: bool,
     /// It has at least a word such as `embedding` or `answer`.
     pub is_near_models: bool,
+}
+
+/// Whether one of these offsets is in a span.
+pub fn any_within(offsets: &[u32], span: Span) -> bool {
+    offsets.get(offsets.partition_point(|&it| it < span.start)).is_some_and(|&it| it < span.end)
 }
 
 pub(super) struct Prefilter {
@@ -49,6 +57,7 @@ impl Prefilter {
         stems.dedup();
         let mut search = AhoCorasick::builder();
         search.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst);
+        search.kind(Some(AhoCorasickKind::DFA));
         Self { stems: search.build(stems).expect("short words always fit"), markers, options }
     }
 
@@ -69,20 +78,21 @@ impl Prefilter {
                 continue;
             }
             let path = whole_path(text, dotted, end);
-            let (is_sink, is_marker, is_cache) = *kinds.entry((name, path)).or_insert_with(|| {
+            let (is_sink, is_marker, is_cache, is_model) = *kinds.entry((name, path)).or_insert_with(|| {
                 let is_sink = sinks.may_name_a_sink(name) || self.options.is(name);
                 is_telling = is_telling || is_sink && sinks.is_telling(name, text);
                 clues.is_near_models = clues.is_near_models || caches.neighbours.within(name);
-                clues.calls_a_model = clues.calls_a_model
-                    || caches.model_subjects.within(name)
-                    || caches.calls().iter().any(|it| it.ends(path));
+                clues.makes_a_store |=
+                    text[end - dotted.len() + path.len()..].starts_with('(') && caches.store(path).is_some_and(|it| it.shared);
                 (
                     is_sink || caches.model_calls.ends(path),
                     self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models,
                     caches.clues().any(|it| it.within(name)) && !caches.of_providers.within(name),
+                    caches.model_subjects.within(name) || caches.calls().iter().any(|it| it.ends(path)),
                 )
             });
             clues.sinks.extend(is_sink.then_some(offset));
+            clues.models.extend(is_model.then_some(offset));
             clues.markers.extend(is_marker.then_some(offset));
             clues.caches.extend((is_cache && !is_marker).then_some(offset));
         }

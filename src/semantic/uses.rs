@@ -19,8 +19,15 @@ impl Program<'_> {
     /// The files of one language that mention a word. If there are too many, those that also
     /// mention one of the hints: `build` is common, but seldom beside `PromptBuilder`.
     fn search(&self, language: Language, word: &str, hints: &[&str]) -> Found<FileId> {
-        let mut files = self.files_mentioning(word).to_vec();
-        files.retain(|&file| self.language(file) == language);
+        self.narrowed(self.files_in(language, word), hints)
+    }
+
+    fn files_in(&self, language: Language, word: &str) -> Vec<FileId> {
+        let files = self.files_mentioning(word);
+        files.iter().copied().filter(|&file| self.language(file) == language).collect()
+    }
+
+    fn narrowed(&self, mut files: Vec<FileId>, hints: &[&str]) -> Found<FileId> {
         if files.len() > MAX_FILES && !hints.is_empty() {
             let hinted: Vec<_> = hints.iter().map(|hint| self.files_mentioning(hint)).collect();
             files.retain(|file| hinted.iter().any(|it| it.binary_search(file).is_ok()));
@@ -36,10 +43,14 @@ impl Program<'_> {
         hint: Option<&str>,
     ) -> Found<FunctionRef> {
         self.uses.named.get((language, name.into(), hint.unwrap_or_default().into()), || {
-            let functions = self
-                .search(language, name, hint.as_slice())?
-                .into_iter()
-                .flat_map(|it| self.functions(it));
+            // A file that has the name only after a dot uses it, and needs no parsing here.
+            let may_define = |&file: &FileId| {
+                let mut offsets = self.offsets_of(file, name).into_iter();
+                offsets.any(|it| !self.text(file)[..it as usize].ends_with('.'))
+            };
+            let files = self.files_in(language, name).into_iter().filter(may_define).collect();
+            let files = self.narrowed(files, hint.as_slice())?;
+            let functions = files.into_iter().flat_map(|it| self.functions(it));
             Ok(functions
                 .filter(|(_, function)| function.name == name)
                 .map(|(found, _)| found)
@@ -178,34 +189,34 @@ impl Program<'_> {
     }
 
     /// The functions that may set a type's field: its methods, and those that construct it.
-    pub fn writers_of(&self, class: TypeRef, field: &str) -> Found<FunctionRef> {
+    pub fn writers_of(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {
         self.uses.writers.get((class, field.into()), || self.find_writers(class, field))
     }
 
-    fn find_writers(&self, class: TypeRef, field: &str) -> Found<FunctionRef> {
+    fn find_writers(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {
         let owner = &self.definition(class).name;
-        let mut files = self.files_mentioning(owner).to_vec();
         // A class with a constructor of its own is filled there, and its callers are found from that.
-        let is_plain = self.constructor(class).is_none();
-        files.retain(|&it| {
-            is_plain && self.language(it) == self.language(class.file) && self.mentions(it, field)
-        });
-        if files.len() > MAX_FILES {
-            return Err(TooCommon);
-        }
+        let mut files = match self.constructor(class) {
+            Some(_) => Vec::new(),
+            None => self.files_in(self.language(class.file), owner),
+        };
+        files.retain(|&file| self.mentions(file, field));
+        // What is built in so many files is plain data, of which no one construction says anything.
+        let mut files = self.narrowed(files, &[]).unwrap_or_default();
         files.extend(self.homes_of(class, field));
         files.sort_unstable();
         files.dedup();
         let sets_it = |&function: &FunctionRef| {
-            self.summary(function).terms().any(|(_, term)| match &term.kind {
+            let summary = self.summary(function);
+            summary.terms().any(|(id, term)| match &term.kind {
                 TermKind::Call(call) => {
                     call.name == owner && call.keywords().any(|it| it.0 == field)
                 }
-                other => other.sets(field),
+                other => other.sets(field) && summary.before_lending(id) == id,
             })
         };
         let functions = files.into_iter().flat_map(|file| self.functions_mentioning(file, field));
-        Ok(functions.filter(sets_it).collect())
+        functions.filter(sets_it).collect()
     }
 }
 
@@ -214,7 +225,7 @@ impl Program<'_> {
 pub(super) struct Uses {
     calls: Memo<FunctionRef, Found<(FunctionRef, TermId)>>,
     subclasses: Memo<TypeRef, Found<TypeRef>>,
-    writers: Memo<(TypeRef, Name), Found<FunctionRef>>,
+    writers: Memo<(TypeRef, Name), Vec<FunctionRef>>,
     named: Memo<(Language, Name, Name), Found<FunctionRef>>,
 }
 

@@ -54,10 +54,13 @@ impl Assembler<'_, '_> {
         if slot == Slot::Messages && !matches!(self.role, Role::Computed) {
             self.start_message(Role::Computed);
         }
-        if slot == Slot::Tools {
+        if matches!(slot, Slot::Tools | Slot::ToolOrder) {
             let read = value.trail.steps().next().map_or(self.prompt.span, |step| step.span);
             let orders = self.evaluator.orders_of(value, read);
             self.unordered(&orders);
+        }
+        if slot == Slot::ToolOrder {
+            return;
         }
         let first = self.prompt.parts.len();
         self.inputs_of(value, Usage::Printed);

@@ -64,6 +64,8 @@ pub enum Slot {
     /// Text, or a message's blocks.
     Content,
     Tools,
+    /// A list of tools outside any request. Only its order counts, as each tool is a sink of its own.
+    ToolOrder,
     /// One item of a list of tools.
     Tool,
     /// The inside of a tool or schema.
@@ -133,6 +135,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
                 self.lay_out(right, slot);
             }
             Kind::View { of, .. } => self.lay_out(of, slot),
+            Kind::Item { .. } if slot == Slot::ToolOrder => {}
             Kind::Item { value, .. } => {
                 let item = self.evaluator.force(value);
                 self.item(&item, slot);

@@ -59,6 +59,7 @@ impl Assembler<'_, '_> {
             return;
         }
         match slot {
+            Slot::ToolOrder => {}
             Slot::Tools | Slot::Tool => self.tool(record),
             Slot::Definition => self.entries(record, slot, |_| true),
             _ if let Some(role) = self.role_of(record) => self.message(record, role),

@@ -1,10 +1,10 @@
 //! Finds the lookups and stores of a function, and of the helpers that it calls for them.
 
 use super::finder::CacheFinder;
-use crate::base::Span;
 use crate::base::names::last_segment;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{ExprKind, Name, Operator};
+use crate::knowledge::any_within;
 use crate::model::cache::Content;
 use crate::semantic::{Call, TermId, TermKind};
 
@@ -264,12 +264,11 @@ impl CacheFinder<'_> {
     fn is_local_helper(&self, place: Place, call: &Call) -> bool {
         let file = self.reference(place.frame).file;
         let clues = self.program.clues_in(file).map_or(&[][..], |clues| &clues.caches);
-        let names_a_cache = |span: Span| clues.iter().any(|it| (span.start..span.end).contains(it));
         !call.name.is_empty()
             && self
                 .program
                 .functions(file)
-                .any(|(_, it)| it.name == call.name && names_a_cache(it.span))
+                .any(|(_, it)| it.name == call.name && any_within(clues, it.span))
     }
 
     /// The value follows the key, but for a context before both or a TTL between them.

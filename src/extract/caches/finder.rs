@@ -138,6 +138,9 @@ impl<'w> CacheFinder<'w> {
     pub fn qualified(&self, place: Place) -> Name {
         let path = self.path(place);
         let (first, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
+        if self.summary(place.frame).variables.contains_key(first) {
+            return path;
+        }
         match self.program.global(self.reference(place.frame).file, first) {
             Some(Definition::External(outside)) => outside + rest,
             Some(Definition::Module(module)) if rest.is_empty() => {

@@ -22,6 +22,7 @@ mod site;
 mod sources;
 
 use finder::CacheFinder;
+use rayon::prelude::*;
 
 use super::World;
 use crate::base::{FileId, Label};
@@ -30,31 +31,18 @@ use crate::form::{Expr, ExprKind, Name};
 use crate::knowledge::CacheNames;
 use crate::model::Skipped;
 use crate::model::cache::{Cache, KeyPart, Unkeyed};
-use crate::semantic::{FunctionRef, Program};
+use crate::semantic::{FunctionRef, Program, TermKind};
 
 pub fn in_file<'w>(world: &'w World<'w>, file: FileId, gaps: &mut Vec<Skipped>) -> Vec<Cache> {
     if world.program.clues_in(file).is_none() {
         return installed::in_proxy_config(world.program.files, file).into_iter().collect();
     }
+    let users = likely_users(world, file).into_par_iter();
     let (mut caches, mut gateways) = (Vec::new(), Vec::new());
-    for function in likely_users(&world.program, file) {
-        let mut finder = CacheFinder::new(world);
-        let frame = finder.open(function);
-        let mut sites = finder.memoised(frame);
-        sites.extend(finder.sites(frame));
-        for site in &mut sites {
-            let Some(cache) = finder.describe(site) else { continue };
-            add_use(&mut caches, cache, finder.key_maker(site).map(|it| (site.name.clone(), it)));
-        }
-        caches.extend(finder.installed(frame).map(|cache| (cache, None)));
-        gateways.extend(finder.gateway(frame));
-        let named = sites.iter().find(|site| finder.known.names.within(&site.name));
-        if let Some(site) = named.filter(|_| !finder.has_spare_steps()) {
-            gaps.push(Skipped::gap(
-                site.span,
-                format!("this cache is not checked in full: {}", Limit::Steps.reason()),
-            ));
-        }
+    for found in users.map(|function| in_function(world, function)).collect::<Vec<_>>() {
+        found.caches.into_iter().for_each(|(cache, key)| add_use(&mut caches, cache, key));
+        gateways.extend(found.gateway);
+        gaps.extend(found.gap);
     }
     let mut caches: Vec<_> = caches.into_iter().map(|(cache, _)| cache).collect();
     // A lookup whose store is in sight has been judged with its work.
@@ -64,24 +52,67 @@ pub fn in_file<'w>(world: &'w World<'w>, file: FileId, gaps: &mut Vec<Skipped>) 
     caches
 }
 
-/// The functions that name a cache. In a file that makes one or calls a model, any map may be one.
-fn likely_users(program: &Program, file: FileId) -> Vec<FunctionRef> {
+struct Found {
+    caches: Vec<(Cache, SharedKey)>,
+    gateway: Option<Cache>,
+    gap: Option<Skipped>,
+}
+
+fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
+    let t0 = std::time::Instant::now(); //DBG
+    let mut finder = CacheFinder::new(world);
+    let frame = finder.open(function);
+    let mut sites = finder.memoised(frame);
+    sites.extend(finder.sites(frame));
+    let described = sites.iter_mut().filter_map(|site| {
+        Some((finder.describe(site)?, finder.key_maker(site).map(|it| (site.name.clone(), it))))
+    });
+    let mut caches: Vec<_> = described.collect();
+    caches.extend(finder.installed(frame).map(|cache| (cache, None)));
+    if std::env::var_os("DBG").is_some() { eprintln!("CACHE {} {} {} {} {} {} {:?}", t0.elapsed().as_micros(), finder.evaluator.budget.spent(), !sites.is_empty(), !caches.is_empty(), world.program.files.path(function.file), world.program.function(function).name, sites.iter().map(|it| it.name.as_str()).collect::<Vec<_>>()); } //DBG
+    let is_cut_short = !finder.has_spare_steps();
+    let named = sites.iter().find(|site| is_cut_short && finder.known.names.within(&site.name));
+    let reason = || format!("this cache is not checked in full: {}", Limit::Steps.reason());
+    let gap = named.map(|site| Skipped::gap(site.span, reason()));
+    Found { caches, gateway: finder.gateway(frame), gap }
+}
+
+/// The functions that name a cache. In a file that makes one, imports one or calls a model, any map
+/// may be one.
+fn likely_users(world: &World, file: FileId) -> Vec<FunctionRef> {
+    let program = &world.program;
     let Some(clues) = program.clues_in(file) else { return Vec::new() };
-    let uses_a_caller =
-        || program.clues().any(|(other, it)| it.calls_a_model && program.may_use(file, other));
-    if !(clues.calls_a_model
-        || !clues.caches.is_empty() && (clues.is_near_models || uses_a_caller()))
-    {
+    let callers = || program.clues().filter(|it| !it.1.models.is_empty()).map(|it| it.0);
+    let is_near = || clues.is_near_models || callers().any(|other| program.may_use(file, other));
+    let imports_a_store = || {
+        world.stores.iter().any(|&other| program.may_use(file, other))
+            && callers().any(|other| program.may_use(other, file))
+    };
+    let has_maps = !clues.models.is_empty()
+        || if clues.caches.is_empty() { imports_a_store() } else { is_near() };
+    if !has_maps {
         return Vec::new();
     }
     let mut users = program.functions_at(file, &clues.caches);
-    if clues.calls_a_model || !users.is_empty() {
-        let stores = |body: &[Expr]| body.iter().any(|it| may_store(program.known.caches(), it));
-        users.extend(program.functions(file).filter(|(_, it)| stores(&it.body)).map(|it| it.0));
-    }
+    let stores = |body: &[Expr]| body.iter().any(|it| may_store(program.known.caches(), it));
+    users.extend(program.functions(file).filter(|(_, it)| stores(&it.body)).map(|it| it.0));
     users.sort_unstable();
     users.dedup();
     users
+}
+
+/// The files that keep a shared store under a name that does not say so, as in `r = redis.Redis()`.
+pub fn files_with_stores(program: &Program) -> Vec<FileId> {
+    let known = program.known.caches();
+    let has_one = |&file: &FileId| {
+        let summary = program.summary(FunctionRef::top_level(file));
+        summary.terms().any(|(_, term)| {
+            matches!(&term.kind, TermKind::Named { name, value, .. } if !known.names.within(name)
+                && known.store(&summary.path(*value)).is_some_and(|it| it.shared))
+        })
+    };
+    let files: Vec<_> = program.clues().filter(|it| it.1.makes_a_store).map(|it| it.0).collect();
+    files.into_par_iter().filter(|&file| program.module(file).is_some()).filter(has_one).collect()
 }
 
 fn may_store(known: &CacheNames, expr: &Expr) -> bool {

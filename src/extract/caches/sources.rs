@@ -3,7 +3,7 @@
 use super::reads::{ONE_ITEM, Root, Side, Slice, Way};
 use crate::flow::value::Place;
 use crate::form::Name;
-use crate::knowledge::Effect;
+use crate::knowledge::{Effect, any_within};
 use crate::model::cache::{Changing, Content};
 use crate::semantic::{Call, TermId, TermKind};
 
@@ -69,7 +69,7 @@ impl Slice<'_, '_> {
         }
         let is_library = self.finder.may_have(place, call, |_| true);
         let is_method = self.finder.subject(place).is_some();
-        let frames = match is_library && is_method || self.is_far_from_models(place) {
+        let frames = match is_library && is_method || self.is_far_from_models(place, &way) {
             true => Vec::new(),
             false => self.finder.enter(place),
         };
@@ -84,11 +84,13 @@ impl Slice<'_, '_> {
     }
 
     /// Most of a program can be reached from a stored value, but only so far without naming a model.
-    fn is_far_from_models(&self, call: Place) -> bool {
-        let clues = |it: Place| self.finder.program.clues_in(self.finder.span(it).file);
-        let plain =
-            self.finder.chain(call).filter(|&it| !clues(it).is_some_and(|it| it.calls_a_model));
-        self.side != Side::Key && plain.count() > MAX_GUESS_DEPTH
+    fn is_far_from_models(&self, call: Place, way: &Way) -> bool {
+        let names_no_model = |step: &Place| {
+            let span = self.finder.function(step.frame).span;
+            !self.finder.program.clues_in(span.file).is_some_and(|it| any_within(&it.models, span))
+        };
+        let plain = self.finder.chain(call).filter(names_no_model).count();
+        self.side != Side::Key && plain + usize::from(!way.is_sent) > MAX_GUESS_DEPTH
     }
 
     /// Follows a method that only gives a field or an item of its subject.

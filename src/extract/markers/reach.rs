@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::base::FileId;
 use crate::flow::Focus;
 use crate::form::{FunctionId, Name};
-use crate::knowledge::{Effect, MARKERS};
+use crate::knowledge::{Effect, MARKERS, any_within};
 use crate::semantic::{FunctionRef, Program, Summary, TermId, TermKind};
 
 /// Above this many callers, a request is only passed on.
@@ -104,9 +104,8 @@ impl Reach {
         let mut marked = Vec::new();
         for (_, term) in summary.terms() {
             let clues = program.clues_in(term.span.file).map_or(&[][..], |it| &it.markers);
-            let next_clue = clues.get(clues.partition_point(|&it| it < term.span.start));
             marked.push(
-                next_clue.is_some_and(|&it| it < term.span.end)
+                any_within(clues, term.span)
                     || term.kind.operands().iter().any(|it| marked[it.0 as usize])
                     || match &term.kind {
                         TermKind::Call(call) => self.is_called_by(&call.name),
@@ -214,9 +213,7 @@ fn marked_constants<'p>(program: &'p Program, function: FunctionRef) -> Vec<(Fil
     let is_marked = |term: TermId| {
         let value = summary.unnamed(term);
         !matches!(value.kind, TermKind::Closure(_))
-            && clues.is_some_and(|it| {
-                it.markers.iter().any(|&it| value.span.range().contains(&(it as usize)))
-            })
+            && clues.is_some_and(|it| any_within(&it.markers, value.span))
     };
     let variables = summary.variables.iter().filter(|_| function.id == FunctionId::TOP_LEVEL);
     variables.filter(|it| is_marked(*it.1)).map(|it| (function.file, it.0)).collect()

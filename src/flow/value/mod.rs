@@ -39,6 +39,8 @@ pub struct Holds {
     pub text: bool,
     pub items: bool,
     pub records: bool,
+    /// Something that is known only at run time, and so may have any field.
+    pub inputs: bool,
     /// The [`key_bits`] of all its keys, so that a search can pass by what lacks one.
     pub keys: u64,
 }
@@ -240,6 +242,7 @@ impl Holds {
             text: self.text | other.text,
             items: self.items | other.items,
             records: self.records | other.records,
+            inputs: self.inputs | other.inputs,
             keys: self.keys | other.keys,
         }
     }
@@ -272,6 +275,7 @@ impl From<Kind> for Value {
                 let keys = entries.iter().fold(0, |keys, (key, _)| keys | key_bits(key));
                 (0, 0, Holds { records: true, keys, ..none })
             }
+            Kind::Input(_) | Kind::External(..) => (0, 0, Holds { inputs: true, ..none }),
             Kind::AnyOf(_) => (0, 0, Holds { keys: u64::MAX, ..none }),
             _ => (0, 0, none),
         };

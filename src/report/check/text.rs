@@ -52,7 +52,7 @@ pub fn text(report: &Report, colour: bool) -> String {
 
 /// Whole files are masked, as the label of a secret may lie outside the lines shown.
 fn masked_texts<'a>(checked: &'a Checked, shown: &[&Finding]) -> FxHashMap<FileId, Cow<'a, str>> {
-    let labels = shown.iter().flat_map(|finding| finding.labels());
+    let labels = shown.iter().flat_map(|finding| choose_labels(finding).0);
     let touched: BTreeSet<_> = labels.map(|label| label.span.file).collect();
     let mask = |file| (file, secret::mask(checked.project.files.text_or_empty(file)));
     let mut masked: FxHashMap<_, _> = touched.into_par_iter().map(mask).collect();

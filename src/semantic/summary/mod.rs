@@ -37,6 +37,8 @@ pub struct Summary {
     terms: Vec<Term>,
     /// For each term, the first that is the same object, as far as this function shows.
     objects: Vec<TermId>,
+    /// The same, where only the fields of the object were passed to calls.
+    holders: Vec<TermId>,
     /// Those of the receiver and the parameters.
     hole_names: FxHashMap<TermId, Name>,
     pub result: TermId,
@@ -189,6 +191,11 @@ impl Summary {
         self.objects[id.0 as usize]
     }
 
+    /// An object before any calls that were only passed its fields, as in `size = count(self.tools)`.
+    pub fn before_lending(&self, id: TermId) -> TermId {
+        self.holders[id.0 as usize]
+    }
+
     /// The names on the way to a value, with dots between them and without any arguments.
     pub fn path(&self, id: TermId) -> Name {
         match &self.term(id).kind {
@@ -299,17 +306,35 @@ impl<'a> Builder<'a> {
         hole
     }
 
-    fn finish(self, result: TermId) -> Summary {
-        let mut variables = self.variables.into_current();
+    /// Whether a term only notes that an object, or a part of it, went to a call whose result is used.
+    fn is_lent(&self, id: TermId) -> bool {
+        match self.terms[id.0 as usize].kind {
+            TermKind::WrittenBack { after, .. } => self.is_lent(after),
+            ref kind => matches!(kind, TermKind::Changed { is_meant: false, .. }),
+        }
+    }
+
+    fn finish(mut self, result: TermId) -> Summary {
+        let mut variables = std::mem::take(&mut self.variables).into_current();
         for (name, value) in &self.abandoned {
             variables.entry(name.clone()).or_insert(*value);
         }
         let mut objects: Vec<TermId> = Vec::with_capacity(self.terms.len());
+        let mut holders: Vec<TermId> = Vec::with_capacity(self.terms.len());
         for (id, term) in (0..).map(TermId).zip(&self.terms) {
-            objects.push(term.kind.object(|inner| objects[inner.0 as usize]).unwrap_or(id));
+            let object = |inner: TermId| objects[inner.0 as usize];
+            let is_written = match term.kind {
+                TermKind::WrittenBack { after, .. } => !self.is_lent(after),
+                TermKind::Changed { .. } | TermKind::Rewritten { .. } => true,
+                _ => false,
+            };
+            let holder = term.kind.object(|inner| holders[inner.0 as usize]);
+            holders.push(holder.filter(|_| !is_written).unwrap_or(id));
+            objects.push(term.kind.object(object).unwrap_or(id));
         }
         Summary {
             objects,
+            holders,
             terms: self.terms,
             hole_names: FxHashMap::default(),
             result,
