@@ -20,12 +20,10 @@ use crate::knowledge::{Additions, Knowledge};
 use crate::model::cache::Lifetime;
 use crate::model::{Facts, Skipped};
 use crate::plan;
-use crate::tier::{self, Classifier};
 
 /// The sections of the config that bear on an audit.
 pub struct Settings<'a> {
     pub planning: plan::Settings<'a>,
-    pub tiers: tier::Settings<'a>,
     pub additions: Additions<'a>,
 }
 
@@ -44,7 +42,7 @@ pub struct Inventory<'a> {
 impl<'a> Inventory<'a> {
     pub fn new(facts: &'a Facts, files: &Files, selected: &[FileId], settings: Settings) -> Self {
         let knowledge = Knowledge::new(settings.additions);
-        let (known, classifier) = (knowledge.caches(), Classifier::new(files, settings.tiers));
+        let known = knowledge.caches();
         let planning = settings.planning;
         let prompts = Vec::from_iter(facts.prompts.iter().filter(|it| !facts.repeats_markers(it)));
         let cached = prompts.par_iter().filter_map(|prompt| Marked::new(prompt, planning));
@@ -67,8 +65,7 @@ impl<'a> Inventory<'a> {
         caches
             .sort_by_key(|it| (it.lookup, it.unkeyed.is_empty(), it.lifetime != Lifetime::Forever));
         caches.dedup_by_key(|it| it.lookup);
-        let caches = caches.par_chunk_by(|a, b| a.lookup.file == b.lookup.file);
-        let caches = caches.flat_map_iter(|it| key::in_file(it, files, known, &classifier));
+        let caches = caches.into_iter().map(Keyed::new);
 
         let mut skipped = untraced::find(facts, files, selected, known);
         skipped.extend(facts.skipped.iter().cloned());

@@ -86,10 +86,9 @@ impl Config {
     }
 
     pub fn auditing<'a>(&'a self, flag: Option<&'a str>) -> audit::Settings<'a> {
-        let Self { variables, breakpoints, tiers, calls, sinks, caches, .. } = self;
+        let Self { calls, sinks, caches, .. } = self;
         audit::Settings {
             planning: self.planning(flag),
-            tiers: crate::tier::Settings { variables, breakpoints, budgets: tiers },
             additions: crate::knowledge::Additions { calls, sinks, caches },
         }
     }

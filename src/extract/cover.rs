@@ -20,19 +20,36 @@ fn keys(prompt: &Prompt) -> impl Iterator<Item = Key> {
     })
 }
 
+/// The steps of the values in users' turns. A function whose result goes there makes no system
+/// prompt, whatever it is called.
+fn sources_of_turns(prompts: &[(Prompt, bool)]) -> FxHashSet<Span> {
+    let requests = prompts
+        .iter()
+        .map(|it| &it.0)
+        .filter(|it| it.blocks.iter().any(|it| it.role == Role::System));
+    let parts = requests.flat_map(|it| it.parts.iter().filter(|part| it.role(part) == Role::User));
+    let returns = parts.filter_map(Part::value).flat_map(|it| &it.trail);
+    let functions = FxHashSet::from_iter(prompts.iter().filter(|it| it.1).map(|it| it.0.span));
+    returns.map(|it| it.span).filter(|it| functions.contains(it)).collect()
+}
+
 /// Each prompt comes with whether its name, and not only its shape, says that it is a system prompt.
 pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
     prompts.sort_by_key(|(prompt, is_named)| {
         (
             std::cmp::Reverse((
-                prompt.parts.len(),
-                prompt.extent == Extent::Whole,
+                prompt.parts.len() + prompt.call.dropped.len(),
+                prompt.extent == Extent::Whole || prompt.call.shows_all_markers,
+                !prompt.call.dropped.is_empty(),
+                prompt.parts.iter().filter_map(Part::value).any(|it| it.is_read_once),
                 prompt.model.is_some(),
             )),
             *is_named,
             prompt.span,
         )
     });
+    let in_turns = sources_of_turns(&prompts);
+    prompts.retain(|(it, _)| !in_turns.contains(&it.span) || it.introduces_the_model());
     let mut kept: Vec<(Prompt, FxHashSet<Key>)> = Vec::new();
     let mut holders = FxHashMap::<Span, Vec<usize>>::default();
     for (prompt, is_named_system) in prompts {
@@ -45,12 +62,16 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
             };
             let has_setting =
                 |own: &Setting| kept[index].0.settings.iter().any(|it| it.span == own.span);
-            own.iter().all(|key| larger.contains(key) || is_moved(key))
+            let is_dropped =
+                |key: &Key| kept[index].0.call.dropped.iter().any(|it| it.span == key.0);
+            own.iter().all(|key| larger.contains(key) || is_moved(key) || is_dropped(key))
+                && prompt.call.tool_change.is_none()
                 && prompt.settings.iter().all(has_setting)
         };
         let rarest = prompt
             .parts
             .iter()
+            .filter(|part| part.breakpoint().is_none() || prompt.parts.len() == 1)
             .map(|part| holders.get(&part.span))
             .min_by_key(|found| found.map(Vec::len));
         if rarest.flatten().is_some_and(|found| found.iter().any(is_within)) {

@@ -13,8 +13,11 @@
 mod assemble;
 mod caches;
 mod cover;
+mod fresh;
+mod inspector;
 mod judge;
 mod markers;
+mod requests;
 mod roots;
 mod sinks;
 mod world;
@@ -72,10 +75,11 @@ pub fn facts(files: &Files, settings: Settings) -> Facts {
             && (!included.contains(&file) || is_more_than_a_partial(files, prompt))
     };
     let prompts = templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone).collect();
-    let mut facts = Facts { prompts, caches, skipped };
+    let mut facts = Facts { prompts, caches, skipped, ..Facts::default() };
     let mut in_code = cover::drop_pieces(in_code);
     facts.skipped.extend(markers::join(world, &mut in_code));
     facts.prompts.extend(in_code);
+    requests::add_to(world, &mut facts);
     facts.prompts.sort_by_key(|prompt| prompt.span);
     facts.skipped.extend(world.program.problems().map(|problem| Skipped {
         file: problem.span.file,

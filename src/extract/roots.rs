@@ -13,9 +13,11 @@ use crate::base::{FileId, Span};
 use crate::flow::value::{Kind, Lazy, Place, Value};
 use crate::flow::{Arguments, Evaluator, Limit};
 use crate::form::{Language, Template};
+use crate::knowledge::REQUESTS;
 use crate::model::cache::Cache;
-use crate::model::{Extent, Origin, Part, Prompt, Role, Skipped, Tier};
-use crate::semantic::{FunctionRef, Summary, TermKind};
+use crate::model::request::{ToolChange, Turns};
+use crate::model::{Evidence, Extent, Origin, Part, PartKind, Prompt, Role, Skipped, Tier};
+use crate::semantic::{FunctionRef, Summary, Term, TermId, TermKind};
 
 /// A function with more sinks than this is a table of data.
 const MAX_SINKS: usize = 200;
@@ -117,9 +119,22 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
         found.skipped.push(Skipped::gap(left_out.span, reason));
     }
     for sink in sinks.iter().take(MAX_SINKS) {
-        let t0 = std::time::Instant::now(); let file = function.file; //DBG
+        let t0 = std::time::Instant::now();
+        let file = function.file; //DBG
         let Assembled { prompt, rendered, gaps } = sink_prompt(&mut evaluator, &mut judge, sink);
-        if std::env::var_os("DBG").is_some() { eprintln!("SINK {} {} {:?} {} {}:{} {} parts={}", t0.elapsed().as_micros(), evaluator.budget.spent(), sink.kind, is_worth_keeping(&prompt), world.program.files.path(file), world.program.text(file)[..sink.span.start as usize].lines().count(), sink.symbol, prompt.parts.len()); } //DBG
+        if std::env::var_os("DBG").is_some() {
+            eprintln!(
+                "SINK {} {} {:?} {} {}:{} {} parts={}",
+                t0.elapsed().as_micros(),
+                evaluator.budget.spent(),
+                sink.kind,
+                is_worth_keeping(&prompt),
+                world.program.files.path(file),
+                world.program.text(file)[..sink.span.start as usize].lines().count(),
+                sink.symbol,
+                prompt.parts.len()
+            );
+        } //DBG
         found.note_limits(&mut evaluator, sink.span, gaps);
         if is_worth_keeping(&prompt) {
             found.rendered.extend(rendered);
@@ -128,6 +143,7 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
             found.in_code.push((prompt, is_named));
         }
     }
+    note_dropped_tools(&mut found.in_code);
     found
 }
 
@@ -179,56 +195,22 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
 fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &Sink) -> Assembled {
     let world = judge.world;
     let place = Place { frame: evaluator.open_frame(sink.function), term: sink.term };
-    let summary = world.program.summary(sink.function);
     let is_tail = sink.kind == SinkKind::Message
         || sink.kind == SinkKind::System
             && (world.sinks().is_tail(&sink.symbol)
                 || markers::follows_a_marker(evaluator, place.frame));
-    let mut extent = if is_tail { Extent::Tail } else { Extent::Piece };
-    let value = match (&summary.term(sink.term).kind, sink.kind) {
-        (TermKind::Call(call), SinkKind::Sent) => {
-            let arguments = Arguments::of(place, call);
-            let request = match arguments
-                .positional
-                .iter()
-                .map(|it| evaluator.force(&it.0))
-                .find(|it| it.holds().records)
-            {
-                Some(request) => request,
-                None => evaluator.record_of(&arguments, |_| false),
-            };
-            let is_in_sight = request.holds().records
-                && request.pieces().all(|it| it.is_empty() || it.holds().records);
-            extent = if is_in_sight { Extent::Whole } else { extent };
-            request
-        }
-        (TermKind::Call(call), SinkKind::Request | SinkKind::Agent | SinkKind::Tool)
-            if call.keywords().next().is_some() =>
-        {
-            // pydantic-ai takes the model first.
-            let first = call.positional().next().filter(|_| sink.kind == SinkKind::Agent);
-            let model = first
-                .map(|it| Kind::Record(vec![("model".into(), Lazy::At(place.beside(it.value)))]));
-            let options = evaluator.record_of(&Arguments::of(place, call), |_| false);
-            model.map_or_else(Value::nothing, Value::from).join(options)
-        }
-        _ if sink.term == summary.result
-            && !matches!(sink.kind, SinkKind::Request | SinkKind::Agent) =>
-        {
-            let result = evaluator.result(place.frame).unwrap_or_else(Value::nothing);
-            let language = world.program.language(sink.function.file);
-            let has_error = language.traits().returns_errors
-                && result.declared.as_ref().is_some_and(|it| it.name == "tuple");
-            if has_error { evaluator.unpack(&result, 0, language, sink.span) } else { result }
-        }
-        _ => evaluator.at(place),
-    };
-    let prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
-    let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System);
+    let extent = if is_tail { Extent::Tail } else { Extent::Piece };
+    let value = sink_value(evaluator, sink, place);
+    let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
+    prompt.call.is_one_shot = asks_once(world, sink.function);
+    let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
     match sink.kind {
-        SinkKind::Sent | SinkKind::Request | SinkKind::Agent => {
-            assembler.request(&value, sink.kind == SinkKind::Agent)
+        SinkKind::Sent => {
+            assembler.sent(&value, &world.program.summary(sink.function).path(sink.term))
         }
+        SinkKind::Request => assembler.request(&value, false),
+        SinkKind::Agent | SinkKind::Server => assembler.request(&value, true),
+        SinkKind::Header => assembler.key(&sink.symbol, &value, None),
         SinkKind::Messages | SinkKind::Message => {
             assembler.lay_out(&Value::item(value), Slot::Messages)
         }
@@ -237,6 +219,8 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
         SinkKind::Tool if value.holds().records => {
             assembler.section(Role::Tools, &value, Slot::Tools)
         }
+        // A set that makes a whole tool is what its library asks for.
+        SinkKind::Tool if matches!(value.kind(), Kind::Collection { .. }) => {}
         SinkKind::Tool | SinkKind::Schema => {
             assembler.section(Role::Tools, &value, Slot::Definition)
         }
@@ -247,7 +231,92 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     if sink.kind == SinkKind::Message && prompt.introduces_the_model() {
         prompt.extent = Extent::Piece;
     }
+    for part in prompt.parts.iter_mut().filter(|_| sink.kind == SinkKind::Server) {
+        let PartKind::Value(value) = &mut part.kind else { continue };
+        // Each client starts its own server, and puts text of its own after this.
+        value.is_read_once = false;
+        if matches!(value.tier, Tier::User | Tier::Tenant) {
+            value.evidence = Evidence::WeakName;
+        }
+    }
     assembled
+}
+
+/// Whether a function calls a model itself, with no loop and nothing that is named like a history.
+fn asks_once(world: &World, function: FunctionRef) -> bool {
+    let (program, summary) = (&world.program, world.program.summary(function));
+    let is_history = |(id, term): (TermId, &Term)| match &term.kind {
+        TermKind::Record { entries, .. } => entries.iter().any(|it| REQUESTS.turn_keys.is(&it.0)),
+        TermKind::Call(call) => call.keywords().any(|it| REQUESTS.turn_keys.is(it.0)),
+        TermKind::Parameter(_) | TermKind::Field { .. } | TermKind::Named { .. } => {
+            REQUESTS.histories.ends(&summary.path(id))
+        }
+        _ => false,
+    };
+    let mut calls = summary.calls().filter(|it| summary.loops_around(it.0).next().is_none());
+    calls.any(|it| program.known.caches().model_calls.ends(&summary.path(it.0)))
+        && !summary.terms().any(is_history)
+}
+
+/// For a call, its request or its options.
+fn sink_value(evaluator: &mut Evaluator, sink: &Sink, place: Place) -> Value {
+    let summary = evaluator.program.summary(sink.function);
+    let has_options = matches!(sink.kind, SinkKind::Request | SinkKind::Agent | SinkKind::Server);
+    match &summary.term(sink.term).kind {
+        TermKind::Call(call) if sink.kind == SinkKind::Sent => {
+            let arguments = Arguments::of(place, call);
+            let mut given = arguments.positional.iter().map(|it| evaluator.force(&it.0));
+            let request = given.find(|it| it.holds().records);
+            request.unwrap_or_else(|| evaluator.record_of(&arguments, |_| false))
+        }
+        TermKind::Call(call)
+            if (has_options || sink.kind == SinkKind::Tool) && call.keywords().next().is_some() =>
+        {
+            // pydantic-ai takes the model first.
+            let first = call.positional().next().filter(|_| sink.kind == SinkKind::Agent);
+            let model = first
+                .map(|it| Kind::Record(vec![("model".into(), Lazy::At(place.beside(it.value)))]));
+            let options = evaluator.record_of(&Arguments::of(place, call), |_| false);
+            model.map_or_else(Value::nothing, Value::from).join(options)
+        }
+        // `payload = {…}` is often given its tools in later lines.
+        TermKind::Record { .. } if sink.kind == SinkKind::Request => {
+            evaluator.at(place.beside(summary.completed(sink.term)))
+        }
+        _ if sink.term == summary.result && !has_options => {
+            let result = evaluator.result(place.frame).unwrap_or_else(Value::nothing);
+            let language = evaluator.program.language(sink.function.file);
+            let has_error = language.traits().returns_errors
+                && result.declared.as_ref().is_some_and(|it| it.name == "tuple");
+            if has_error { evaluator.unpack(&result, 0, language, sink.span) } else { result }
+        }
+        _ => evaluator.at(place),
+    }
+}
+
+/// A call after a tool loop that sends the same turns with no tools.
+fn note_dropped_tools(prompts: &mut [(Prompt, bool)]) {
+    let first_turn = |it: &Prompt| {
+        it.parts
+            .iter()
+            .find(|part| !matches!(it.role(part), Role::Tools | Role::System))
+            .map(|it| it.span)
+    };
+    let looping =
+        prompts.iter().map(|it| &it.0).find(|it| it.call.is_in_a_loop && it.call.has_tools);
+    let Some((start, turn, model)) =
+        looping.map(|it| (it.span.end, first_turn(it), it.model.clone()))
+    else {
+        return;
+    };
+    for (prompt, _) in
+        prompts.iter_mut().filter(|it| it.0.span.start > start && it.0.extent == Extent::Whole)
+    {
+        if !prompt.call.has_tools && first_turn(prompt) == turn && prompt.model == model {
+            prompt.call.tool_change = Some(ToolChange { span: prompt.span, cause: None });
+            prompt.call.turns = Turns::Built;
+        }
+    }
 }
 
 /// Code that only hands a prompt on, or defines a fixed tool, has nothing to say about it.
@@ -267,5 +336,8 @@ fn is_worth_keeping(prompt: &Prompt) -> bool {
         _ => false,
     };
     prompt.parts.iter().any(|part| tells(part) || part.breakpoint().is_some())
+        || prompt.call.shows_all_markers && prompt.call.turns != Turns::Absent
+        || prompt.call.tool_change.is_some()
+        || !prompt.call.dropped.is_empty()
         || prompt.settings.iter().flat_map(|setting| &setting.values).any(changes)
 }

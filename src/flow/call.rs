@@ -179,7 +179,7 @@ impl Evaluator<'_> {
             Target::Library(Effect::Keep | Effect::Copy, _) => {
                 arguments.all().next().map(|first| self.force(&first))
             }
-            Target::Library(effect, _) => self.source(effect, &name, arguments, span),
+            Target::Library(effect, _) => self.source(effect, &name, arguments, call),
             _ => None,
         };
         followed.unwrap_or_else(|| self.unread_call(&Name::default(), None, arguments, span))

@@ -191,7 +191,7 @@ impl<'w> Evaluator<'w> {
     }
 
     /// The condition under which a filter's function lets an entry through.
-    pub(super) fn acceptance(
+    pub fn acceptance(
         &mut self,
         accepts: &Value,
         entry: &Element,

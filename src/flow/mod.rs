@@ -48,7 +48,7 @@ use rustc_hash::FxHashMap;
 pub use arguments::Arguments;
 pub use budget::Limit;
 use budget::{Distance, Steps};
-use collection::Element;
+pub use collection::Element;
 pub use number::Linear;
 pub use render::splice;
 pub use target::Target;

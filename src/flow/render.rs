@@ -14,6 +14,15 @@ use crate::semantic::{Call, Summary};
 use crate::template::Syntax;
 use crate::tier::precision_of_format;
 
+const FEW_VALUES: usize = 4;
+
+fn keys_of(record: &Value) -> usize {
+    record
+        .pieces()
+        .map(|it| if let Kind::Record(entries) = it.kind() { entries.len() } else { 0 })
+        .sum()
+}
+
 impl Evaluator<'_> {
     /// The template file that a path names, or else text that is read at run time.
     pub(super) fn load(
@@ -93,9 +102,11 @@ impl Evaluator<'_> {
         }
         let context = context.join(self.record_of(arguments, |_| false));
         if template.is_opaque() {
-            // An engine's templates are offered many values and print few. A format string prints its own.
-            let is_format = syntax == Some(Syntax::Format);
-            return if is_format {
+            // An engine's templates are offered many values and print few. A format string prints its
+            // own, and so does a template that is given only a few.
+            let is_for_it =
+                !context.holds().inputs && (1..=FEW_VALUES).contains(&keys_of(&context));
+            return if is_for_it || syntax == Some(Syntax::Format) {
                 self.fill_unseen(template, &context, arguments, span)
             } else {
                 template
@@ -126,7 +137,7 @@ impl Evaluator<'_> {
                     .into(),
             ),
             Kind::Text(text) => self.fill_string(text, context, syntax),
-            Kind::Input(Input { origin: Provenance::Placeholder(name), span }) => {
+            Kind::Input(Input { origin: Provenance::Placeholder(name), span, .. }) => {
                 let bound = self.placeholder(context, name, *span);
                 let is_bound = !matches!(
                     bound.kind(),
@@ -230,7 +241,8 @@ impl Evaluator<'_> {
             return subject;
         }
         let mut replacement = self.force(replacement);
-        if matches!(replacement.kind(), Kind::Function { .. }) {
+        let is_callback = matches!(replacement.kind(), Kind::Function { .. });
+        if is_callback {
             let unknown = [(); 3].map(|()| Value::made("", Vec::new(), Making::Measured, span));
             replacement = self.invoke(replacement, &Arguments::ready(unknown, span), place, span);
         }
@@ -252,10 +264,9 @@ impl Evaluator<'_> {
             _ => None,
         });
         replaced.unwrap_or_else(|| {
-            let mut is_partly_unseen = false;
-            subject
-                .pieces()
-                .for_each(|piece| is_partly_unseen |= matches!(piece.kind(), Kind::Input(_)));
+            // A callback that picks by the placeholder's name knows many that a text may not use.
+            let picks = is_callback && matches!(replacement.kind(), Kind::Choice { .. });
+            let is_partly_unseen = !picks && subject.pieces().any(|it| it.origin().is_some());
             let filled = Value::made("", vec![Lazy::Ready(used(span))], Making::Filled, span);
             if is_partly_unseen { subject.join(filled) } else { subject }
         })

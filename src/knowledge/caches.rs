@@ -98,6 +98,7 @@ pub struct CacheNames {
     pub vague_subjects: Phrases,
     pub model_arguments: Phrases,
     pub bookkeeping: Phrases,
+    pub filters: Phrases,
     pub partitions: Phrases,
     pub retrieval_calls: Phrases,
     pub prompts: Phrases,

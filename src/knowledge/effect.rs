@@ -82,6 +82,7 @@ pub enum Effect {
     /// Gives the least of its subject and its arguments.
     Least,
     Most,
+    Add,
     Subtract,
     Get,
     /// The same, and takes the key out.

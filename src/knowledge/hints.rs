@@ -13,6 +13,7 @@ pub static HINTS: LazyLock<Hints> =
 #[serde(deny_unknown_fields)]
 pub struct Hints {
     pub wrappers: Phrases,
+    pub digests: Phrases,
     pub tables: Phrases,
     pub renderers: Phrases,
     pub time_formatters: Phrases,

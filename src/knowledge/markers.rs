@@ -60,6 +60,8 @@ pub struct SectionOption {
     pub key: String,
     pub section: Section,
     pub long_with: Option<String>,
+    pub on_with: Option<String>,
+    pub off_with: Option<String>,
     pub followed_by: Option<String>,
     #[serde(default)]
     pub needs_ttl: bool,

@@ -7,6 +7,7 @@ mod hints;
 mod library;
 mod markers;
 mod prefilter;
+mod requests;
 mod sinks;
 
 use std::sync::OnceLock;
@@ -18,6 +19,7 @@ pub use library::{Calls, Library};
 pub use markers::{MARKERS, Section, SectionOption};
 use prefilter::Prefilter;
 pub use prefilter::{Clues, any_within};
+pub use requests::REQUESTS;
 pub use sinks::{Naming, SinkSettings, Sinks};
 
 /// The sections of the config that add to `rules/`.

@@ -1,12 +1,12 @@
 //! Picks the places in a source file that are worth parsing it for, so that most files never are.
 //!
-//! It has no words of its own and reads no syntax. It looks for the stems of the lists in `rules/`
+//! It has no words of its own and parses nothing. It looks for the stems of the lists in `rules/`
 //! and then tests the name around each, so a name that is added to a list is found with no change here.
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rustc_hash::FxHashMap;
 
-use super::{Knowledge, MARKERS};
+use super::{Knowledge, MARKERS, REQUESTS};
 use crate::base::Span;
 use crate::base::names::{Phrases, in_identifier, last_segment};
 use crate::provider::request::CACHE_KEYS;
@@ -19,6 +19,12 @@ pub struct Clues {
     pub caches: Vec<u32>,
     /// Calls of a model, and names such as `llm` that may be one.
     pub models: Vec<u32>,
+    /// Lists of turns that may be cut or counted from their end.
+    pub cuts: Vec<u32>,
+    /// Counts of cached tokens.
+    pub usages: Vec<u32>,
+    /// Names that may say which models get markers.
+    pub gates: Vec<u32>,
     pub makes_a_store: bool,
     /// Everyday words such as `tools` and `system_message` count only in such a file.
     pub speaks_of_models: bool,
@@ -51,6 +57,9 @@ impl Prefilter {
                 &MARKERS.signs,
                 &caches.neighbours,
                 &caches.model_subjects,
+                &REQUESTS.histories,
+                &REQUESTS.caching,
+                &REQUESTS.routing_headers,
             ]);
         let mut stems: Vec<_> = lists.flat_map(Phrases::stems).collect();
         stems.sort_unstable();
@@ -78,29 +87,88 @@ impl Prefilter {
                 continue;
             }
             let path = whole_path(text, dotted, end);
-            let (is_sink, is_marker, is_cache, is_model) = *kinds.entry((name, path)).or_insert_with(|| {
+            let kind = *kinds.entry((name, path)).or_insert_with(|| {
                 let is_sink = sinks.may_name_a_sink(name) || self.options.is(name);
                 is_telling = is_telling || is_sink && sinks.is_telling(name, text);
                 clues.is_near_models = clues.is_near_models || caches.neighbours.within(name);
-                clues.makes_a_store |=
-                    text[end - dotted.len() + path.len()..].starts_with('(') && caches.store(path).is_some_and(|it| it.shared);
-                (
-                    is_sink || caches.model_calls.ends(path),
-                    self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models,
-                    caches.clues().any(|it| it.within(name)) && !caches.of_providers.within(name),
-                    caches.model_subjects.within(name) || caches.calls().iter().any(|it| it.ends(path)),
-                )
+                let is_marker =
+                    self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models;
+                NameKind {
+                    is_sink: is_sink || caches.model_calls.ends(path),
+                    is_marker,
+                    is_cache: !is_marker
+                        && caches.clues().any(|it| it.within(name))
+                        && !caches.of_providers.within(name),
+                    is_store: caches.store(path).is_some_and(|it| it.shared),
+                    is_model: caches.model_subjects.within(name)
+                        || caches.calls().iter().any(|it| it.ends(path)),
+                    is_history: speaks_of_models && REQUESTS.histories.ends(name),
+                    is_usage: REQUESTS.is_cached_count(name),
+                    is_gate: REQUESTS.is_gate(name),
+                }
             });
-            clues.sinks.extend(is_sink.then_some(offset));
-            clues.models.extend(is_model.then_some(offset));
-            clues.markers.extend(is_marker.then_some(offset));
-            clues.caches.extend((is_cache && !is_marker).then_some(offset));
+            // Comments and strings say "LLM" too, but do not call it.
+            let after_path = &text[end - dotted.len() + path.len()..];
+            let is_called = after_path.starts_with(['(', '<', '?'])
+                || after_path.starts_with("::")
+                || after_path.trim_start().starts_with('.');
+            clues.makes_a_store |= kind.is_store && is_called;
+            let is_header = text[..end - name.len()].ends_with('-') || text[end..].starts_with('-');
+            for (is_one, offsets) in [
+                (
+                    kind.is_sink || is_header && REQUESTS.is_routing_header(hyphenated(text, end)),
+                    &mut clues.sinks,
+                ),
+                (kind.is_marker, &mut clues.markers),
+                (kind.is_cache, &mut clues.caches),
+                (kind.is_model && is_called, &mut clues.models),
+                (kind.is_history && may_cut(text, end), &mut clues.cuts),
+                (kind.is_usage, &mut clues.usages),
+                (kind.is_gate, &mut clues.gates),
+            ] {
+                offsets.extend(is_one.then_some(offset));
+            }
         }
         if !speaks_of_models && !is_telling {
             clues.sinks.clear();
         }
         clues
     }
+}
+
+#[derive(Clone, Copy)]
+struct NameKind {
+    is_sink: bool,
+    is_marker: bool,
+    is_cache: bool,
+    is_store: bool,
+    is_model: bool,
+    is_history: bool,
+    is_usage: bool,
+    is_gate: bool,
+}
+
+/// Whether the line around an offset may count from the end of a list, or take something off its front.
+fn may_cut(text: &str, offset: usize) -> bool {
+    let near = text.ceil_char_boundary(offset.saturating_sub(REACH))
+        ..text.floor_char_boundary(offset + REACH);
+    let before = text[near.start..offset].rsplit('\n').next().unwrap_or_default();
+    let after = text[offset..near.end].lines().next().unwrap_or_default();
+    let mut words = [before, after]
+        .into_iter()
+        .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    ["[-", "(-", ":-", " - ", ")-", ":]", "..]"].iter().any(|it| after.contains(it))
+        || words.any(|word| {
+            REQUESTS.cut_words.iter().any(|it| it == word) || REQUESTS.windows.contains_key(word)
+        })
+}
+
+/// The words around an offset that hyphens join, as in a header's name.
+fn hyphenated(text: &str, offset: usize) -> &str {
+    let is_inside = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'-';
+    let (before, after) = text.as_bytes().split_at(offset);
+    let start = offset - before.iter().rev().take(REACH).take_while(is_inside).count();
+    &text[start..offset + after.iter().take(REACH).take_while(is_inside).count()]
 }
 
 /// How far a name is read on each side of a stem, which keeps a long run of letters linear.

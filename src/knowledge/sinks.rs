@@ -44,6 +44,10 @@ pub struct Sinks {
     #[serde(deserialize_with = "any_of")]
     model_words: AhoCorasick,
     pub provider_calls: Phrases,
+    pub plain_framework_calls: Phrases,
+    pub ai_sdk_calls: Phrases,
+    pub question_keys: Vec<String>,
+    pub servers: Phrases,
     pub clock_options: IndexMap<String, String>,
     pub text_keys: IndexMap<String, String>,
     /// The user's own names, which are matched whole.

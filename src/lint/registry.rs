@@ -1,7 +1,7 @@
 //! The list of rules, each with its text from `rules/lints/`.
 
 use super::rules;
-use super::subject::Subject;
+use super::subject::{Project, Subject};
 use crate::model::cache::Cache;
 use crate::model::{Finding, Severity};
 
@@ -11,13 +11,16 @@ pub struct Rule {
     pub severity: Severity,
     /// Markdown: a sentence, then what, why, examples, fix safety and sources.
     pub text: &'static str,
-    pub(super) check: Check,
+    check: Check,
 }
 
 /// What a rule looks at.
 pub(super) enum Check {
     Prompt(fn(&Subject) -> Vec<Finding>),
     Cache(fn(&Cache) -> Option<Finding>),
+    Project(fn(&Project) -> Vec<Finding>),
+    /// For a fault that a prompt or the code around it may show.
+    Several(&'static [Check]),
     /// The comments, which are judged once the other findings are known.
     Comments,
 }
@@ -33,6 +36,13 @@ pub enum Harm {
 }
 
 impl Rule {
+    pub(super) fn checks(&self) -> &[Check] {
+        match &self.check {
+            Check::Several(checks) => checks,
+            check => std::slice::from_ref(check),
+        }
+    }
+
     pub fn harm(&self) -> Harm {
         match self.name {
             _ if self.severity == Severity::Error => Harm::Fault,
@@ -61,6 +71,15 @@ macro_rules! rule {
     ($name:literal, $severity:ident, cache $module:ident) => {
         rule!(@ $name, $severity, Check::Cache(rules::$module::check))
     };
+    ($name:literal, $severity:ident, project $module:ident) => {
+        rule!(@ $name, $severity, Check::Project(rules::$module::check))
+    };
+    ($name:literal, $severity:ident, $module:ident and $other:ident) => {
+        rule!(@ $name, $severity, Check::Several(&[
+            Check::Prompt(rules::$module::check),
+            Check::$other(rules::$module::check_elsewhere),
+        ]))
+    };
     ($name:literal, $severity:ident, $module:ident) => {
         rule!(@ $name, $severity, Check::Prompt(rules::$module::check))
     };
@@ -86,8 +105,12 @@ pub const RULES: &[Rule] = &[
     rule!("ttl-order", Error, ttl_order),
     rule!("invalid-breakpoint", Error, invalid_breakpoint),
     rule!("prefix-too-short", Warning, prefix_too_short),
-    rule!("missing-breakpoint", Warning, missing_breakpoint),
-    rule!("volatile-cache-key", Warning, volatile_cache_key),
+    rule!("missing-breakpoint", Warning, missing_breakpoint and Project),
+    rule!("volatile-cache-key", Warning, volatile_cache_key and Cache),
+    rule!("rewritten-history", Warning, project rewritten_history),
+    rule!("changing-tools", Warning, changing_tools),
+    rule!("stale-model-gate", Warning, project stale_model_gate),
+    rule!("miscounted-usage", Warning, project miscounted_usage),
     rule!("unclassified-variable", Note, unclassified_variable),
     rule!("incomplete-cache-key", Warning, cache incomplete_cache_key),
     rule!("stale-cache-entry", Warning, cache stale_cache_entry),

@@ -90,7 +90,9 @@ impl<'s> Scales<'s> {
 
     /// For what resets the cache from the start, such as a setting or a key.
     pub fn weigh_all(&self) -> Weight {
-        let has_history = self.last_history.is_some() || self.sight != Sight::Seen;
+        let has_history = self.last_history.is_some()
+            || self.sight != Sight::Seen
+            || self.subject.prompt.call.is_in_a_loop;
         self.weigh_from(None, Zone::Shared, has_history)
     }
 
@@ -134,7 +136,7 @@ impl<'s> Scales<'s> {
             // A system prompt that prints the question is made for that one question.
             (None, Sight::SystemAlone) => !is_question(),
             (None, Sight::ToolsAlone) => value.clock.is_some(),
-            (None, Sight::Seen) => false,
+            (None, Sight::Seen) => prompt.call.is_in_a_loop && value.clock.is_some(),
         }
     }
 
@@ -157,6 +159,7 @@ fn sight(subject: &Subject) -> Sight {
     let has = |role| prompt.blocks.iter().any(|block| block.role == role);
     if prompt.extent == Extent::Whole
         || has(Role::User)
+        || prompt.call.is_one_shot
         || subject.boundary.basis == Basis::BeforeInput && !has(Role::System)
     {
         Sight::Seen
@@ -170,8 +173,10 @@ fn sight(subject: &Subject) -> Sight {
 /// What a whole project shows, which decides whether a judgement call is loud.
 #[derive(Clone, Copy)]
 pub(super) struct Signs {
-    /// It sends a marker or a cache key somewhere.
+    /// It sends a marker or a cache key somewhere, or reads counts of cached tokens.
     pub wants_caching: bool,
+    /// Some marker stands on the turns, or on a request as a whole.
+    pub marks_conversations: bool,
     /// Some request can be seen. A library of prompts leaves requests and markers to its users.
     pub sends_requests: bool,
 }
@@ -180,18 +185,24 @@ impl Signs {
     pub fn of(facts: &Facts) -> Self {
         let is_about_caching =
             |key: &str| CACHE_KEYS.contains(&key) || CACHE_OPTIONS.contains(&key);
-        let asks_for_caching = |prompt: &Prompt| {
-            !prompt.counted.is_empty()
-                || prompt.parts.iter().any(|part| part.breakpoint().is_some())
-                || prompt.settings.iter().any(|setting| is_about_caching(&setting.key))
-        };
+        let asks_for_caching =
+            |prompt: &Prompt| prompt.settings.iter().any(|setting| is_about_caching(&setting.key));
+        let marked_roles = Vec::from_iter(facts.prompts.iter().flat_map(|prompt| {
+            let shown = prompt.parts.iter().filter(|it| it.breakpoint().is_some());
+            shown.map(|it| prompt.role(it)).chain(prompt.counted.iter().map(|it| it.role))
+        }));
         let is_request = |prompt: &Prompt| {
             let is_turn = |block: &Block| matches!(block.role, Role::User | Role::Computed);
             prompt.extent == Extent::Whole
                 || prompt.origin == Origin::Code && prompt.blocks.iter().any(is_turn)
         };
         Self {
-            wants_caching: facts.prompts.iter().any(asks_for_caching),
+            wants_caching: !marked_roles.is_empty()
+                || facts.requests.reads_cached_counts
+                || facts.prompts.iter().any(asks_for_caching),
+            marks_conversations: marked_roles
+                .iter()
+                .any(|it| !matches!(it, Role::Tools | Role::System)),
             sends_requests: facts.prompts.iter().any(is_request),
         }
     }

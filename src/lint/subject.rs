@@ -9,8 +9,8 @@ use super::sizes::Sizes;
 use super::stake::{Signs, Weight};
 use crate::base::{Label, Span};
 use crate::model::{
-    BlockKind, Breakpoint, CountedMarker, Evidence, Extent, Finding, Origin, Part, Prompt, Remedy,
-    Repeats, Role, ScopeKind, Severity, Spelling, Tier, Ttl, Value,
+    BlockKind, Breakpoint, CountedMarker, Evidence, Extent, Facts, Finding, Origin, Part, Prompt,
+    Remedy, Repeats, Role, ScopeKind, Severity, Spelling, Tier, Ttl, Value,
 };
 use crate::plan::{Audience, Miss, Settings, Stake, Traffic};
 use crate::provider::{Fact, Fallback, Model, ModelChoice};
@@ -27,6 +27,12 @@ pub(super) struct Subject<'a> {
     pub signs: Signs,
     choice: ModelChoice<'a>,
     priced: OnceCell<Model>,
+}
+
+/// For the rules about code that stands outside any one prompt.
+pub(super) struct Project<'a> {
+    pub facts: &'a Facts,
+    pub signs: Signs,
 }
 
 /// A value and the index of its part.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Evidence, Tier};
+use super::{Evidence, Tier, Value};
 use crate::base::{Label, Span};
 
 #[derive(Clone, Debug)]
@@ -23,6 +23,12 @@ pub struct Cache {
     pub lifetime: Lifetime,
     /// Entries are removed somewhere, or the key holds a version.
     pub is_invalidated: bool,
+    /// What the key is made from.
+    pub key: Vec<Keyed>,
+    /// A key that is made elsewhere may hold anything.
+    pub is_key_in_sight: bool,
+    /// A clock or a random value in the key.
+    pub renewed_by: Option<Value>,
     /// What tells requests apart and is not in the key.
     pub unkeyed: Vec<Unkeyed>,
     /// What the work reads that can change under one key.
@@ -69,9 +75,20 @@ pub enum KeyPart {
     Experiment,
     Version,
     Settings,
+    /// What narrows a search.
+    #[serde(skip)]
+    Filter,
     /// Any other text of the prompt.
     #[serde(skip)]
     Text,
+}
+
+#[derive(Clone, Debug)]
+pub struct Keyed {
+    /// As written: `tenant.id`.
+    pub name: String,
+    /// The part that it settles, as `user.id` does the user and `user.plan` does not.
+    pub part: Option<KeyPart>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,6 +150,9 @@ impl Cache {
             is_semantic: false,
             lifetime: Lifetime::Unknown,
             is_invalidated: false,
+            key: Vec::new(),
+            is_key_in_sight: false,
+            renewed_by: None,
             unkeyed: Vec::new(),
             frozen: Vec::new(),
             failure: None,
@@ -182,6 +202,7 @@ impl KeyPart {
             Self::Experiment => "experiment",
             Self::Version => "data version",
             Self::Settings => "model setting",
+            Self::Filter => "search filter",
             Self::Text => "prompt text",
         }
     }

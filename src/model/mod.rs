@@ -4,6 +4,7 @@ pub mod cache;
 mod finding;
 mod prompt;
 mod repeats;
+pub mod request;
 mod value;
 
 pub use finding::{Finding, Instance, Remedy, Severity};
@@ -19,6 +20,7 @@ use cache::Cache;
 pub struct Facts {
     pub prompts: Vec<Prompt>,
     pub caches: Vec<Cache>,
+    pub requests: request::RequestFacts,
     pub skipped: Vec<Skipped>,
 }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::request::ProviderCall;
 use super::{Repeats, Value};
 use crate::base::{Span, Text};
 
@@ -30,6 +31,7 @@ pub struct Prompt {
     /// In code, where loops and helpers decide it: the markers that one request can carry, in wire
     /// order. Elsewhere the parts and their scopes say so.
     pub counted: Vec<CountedMarker>,
+    pub call: ProviderCall,
 }
 
 /// A marker, how often a request can hold it, and when.
@@ -262,6 +264,7 @@ impl Prompt {
             scopes: Vec::new(),
             settings: Vec::new(),
             counted: Vec::new(),
+            call: ProviderCall::default(),
         }
     }
 

@@ -141,6 +141,8 @@ pub struct Value {
     pub reason: String,
     /// Set when it shows the current time. A time read from stored data has none.
     pub clock: Option<Precision>,
+    /// The clock or random value is read once for many requests, as when a conversation starts.
+    pub is_read_once: bool,
     pub disorder: Option<Disorder>,
     pub purpose: Option<Purpose>,
     /// A key, password or one-time token.
@@ -167,6 +169,7 @@ impl Value {
             evidence: Evidence::WeakName,
             reason: "nothing shows what it changes with".to_owned(),
             clock: None,
+            is_read_once: false,
             disorder: None,
             purpose: None,
             secret: false,

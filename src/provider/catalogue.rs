@@ -98,6 +98,19 @@ impl Entry {
     }
 }
 
+pub struct Release {
+    pub id: &'static str,
+    pub words: &'static [&'static str],
+    pub version: &'static [u32],
+}
+
+/// The Claude models that have a version.
+pub fn claude_releases() -> impl Iterator<Item = Release> {
+    let entries =
+        ENTRIES.iter().filter(|it| it.name.words[0] == "claude" && !it.name.version.is_empty());
+    entries.map(|it| Release { id: it.id, words: &it.name.words, version: &it.name.version })
+}
+
 pub(super) fn usual_framing() -> Framing {
     CATALOGUE.framings["usual"]
 }

@@ -9,7 +9,9 @@ pub mod request;
 mod resolve;
 mod rules;
 pub mod tokens;
+pub mod usage;
 
+pub use catalogue::{Release, claude_releases};
 pub use charge::{Charge, Write};
 pub use framing::{Framing, Schemas};
 pub use model::{Marker, Match, Model, OwnModel};
@@ -20,7 +22,7 @@ pub use rules::{
 };
 pub use tokens::{Tokenizer, Tokens};
 
-/// Whether the catalogue has this very model.
-pub fn is_known(id: &str) -> bool {
-    catalogue::find(id).is_some_and(|(_, matched)| matched == Match::Exact)
+/// The catalogue's own id for this very model, if it has it.
+pub fn known_id(id: &str) -> Option<&'static str> {
+    catalogue::find(id).filter(|(_, matched)| *matched == Match::Exact).map(|(entry, _)| entry.id)
 }

@@ -3,10 +3,8 @@
 use super::causes::Reason;
 
 pub(super) const FOREIGN_PRINCIPAL: &str = "foreign-principal";
-const CAUSES: [Reason; 12] = [
+const CAUSES: [Reason; 10] = [
     Reason::Expired,
-    Reason::RewrittenHistory,
-    Reason::ChangingTools,
     Reason::EditedSystem,
     Reason::Model,
     Reason::LookBack,

@@ -145,7 +145,7 @@ impl Program<'_> {
     }
 
     /// A file's name without its ending.
-    pub(super) fn stem(&self, file: FileId) -> &str {
+    pub fn stem(&self, file: FileId) -> &str {
         file_name(self.files.path(file)).split('.').next().unwrap_or_default()
     }
 }
@@ -153,12 +153,13 @@ impl Program<'_> {
 /// A module's name with dots between its segments, as `rules/calls.toml` writes it.
 pub fn external_path(module: &str) -> Name {
     let module = module.strip_prefix("node:").unwrap_or(module);
-    // Go marks a major version with a last segment that is no part of the package's name.
+    // Go marks a major version with a last segment that is no part of the package's name. Only
+    // that of `encoding/json` changes what the calls do.
     let is_version =
         |segment: &str| segment.strip_prefix('v').is_some_and(|rest| rest.parse::<u8>().is_ok());
     let module = module
         .rsplit_once('/')
-        .filter(|(_, last)| is_version(last))
+        .filter(|(rest, last)| is_version(last) && *rest != "encoding/json")
         .map_or(module, |(rest, _)| rest);
     module.replace("::", ".").replace('/', ".").into()
 }

@@ -3,6 +3,7 @@
 mod breakpoints;
 pub mod config;
 mod declared;
+mod heading;
 mod label;
 mod literal;
 mod name;
@@ -18,6 +19,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub use crate::model::Purpose;
+pub use heading::of_heading;
 pub use literal::{Literal, literals};
 pub use time_format::precision_of_format;
 

@@ -71,6 +71,7 @@ pub(super) struct Vocabulary {
     pub clock_units: FxHashMap<&'static str, Precision>,
     pub clock_present: FxHashSet<&'static str>,
     pub clock_fillers: FxHashSet<&'static str>,
+    pub headings: &'static HeadingWords,
     pub translations: &'static FxHashMap<String, String>,
 }
 
@@ -83,8 +84,17 @@ struct Data {
     short: String,
     switches: String,
     clock: ClockWords,
+    headings: HeadingWords,
     kinds: Vec<Kind>,
     translations: FxHashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct HeadingWords {
+    pub people: String,
+    pub facts: String,
+    pub others: String,
 }
 
 #[derive(Deserialize)]
@@ -137,6 +147,7 @@ impl Vocabulary {
             clock_units: data.clock.units(),
             clock_present: set(&data.clock.present),
             clock_fillers: set(&data.clock.fillers),
+            headings: &data.headings,
             translations: &data.translations,
         }
     }
@@ -171,7 +182,16 @@ impl Meanings {
     pub(super) fn longest(&self, words: &[Word]) -> Option<Match> {
         (words.len().saturating_sub(LONGEST_PHRASE)..words.len()).find_map(|start| {
             let key: Word = words[start..].iter().map(Word::as_str).collect();
-            let &(kind, trust) = self.get(&key).or_else(|| self.get(&singular(&key)?))?;
+            let (kind, trust) = self.get(&key).copied().or_else(|| {
+                let &(kind, trust) = self.get(&singular(&key)?)?;
+                // A request has one tenant, one user and one question, so `merchants` are its data.
+                let is_only_one = matches!(kind.tier, Tier::Tenant | Tier::User)
+                    || kind.purpose == Some(Purpose::Question);
+                Some((
+                    kind,
+                    if is_only_one && trust == Trust::Telling { Trust::Common } else { trust },
+                ))
+            })?;
             Some(Match { kind, trust, start })
         })
     }

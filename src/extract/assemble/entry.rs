@@ -2,6 +2,7 @@
 
 use super::Assembler;
 use crate::base::{Label, Span};
+use crate::extract::fresh;
 use crate::extract::judge::Judgement;
 use crate::flow::Limit;
 use crate::flow::trail::{Step, StepKind};
@@ -30,6 +31,10 @@ impl Assembler<'_, '_> {
         usage: Usage,
         order: Option<&Order>,
     ) {
+        // Tools come first, so a time in one splits all that follows, however seldom it is read.
+        let read = judgement.read_at.filter(|_| self.role == Role::System);
+        let is_read_once =
+            read.is_some_and(|it| fresh::is_read_once(self.evaluator, it, self.sink));
         let mut steps = Vec::new();
         let holders: Vec<_> =
             self.holders.iter().rev().filter(|it| !it.is_empty()).take(MAX_HOLDERS).collect();
@@ -54,8 +59,13 @@ impl Assembler<'_, '_> {
         let trail = labels(judgement.birth.clone(), &steps, span);
         let root = self.root_of(&name, &judgement, span);
 
-        let mut made =
-            model::Value { root, usage, trail, ..judgement.verdict.clone().into_value(name) };
+        let mut made = model::Value {
+            root,
+            usage,
+            trail,
+            is_read_once,
+            ..judgement.verdict.clone().into_value(name)
+        };
         if !self.is_in_template(span) {
             made.reason = judgement.reason_under(&made.name);
         }
@@ -127,7 +137,7 @@ impl Assembler<'_, '_> {
 fn birth_of(value: &Value) -> Option<(&str, Span)> {
     match value.kind() {
         Kind::History(name, span) | Kind::External(name, span) => Some((name, *span)),
-        Kind::Input(Input { origin, span }) => match origin {
+        Kind::Input(Input { origin, span, .. }) => match origin {
             Provenance::Hole(name)
             | Provenance::Placeholder(name)
             | Provenance::Clock(name, _)

@@ -1,14 +1,14 @@
 //! Turns the inputs of a prompt into values with a tier, a name and a trail.
 
 use super::{Assembler, Slot};
-use crate::base::Text;
+use crate::base::{Span, Text};
 use crate::extract::judge::{Judge, Judgement, is_name_of_a_part};
 use crate::flow::slots;
 use crate::flow::splice;
 use crate::flow::trail::{Step, StepKind, Trail};
 use crate::flow::value::{Input, Kind, Making, Order, Provenance, Value};
 use crate::model::{self, Evidence, PartKind, Role, Tier, Usage};
-use crate::tier::{Context, Purpose};
+use crate::tier::{self, Context, Purpose, Verdict};
 
 /// Text no longer than this, in place of a value, is a fallback or a setting and not prompt text.
 const SHORT_TEXT: usize = 60;
@@ -102,7 +102,7 @@ impl Assembler<'_, '_> {
         let is_bound = value.trail.steps().any(|step| step.kind == StepKind::Bound);
         let operands = match value.kind() {
             _ if is_bound => None,
-            Kind::Input(Input { origin: Provenance::Made { from, how, .. }, span })
+            Kind::Input(Input { origin: Provenance::Made { from, how, .. }, span, .. })
                 if self.is_in_template(*span) =>
             {
                 let operands: Vec<_> =
@@ -171,20 +171,56 @@ impl Assembler<'_, '_> {
         if !judgement.is_sure() && self.is_code() {
             judgement = self.by_surroundings(&judgement).unwrap_or(judgement);
         }
+        if !judgement.is_sure() && judgement.verdict.tier != Tier::Static {
+            let by_place =
+                self.as_rewritten(&judgement).or_else(|| tier::of_heading(&self.latest_lines()));
+            judgement.verdict = by_place.unwrap_or(judgement.verdict);
+        }
         if judgement.verdict.clock.is_some()
             && judgement.verdict.evidence < Evidence::Flow
-            && let Kind::Input(Input { origin: Provenance::Placeholder(name), span }) = value.kind()
+            && let Kind::Input(Input { origin: Provenance::Placeholder(name), span, .. }) =
+                value.kind()
             && self.is_in_template(*span)
             && let Some(clock) = self.clock_bound_to(name)
         {
             judgement = self.judge.judge(self.evaluator, &clock, "");
-            judgement.verdict.evidence = Evidence::Name;
+            (judgement.verdict.evidence, judgement.read_at) = (Evidence::Name, None);
             judgement.trail = judgement.trail.within(&value.trail);
         }
         if self.is_in_tail || self.is_code() && judgement.rests_on_a_distant_name() {
             judgement.verdict.evidence = Evidence::WeakName;
         }
         judgement
+    }
+
+    /// A value that this function stores after the prompt is made came from its previous run.
+    fn as_rewritten(&self, known: &Judgement) -> Option<Verdict> {
+        let function = self.evaluator.frame(self.sink?.frame).function?;
+        let rest =
+            Span { start: self.prompt.span.end, ..self.world.program.function(function).span };
+        let is_sent_here = self.prompt.call.shows_all_markers && self.role == Role::System;
+        let mut steps = Vec::new();
+        known.trail.collect(&mut steps);
+        let is_later = steps.iter().any(|it| it.kind == StepKind::Used && rest.contains(it.span));
+        let reason = "each call adds to it for the next";
+        (is_sent_here && is_later)
+            .then(|| Verdict::new(Tier::Request, Evidence::Name, reason.to_owned()))
+    }
+
+    /// The end of the present block, with a letter for each value.
+    fn latest_lines(&self) -> String {
+        const REACH: usize = 400;
+        let parts = self.prompt.parts.iter().rev().take(32);
+        let own =
+            parts.take_while(|it| self.is_block_open && it.block + 1 == self.prompt.blocks.len());
+        let mut pieces = Vec::new();
+        for text in own.map(|part| part.text().map_or("x", Text::as_str)) {
+            pieces.push(&text[text.ceil_char_boundary(text.len().saturating_sub(REACH))..]);
+            if text.len() > REACH {
+                break;
+            }
+        }
+        pieces.into_iter().rev().collect()
     }
 
     /// `content` says nothing, but the `search_results` that it is taken from do, and so does the

@@ -1,6 +1,7 @@
 //! Lays an evaluated value out as a prompt: blocks, parts and scopes in wire order.
 
 mod boundary;
+mod call;
 mod entry;
 mod input;
 mod model;
@@ -18,7 +19,7 @@ use super::judge::Judge;
 use crate::base::{FileId, Span, Text};
 use crate::flow::Evaluator;
 use crate::flow::trail::{StepKind, Trail};
-use crate::flow::value::{Kind, Met, Value};
+use crate::flow::value::{Kind, Met, Place, Value};
 use crate::form::Language;
 use crate::model::{Block, BlockKind, Breakpoint, Origin, Part, PartKind, Prompt, Role, Skipped};
 use crate::provider::request::role_named;
@@ -31,6 +32,10 @@ pub struct Assembler<'r, 'w> {
     judge: &'r mut Judge<'w>,
     world: &'w World<'w>,
     prompt: Prompt,
+    /// Where the prompt starts, in code.
+    sink: Option<Place>,
+    /// In a call of the AI SDK, the option that its provider takes markers from, if that is known.
+    ai_sdk_option: Option<Option<&'static str>>,
     gaps: Vec<Skipped>,
     /// The template files whose text it holds.
     rendered: Vec<FileId>,
@@ -82,6 +87,8 @@ impl<'r, 'w> Assembler<'r, 'w> {
         Self {
             evaluator,
             world: judge.world,
+            sink: None,
+            ai_sdk_option: None,
             gaps: Vec::new(),
             judge,
             prompt,
@@ -97,6 +104,10 @@ impl<'r, 'w> Assembler<'r, 'w> {
             choices: FxHashMap::default(),
             holders: Vec::new(),
         }
+    }
+
+    pub fn at(self, sink: Place) -> Self {
+        Self { sink: Some(sink), ..self }
     }
 
     pub fn finish(mut self) -> Assembled {

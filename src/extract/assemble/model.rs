@@ -15,7 +15,7 @@ pub fn model_named(evaluator: &mut Evaluator, value: &Value) -> Option<String> {
     value.constant().or_else(|| {
         let mut ids = BTreeSet::new();
         collect(evaluator, value, 0, &mut ids);
-        ids.retain(|id| id.as_deref().is_none_or(provider::is_known));
+        ids.retain(|id| id.as_deref().is_none_or(|id| provider::known_id(id).is_some()));
         ids.pop_first().filter(|_| ids.is_empty())?
     })
 }

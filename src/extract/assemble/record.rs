@@ -125,10 +125,10 @@ impl Assembler<'_, '_> {
         {
             return;
         }
-        match text {
+        match &text {
             Some(text) => {
                 self.start_block(kind);
-                self.lay_out(&text, Slot::Content);
+                self.lay_out(text, Slot::Content);
             }
             // The bytes of an image say nothing about its tokens.
             None if kind != BlockKind::Text => {
@@ -154,6 +154,9 @@ impl Assembler<'_, '_> {
             None => {}
         }
         self.marker(block, Placement::Block);
+        if let Some(text) = text.filter(|_| is_marked && kind == BlockKind::Text) {
+            self.note_empty_text(&text);
+        }
     }
 
     fn variables_in(&mut self, block: &Value) {
@@ -229,6 +232,8 @@ impl Assembler<'_, '_> {
             return;
         };
         let span = self.place_of(holder, key);
-        self.breakpoint(Breakpoint { spelling, ttl, placement }, span);
+        if !self.drops_marker(holder, spelling, span) {
+            self.breakpoint(Breakpoint { spelling, ttl, placement }, span);
+        }
     }
 }

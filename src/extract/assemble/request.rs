@@ -10,7 +10,8 @@ use crate::base::names::{same, split};
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Lazy, Making, Provenance, Value};
-use crate::model::{BlockKind, Extent, Placement, Precision, Role, Setting};
+use crate::model::request::Turns;
+use crate::model::{BlockKind, Dialect, Extent, Placement, Precision, Role};
 use crate::provider::request::{self, Node};
 
 /// An evaluated record, as the reader of requests sees it.
@@ -68,14 +69,36 @@ impl<'w> Assembler<'_, 'w> {
         self.read(value, |shape| shape.first_of(paths).map(|found| found.value))
     }
 
+    /// The request of a call, with this path, of an SDK that adds nothing to it.
+    pub fn sent(&mut self, body: &Value, path: &str) {
+        let (sinks, name) = (self.world.sinks(), last_segment(path));
+        let is_in_sight =
+            body.holds().records && body.pieces().all(|it| it.is_empty() || it.holds().records);
+        self.prompt.call.shows_all_markers = is_in_sight;
+        if sinks.ai_sdk_calls.is(name) {
+            self.through_the_ai_sdk(body);
+        } else if is_in_sight && sinks.provider_calls.is(name) {
+            self.prompt.extent = Extent::Whole;
+        }
+        self.request(body, false);
+        self.find_the_only_input();
+        if path.rsplit('.').nth(1).is_some_and(|it| same(it, "messages")) {
+            self.prompt.dialect = Some(Dialect::Anthropic);
+        } else if self.ai_sdk_option.is_some() {
+            self.prompt.dialect = None;
+        }
+    }
+
     pub fn request(&mut self, body: &Value, is_agent: bool) {
         self.prompt.dialect = self.read(body, |shape| request::dialect(shape));
         let model = self.first_of(body, request::MODEL);
         let model = model.and_then(|model| model_named(self.evaluator, &model));
         self.prompt.model = self.prompt.model.take().or(model);
         self.holders.push(body.trail.clone());
-        if let Some(tools) = self.first_of(body, request::TOOLS) {
-            self.section(Role::Tools, &tools, Slot::Tools);
+        let tools = self.first_of(body, request::TOOLS);
+        if let Some(tools) = &tools {
+            self.prompt.call.has_tools = !tools.is_empty();
+            self.section(Role::Tools, tools, Slot::Tools);
         }
         for system in self.system_fields(body, is_agent) {
             if self.is_code() && self.prompt.extent == Extent::Whole && may_be_blocks(&system) {
@@ -84,13 +107,29 @@ impl<'w> Assembler<'_, 'w> {
             self.system(&system);
         }
         self.framework_clock(body);
+        let questions = Vec::from_iter(self.world.sinks().question_keys.iter().map(String::as_str));
         let turns = self
             .first_of(body, request::MESSAGES)
-            .or_else(|| self.first_of(body, &["prompt"]).filter(|_| self.is_code() && !is_agent));
-        if let Some(turns) = turns {
+            .or_else(|| {
+                self.first_of(body, &["history", "chat_history"]).filter(|_| self.is_code())
+            })
+            .or_else(|| self.first_of(body, &questions).filter(|_| self.is_code() && !is_agent));
+        if let Some(turns) = &turns {
+            let first = self.prompt.parts.len();
             let is_text = turns.holds().text && !turns.holds().items
-                || turns.is_opaque() && self.first_of(body, &["messages"]).is_none();
-            self.section(Role::User, &turns, if is_text { Slot::Content } else { Slot::Messages });
+                || turns.is_opaque()
+                    && self.first_of(body, &["messages", "history", "chat_history"]).is_none();
+            self.section(Role::User, turns, if is_text { Slot::Content } else { Slot::Messages });
+            if self.is_code() {
+                self.prompt.call.turns_at = request::MESSAGES
+                    .iter()
+                    .map(|key| self.place_of(body, key))
+                    .find(|&it| it != self.prompt.span);
+                self.note_turns(turns, first);
+            }
+        }
+        if let Some(tools) = tools.filter(|_| self.prompt.call.turns != Turns::Absent) {
+            self.note_what_picks(&tools);
         }
         self.injected_markers(body);
         self.marker(body, Placement::Request);
@@ -98,8 +137,14 @@ impl<'w> Assembler<'_, 'w> {
             [request::RESETTING_SETTINGS, request::CACHE_KEYS, request::CACHE_OPTIONS].concat()
         {
             let nested = format!("providerOptions.openai.{key}");
-            if let Some(value) = self.first_of(body, &[key, &nested]) {
-                self.setting(key, &value);
+            match self.first_of(body, &[key, &nested]) {
+                Some(value) if request::CACHE_KEYS.contains(&key) => self.key(
+                    key,
+                    &value,
+                    turns.as_ref().filter(|_| self.prompt.call.turns != Turns::Absent),
+                ),
+                Some(value) => self.setting(key, &value),
+                None => {}
             }
         }
     }
@@ -181,25 +226,5 @@ impl<'w> Assembler<'_, 'w> {
             }
         });
         found
-    }
-
-    fn setting(&mut self, key: &str, value: &Value) {
-        let first = self.prompt.parts.len();
-        let (blocks, was_open) = (self.prompt.blocks.len(), self.is_block_open);
-        let last_block = self.prompt.blocks.last().cloned();
-        self.lay_out(value, Slot::Definition);
-        let parts = self.prompt.parts.split_off(first);
-        self.prompt.blocks.truncate(blocks.saturating_sub(1));
-        self.prompt.blocks.extend(last_block);
-        self.is_block_open = was_open;
-        let shown = parts.iter().find(|part| part.value().is_some()).or(parts.first());
-        let span = shown.map_or(self.prompt.span, |part| part.span);
-        let values = parts.iter().filter_map(|part| part.value().cloned()).collect();
-        self.prompt.settings.push(Setting {
-            key: key.to_owned(),
-            span,
-            fixed: value.constant(),
-            values,
-        });
     }
 }

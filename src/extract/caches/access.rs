@@ -1,7 +1,7 @@
 //! Finds the lookups and stores of a function, and of the helpers that it calls for them.
 
-use super::finder::CacheFinder;
 use crate::base::names::last_segment;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{ExprKind, Name, Operator};
 use crate::knowledge::any_within;
@@ -44,7 +44,7 @@ impl Accesses {
     }
 }
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn accesses(&mut self, frame: FrameId) -> Accesses {
         let mut found = Accesses::default();
         self.collect(frame, 0, &mut found);

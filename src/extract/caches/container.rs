@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::access::Access;
-use super::finder::CacheFinder;
 use crate::base::Span;
 use crate::base::names::last_segment;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::Kind;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{FunctionId, Language, Name, Operator, Type};
@@ -34,7 +34,7 @@ pub struct Container {
     pub made: Option<Place>,
 }
 
-impl<'w> CacheFinder<'w> {
+impl<'w> Inspector<'w> {
     pub fn container(&mut self, access: &Access) -> Container {
         let unknown = |owner| Container {
             owner,

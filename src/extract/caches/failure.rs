@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::access::Access;
-use super::control::{Control, leaves};
-use super::finder::CacheFinder;
 use super::reads::Reads;
 use super::site::Site;
 use crate::base::Span;
+use crate::extract::inspector::Inspector;
+use crate::extract::inspector::{Control, leaves};
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Expr, ExprKind, Language, Operator};
 use crate::model::cache::{Content, Failure, FailureKind, Lifetime};
@@ -16,7 +16,7 @@ use crate::semantic::TermKind;
 /// An error that is kept no longer than this is kept on purpose, to spare a failing provider.
 const BRIEF: Duration = Duration::from_secs(60);
 
-impl<'w> CacheFinder<'w> {
+impl<'w> Inspector<'w> {
     pub fn failure(&mut self, site: &Site, reads: &Reads) -> Option<Failure> {
         let products = reads.products.iter().map(|(_, call)| *call);
         let calls: Vec<_> = products.chain(reads.retrievals.iter().copied()).collect();

@@ -1,16 +1,16 @@
 //! What an entry holds that can change under its key.
 
 use super::container::Owner;
-use super::finder::CacheFinder;
 use super::reads::{Read, Reads, Root};
 use super::site::Site;
+use crate::extract::inspector::Inspector;
 use crate::model::Evidence;
 use crate::model::cache::{Changing, Content, Frozen, KeyPart};
 
 /// Through more functions than this, a read may well serve something other than the text.
 const MAX_DISTANCE: usize = 3;
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn frozen(&self, site: &Site, reads: &Reads, content: Content) -> Vec<Frozen> {
         let inputs = self.inputs(reads).into_iter().filter(|read| !site.key.holds(read));
         let mut frozen: Vec<_> =

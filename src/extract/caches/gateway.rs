@@ -2,13 +2,13 @@
 //! passes a miss on.
 
 use super::access::Access;
-use super::finder::CacheFinder;
 use super::key::{Key, in_scope};
 use super::reads::Root;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::model::cache::{Cache, Content, KeyPart, Unkeyed};
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     /// A function that knows who is asking, and returns what it finds without saying so.
     pub fn gateway(&mut self, frame: FrameId) -> Option<Cache> {
         let summary = self.summary(frame);

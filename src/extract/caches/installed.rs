@@ -2,16 +2,16 @@
 //!
 //! Their exact caches need no look: LangChain and LiteLLM key them on the whole request.
 
-use super::finder::CacheFinder;
 use super::key::in_scope;
 use super::reads::Side;
 use crate::base::FileId;
+use crate::extract::inspector::Inspector;
 use crate::files::Files;
 use crate::flow::value::{FrameId, Place};
 use crate::model::cache::{Cache, Content, KeyPart};
 use crate::template::tree::{self, Format};
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn installed(&mut self, frame: FrameId) -> Option<Cache> {
         let mut calls = self.summary(frame).calls().map(|(term, _)| frame.at(term));
         let installer = calls.find(|&call| self.installs_semantic_cache(call))?;

@@ -1,14 +1,16 @@
 //! What a key holds, and which of the work's inputs it leaves out.
 
+use rustc_hash::FxHashSet;
+
 use super::access::Access;
 use super::container::Owner;
-use super::finder::CacheFinder;
 use super::reads::{ONE_ITEM, Read, Reads, Root, Side};
 use super::site::Site;
 use crate::base::{Label, Span};
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Name, TypeDefinition};
-use crate::model::cache::{Content, KeyPart, Unkeyed};
+use crate::model::cache::{Content, KeyPart, Keyed, Unkeyed};
 use crate::model::{Evidence, Tier};
 use crate::semantic::{TermId, TermKind};
 
@@ -85,14 +87,14 @@ impl Key {
     fn settles(&self, part: KeyPart) -> bool {
         use KeyPart::*;
         // The others can each be several values, such as `tools` and `tool_choice`.
-        self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt)
+        self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt | Filter)
             || self.has(Session)
             || self.has(User) && matches!(part, Tenant | Permissions | Session)
             || self.has(Version) && matches!(part, SystemPrompt | Tools)
     }
 }
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn key_of_lookups(
         &mut self,
         lookups: &[Access],
@@ -178,14 +180,29 @@ impl CacheFinder<'_> {
         key.is_versioned |= reads.variables.iter().any(is_version);
     }
 
-    /// An input's root and its fields.
+    pub fn shown_key(&self, key: &Key) -> Vec<Keyed> {
+        let mut seen = FxHashSet::default();
+        let held = key.held.iter().filter(|it| it.root != Root::Receiver || !it.path.is_empty());
+        let shown = held.map(|it| {
+            let mut names = self.names(&it.root, &it.path);
+            names.retain(|name| name.starts_with(|it: char| it.is_alphabetic() || it == '_'));
+            Keyed { name: names.join("."), part: it.part.filter(|_| !it.is_setting) }
+        });
+        shown.filter(|it| seen.insert(it.name.clone())).collect()
+    }
+
     fn names_of(&self, read: &Read) -> Vec<Name> {
-        let root = match &read.root {
+        self.names(&read.root, &read.way.path)
+    }
+
+    /// An input's root and its fields.
+    fn names(&self, root: &Root, path: &[Name]) -> Vec<Name> {
+        let root = match root {
             Root::Parameter(frame, index) => self.function(*frame).parameters[*index].name.clone(),
             Root::Receiver => "self".into(),
             Root::Ambient(name) | Root::Changing(_, name) => name.clone(),
         };
-        std::iter::once(root).chain(read.way.path.iter().cloned()).collect()
+        std::iter::once(root).chain(path.iter().cloned()).collect()
     }
 
     pub fn part_of(&self, read: &Read) -> Option<KeyPart> {
@@ -276,7 +293,7 @@ impl CacheFinder<'_> {
     fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {
         let (key, way) = (&site.key, &read.way);
         let named = self.part_of(read);
-        let part = named.unwrap_or(KeyPart::Text);
+        let part = named.unwrap_or(if way.is_a_filter { KeyPart::Filter } else { KeyPart::Text });
         let names = self.names_of(read);
         let is_service = self.known.services.ends(&names[0])
             && named.is_none_or(|_| way.path.is_empty())
@@ -303,6 +320,7 @@ impl CacheFinder<'_> {
             // What a client reads from its own settings is seldom different for each caller.
             _ if is_distant && self.known.services.ends(&names[0]) => false,
             _ if part.is_principal() => true,
+            KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
             KeyPart::Model | KeyPart::History if content == Content::Context => false,
             // A name met deep in code that is only partly read says little about the input.
             _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
@@ -344,9 +362,10 @@ impl CacheFinder<'_> {
             (Root::Parameter(..), _) | (Root::Receiver, Owner::Run(_)) => None,
             (Root::Receiver, owner) => {
                 let field = read.way.path.first()?;
+                let way_names_a_part = self.known.part(field).is_some() || read.way.is_an_option;
                 let is_per_request = field == "request" && part.is_principal();
-                let is_set = self.known.part(field).is_some()
-                    && self.field(site.frame, field).0 == Owner::Caller;
+                let is_set = way_names_a_part
+                    && (read.way.is_an_option || self.field(site.frame, field).0 == Owner::Caller);
                 let is_shared =
                     owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
                 (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)

@@ -1,12 +1,12 @@
 //! Functions that a decorator or a wrapper memoises.
 
 use super::access::Access;
-use super::calls::Given;
 use super::container::Owner;
-use super::finder::CacheFinder;
 use super::key::{Held, Key};
 use super::reads::{Root, Side};
 use super::site::Site;
+use crate::extract::inspector::Given;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Language, Name, ParameterKind};
 use crate::knowledge::{KeyedOn, Memoiser};
@@ -17,7 +17,7 @@ use crate::semantic::TermKind;
 /// The options that replace a memoiser's own key.
 const KEY_OPTIONS: &[&str] = &["key", "key_builder", "make_cache_key", "cacheKey", "normalizer"];
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     /// The function itself if it is decorated, and those that it wraps.
     pub fn memoised(&mut self, frame: FrameId) -> Vec<Site> {
         let summary = self.summary(frame);
@@ -173,7 +173,14 @@ impl CacheFinder<'_> {
         let text = self.program.written(self.span(wrapper));
         match (options.iter().find(is_store), memoiser.ttl) {
             (Some(_), Some(_)) => Lifetime::Unknown,
-            (None, Some(ttl)) => Lifetime::Fixed(ttl.0),
+            // `cache.memoize()` of a known store keeps entries as that store does.
+            (None, Some(ttl)) => {
+                let store = Access { container: self.subject(wrapper), ..Access::at(wrapper) };
+                match self.container(&store).lifetime {
+                    Lifetime::Unknown => Lifetime::Fixed(ttl.0),
+                    lifetime => lifetime,
+                }
+            }
             (Some(store), None) if !self.path(wrapper).ends_with("_cache") => {
                 let access = Access { container: Some(store.place), ..Access::at(store.place) };
                 self.container(&access).lifetime

@@ -5,11 +5,8 @@
 //! judge the difference.
 
 mod access;
-mod calls;
 mod container;
-mod control;
 mod failure;
-mod finder;
 mod frozen;
 mod gateway;
 mod installed;
@@ -21,10 +18,10 @@ mod reads;
 mod site;
 mod sources;
 
-use finder::CacheFinder;
 use rayon::prelude::*;
 
 use super::World;
+use super::inspector::{Inspector, Reading};
 use crate::base::{FileId, Label};
 use crate::flow::Limit;
 use crate::form::{Expr, ExprKind, Name};
@@ -60,21 +57,35 @@ struct Found {
 
 fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
     let t0 = std::time::Instant::now(); //DBG
-    let mut finder = CacheFinder::new(world);
-    let frame = finder.open(function);
-    let mut sites = finder.memoised(frame);
-    sites.extend(finder.sites(frame));
+    let mut inspector = Inspector::new(world, &Reading::Callees);
+    let frame = inspector.open(function);
+    let mut sites = inspector.memoised(frame);
+    sites.extend(inspector.sites(frame));
     let described = sites.iter_mut().filter_map(|site| {
-        Some((finder.describe(site)?, finder.key_maker(site).map(|it| (site.name.clone(), it))))
+        Some((
+            inspector.describe(site)?,
+            inspector.key_maker(site).map(|it| (site.name.clone(), it)),
+        ))
     });
     let mut caches: Vec<_> = described.collect();
-    caches.extend(finder.installed(frame).map(|cache| (cache, None)));
-    if std::env::var_os("DBG").is_some() { eprintln!("CACHE {} {} {} {} {} {} {:?}", t0.elapsed().as_micros(), finder.evaluator.budget.spent(), !sites.is_empty(), !caches.is_empty(), world.program.files.path(function.file), world.program.function(function).name, sites.iter().map(|it| it.name.as_str()).collect::<Vec<_>>()); } //DBG
-    let is_cut_short = !finder.has_spare_steps();
-    let named = sites.iter().find(|site| is_cut_short && finder.known.names.within(&site.name));
+    caches.extend(inspector.installed(frame).map(|cache| (cache, None)));
+    if std::env::var_os("DBG").is_some() {
+        eprintln!(
+            "CACHE {} {} {} {} {} {} {:?}",
+            t0.elapsed().as_micros(),
+            inspector.evaluator.budget.spent(),
+            !sites.is_empty(),
+            !caches.is_empty(),
+            world.program.files.path(function.file),
+            world.program.function(function).name,
+            sites.iter().map(|it| it.name.as_str()).collect::<Vec<_>>()
+        );
+    } //DBG
+    let is_cut_short = !inspector.has_spare_steps();
+    let named = sites.iter().find(|site| is_cut_short && inspector.known.names.within(&site.name));
     let reason = || format!("this cache is not checked in full: {}", Limit::Steps.reason());
     let gap = named.map(|site| Skipped::gap(site.span, reason()));
-    Found { caches, gateway: finder.gateway(frame), gap }
+    Found { caches, gateway: inspector.gateway(frame), gap }
 }
 
 /// The functions that name a cache. In a file that makes one, imports one or calls a model, any map

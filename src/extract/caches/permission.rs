@@ -1,12 +1,12 @@
 //! Finds a permission check that a hit skips.
 
-use super::control::{Branch, Control, leaves};
-use super::finder::CacheFinder;
 use super::site::Site;
 use crate::base::Span;
+use crate::extract::inspector::Inspector;
+use crate::extract::inspector::{Branch, Control, leaves};
 use crate::flow::value::{FrameId, Place};
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn late_check(&self, site: &Site, work: Span) -> Option<Span> {
         let control = self.control(site.frame);
         let checks = self.checks(site.frame, &control, work);

@@ -1,9 +1,9 @@
 //! Whether a cache has to do with a model at all, and what it holds.
 
-use super::finder::CacheFinder;
 use super::reads::Reads;
 use super::site::Site;
 use crate::base::Span;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Expr, ExprKind, Operator};
 use crate::model::cache::{Content, KeyPart};
@@ -12,7 +12,7 @@ use crate::semantic::TermKind;
 /// Further from the model than this many callers, what is cached is ordinary data.
 const MAX_ASCENT: usize = 2;
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     /// What the entries are, and where a miss makes one.
     pub fn content(&mut self, site: &Site, reads: &Reads) -> Option<(Content, Span)> {
         let function = self.function(site.frame);

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::finder::CacheFinder;
 use crate::base::Span;
+use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Name, Operator, ParameterKind};
 use crate::knowledge::Effect;
@@ -46,6 +46,10 @@ pub struct Way {
     pub printed: Option<Span>,
     /// It goes into a model call.
     pub is_sent: bool,
+    /// It narrows a search.
+    pub is_a_filter: bool,
+    /// It is an entry that the object's constructor is given for a record of options.
+    pub is_an_option: bool,
     /// It passes a call that could not be read, or only decides a branch.
     pub is_guessed: bool,
 }
@@ -73,7 +77,7 @@ pub enum Side {
 }
 
 pub struct Slice<'t, 'w> {
-    pub(super) finder: &'t mut CacheFinder<'w>,
+    pub(super) inspector: &'t mut Inspector<'w>,
     pub(super) side: Side,
     pub(super) reads: Reads,
     seen: FxHashSet<(Place, Vec<Name>, [bool; 3])>,
@@ -101,10 +105,10 @@ impl Way {
     }
 }
 
-impl<'w> CacheFinder<'w> {
+impl<'w> Inspector<'w> {
     pub fn reads(&mut self, side: Side, places: impl IntoIterator<Item = Place>) -> Reads {
         let (reads, seen) = Default::default();
-        let mut walk = Slice { finder: self, side, reads, seen, nesting: 0 };
+        let mut walk = Slice { inspector: self, side, reads, seen, nesting: 0 };
         places.into_iter().for_each(|place| walk.term(place, Way::default()));
         walk.reads
     }
@@ -112,8 +116,8 @@ impl<'w> CacheFinder<'w> {
 
 impl Slice<'_, '_> {
     pub(super) fn term(&mut self, place: Place, way: Way) {
-        let may_go_on = self.side == Side::Key || self.finder.has_spare_steps();
-        if !may_go_on || !self.finder.spend() || self.nesting >= MAX_NESTING {
+        let may_go_on = self.side == Side::Key || self.inspector.has_spare_steps();
+        if !may_go_on || !self.inspector.spend() || self.nesting >= MAX_NESTING {
             self.reads.is_cut_short = true;
         } else if self.seen.insert((
             place,
@@ -128,17 +132,17 @@ impl Slice<'_, '_> {
     }
 
     fn step(&mut self, place: Place, mut way: Way) {
-        let (kind, span) = (self.finder.kind(place), self.finder.span(place));
+        let (kind, span) = (self.inspector.kind(place), self.inspector.span(place));
         match kind {
             TermKind::Parameter(index) => self.parameter(place, *index, way),
             TermKind::Receiver => match self
-                .finder
+                .inspector
                 .evaluator
                 .call_of(place.frame)
-                .and_then(|call| self.finder.subject(call))
+                .and_then(|call| self.inspector.subject(call))
             {
                 Some(receiver) => self.term(receiver, way),
-                None if self.finder.is_open(place.frame) => self.found(Root::Receiver, place, way),
+                None if self.inspector.is_open(place.frame) => self.own_state(place, way),
                 None => {}
             },
             TermKind::Free(name) => self.free_name(place, name, way),
@@ -154,7 +158,7 @@ impl Slice<'_, '_> {
             TermKind::Concat(pieces) => self.pieces(place, pieces, way),
             TermKind::Record { entries, .. } => self.record(place, entries, &way),
             TermKind::Closure(_) => {
-                let inner = self.finder.enter_closure(place);
+                let inner = self.inspector.enter_closure(place);
                 inner.into_iter().for_each(|frame| self.result(frame, way.whole()));
             }
             TermKind::Choice { condition, then, otherwise } => {
@@ -198,13 +202,36 @@ impl Slice<'_, '_> {
         self.reads.inputs.push(Read { root, place, way });
     }
 
+    /// With `self.options = {"model": model}`, sending `**self.options` reads the model.
+    fn own_state(&mut self, receiver: Place, way: Way) {
+        if let ([field], true) = (&way.path[..], way.is_sent)
+            && let (_, Some(options), _) = self.inspector.field(receiver.frame, field)
+            && let TermKind::Record { entries, .. } = self.inspector.kind(options)
+        {
+            for (key, value) in
+                entries.iter().filter(|it| self.inspector.known.part(&it.0).is_some())
+            {
+                let is_given = |it| matches!(self.inspector.kind(it), TermKind::Parameter(_));
+                if self.inspector.depends(options.beside(*value), is_given) {
+                    let path = vec![field.clone(), key.clone()];
+                    self.reads.inputs.push(Read {
+                        root: Root::Receiver,
+                        place: receiver,
+                        way: Way { path, is_an_option: true, ..way.clone() },
+                    });
+                }
+            }
+        }
+        self.found(Root::Receiver, receiver, way);
+    }
+
     pub(super) fn name(&self, name: &str, way: &mut Way) {
         // The role of a message is a part of the history, and no permission.
-        if way.path == ["role"] && self.finder.known.part(name) == Some(KeyPart::History) {
+        if way.path == ["role"] && self.inspector.known.part(name) == Some(KeyPart::History) {
             way.path.clear();
         }
         if way.path.is_empty()
-            && let Some(part) = self.finder.known.part(name)
+            && let Some(part) = self.inspector.known.part(name)
         {
             way.alias = Some((name.into(), part));
             if self.side == Side::Key
@@ -216,21 +243,21 @@ impl Slice<'_, '_> {
     }
 
     fn parameter(&mut self, place: Place, index: usize, mut way: Way) {
-        if self.finder.is_open(place.frame) {
+        if self.inspector.is_open(place.frame) {
             return self.found(Root::Parameter(place.frame, index), place, way);
         }
-        let parameter = &self.finder.function(place.frame).parameters[index];
+        let parameter = &self.inspector.function(place.frame).parameters[index];
         if parameter.kind == ParameterKind::Keywords && self.side == Side::Key {
             way = way.whole();
         }
         self.name(&parameter.name, &mut way);
-        for argument in self.finder.arguments(place.frame, index) {
+        for argument in self.inspector.arguments(place.frame, index) {
             self.term(argument, way.clone());
         }
     }
 
     fn index(&mut self, of: Place, key: Place, way: Way) {
-        let field = match &self.finder.summary(key.frame).unnamed(key.term).kind {
+        let field = match &self.inspector.summary(key.frame).unnamed(key.term).kind {
             TermKind::Text(text) => text.as_str().into(),
             TermKind::Number(position) if *position >= 0.0 => position.to_string().into(),
             // The length in `list[len(list) - 1]` says nothing of the other items.
@@ -246,7 +273,7 @@ impl Slice<'_, '_> {
     }
 
     fn pieces(&mut self, place: Place, pieces: &[TermId], way: Way) {
-        let summary = self.finder.summary(place.frame);
+        let summary = self.inspector.summary(place.frame);
         let is_item =
             |piece: &TermId| matches!(summary.term(*piece).kind, TermKind::Item { key: None, .. });
         let position = way.path.first().and_then(|field| field.parse::<usize>().ok());
@@ -257,7 +284,7 @@ impl Slice<'_, '_> {
             self.reads.has_text = true;
             for &piece in pieces {
                 let piece = place.beside(piece);
-                self.term(piece, way.in_text(self.finder.span(piece)));
+                self.term(piece, way.in_text(self.inspector.span(piece)));
             }
             return;
         }
@@ -279,7 +306,7 @@ impl Slice<'_, '_> {
                 Some(field) if !field.ends_with([')', ']']) && field.parse::<u8>().is_err() => {
                     continue;
                 }
-                _ if way.is_sent && self.finder.known.bookkeeping.is(key) && key != "user" => {
+                _ if way.is_sent && self.inspector.known.bookkeeping.is(key) && key != "user" => {
                     continue;
                 }
                 _ => way.whole(),
@@ -294,11 +321,11 @@ impl Slice<'_, '_> {
 
     /// A hasher or a builder takes in whatever is written to it.
     fn change(&mut self, before: Place, place: Place, is_argument: bool, way: &Way) {
-        let Some(call) = self.finder.call(place) else { return };
+        let Some(call) = self.inspector.call(place) else { return };
         let is_made_here = |this: &mut Self| {
-            let origin = this.finder.origin(before);
+            let origin = this.inspector.origin(before);
             !matches!(
-                this.finder.kind(origin),
+                this.inspector.kind(origin),
                 TermKind::Parameter(_)
                     | TermKind::Receiver
                     | TermKind::Field { .. }
@@ -307,18 +334,18 @@ impl Slice<'_, '_> {
         };
         let counts = match self.side {
             Side::Key => is_made_here(self),
-            Side::Work(_) => self.finder.may_have(place, call, Effect::mutates),
+            Side::Work(_) => self.inspector.may_have(place, call, Effect::mutates),
         };
         if counts && way.path.is_empty() {
             self.each(place, call.arguments.iter().map(|it| it.value), &way.whole());
-            if let Some(subject) = self.finder.subject(place).filter(|_| is_argument) {
+            if let Some(subject) = self.inspector.subject(place).filter(|_| is_argument) {
                 self.term(subject, way.whole());
             }
         }
     }
 
     pub(super) fn result(&mut self, frame: FrameId, way: Way) {
-        let summary = self.finder.summary(frame);
+        let summary = self.inspector.summary(frame);
         self.term(frame.at(summary.result), way.clone());
         // A key may be put together in ways that no summary shows, so all that is used counts.
         if self.side == Side::Key && way.path.is_empty() {

@@ -2,12 +2,14 @@
 
 use super::access::{Access, Accesses};
 use super::container::Owner;
-use super::finder::CacheFinder;
 use super::key::Key;
 use super::reads::{Reads, Side};
 use crate::base::Span;
+use crate::extract::fresh;
+use crate::extract::inspector::{Inspector, Reading};
 use crate::flow::value::{FrameId, Place};
 use crate::form::{FunctionId, Language, Name};
+use crate::model;
 use crate::model::cache::{Cache, Content, Lifetime};
 use crate::semantic::FunctionRef;
 use crate::semantic::TermKind;
@@ -31,7 +33,7 @@ pub struct Site {
     pub is_single_flight: bool,
 }
 
-impl<'w> CacheFinder<'w> {
+impl<'w> Inspector<'w> {
     pub fn sites(&mut self, frame: FrameId) -> Vec<Site> {
         if self.reference(frame).id == FunctionId::TOP_LEVEL {
             return Vec::new();
@@ -262,6 +264,9 @@ impl<'w> CacheFinder<'w> {
             is_semantic: site.is_semantic,
             lifetime: site.lifetime,
             is_invalidated,
+            key: self.shown_key(&site.key),
+            is_key_in_sight: !site.key.is_given,
+            renewed_by: site.lookups.iter().find_map(|it| self.renewal(it)),
             unkeyed: self.unkeyed(site, &reads, content),
             frozen,
             failure: self.failure(site, &reads),
@@ -269,6 +274,19 @@ impl<'w> CacheFinder<'w> {
             misses_race: !site.is_single_flight && self.serves_many(site),
             ..Cache::new(function.name.as_str(), content, site.span, work)
         })
+    }
+
+    /// A clock or a random value among a lookup's operands, which needs their whole values.
+    fn renewal(&self, lookup: &Access) -> Option<model::Value> {
+        let mut reader = Inspector::new(self.world, &Reading::Values);
+        let outermost = self.chain(lookup.place).last().filter(|_| !lookup.is_slot)?;
+        let sink = reader.open(self.reference(outermost.frame)).at(outermost.term);
+        let key = match self.call(outermost) {
+            Some(call) if outermost != lookup.place => call.arguments.first()?.value,
+            _ => lookup.operands.first()?.term,
+        };
+        let key = reader.evaluator.at(sink.beside(key));
+        fresh::renewal(&mut reader.evaluator, self.world, &key, sink, None)
     }
 
     /// The helper that makes the key, where there is one.

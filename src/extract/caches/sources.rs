@@ -9,30 +9,32 @@ use crate::semantic::{Call, TermId, TermKind};
 
 /// Deeper in other code than this, a name alone does not show that a model makes the entry.
 const MAX_GUESS_DEPTH: usize = 3;
+/// Work that is this small is followed to any depth.
+const FREE_STEPS: usize = 2_000;
 
 impl Slice<'_, '_> {
     pub(super) fn call(&mut self, place: Place, call: &Call, mut way: Way) {
         let Side::Work(from) = self.side else { return self.plain_call(place, call, way) };
-        if self.finder.outermost(place).end <= from {
+        if self.inspector.outermost(place).end <= from {
             return self.plain_call(place, call, way);
         }
-        if let Some(content) = self.finder.library_product(place) {
+        if let Some(content) = self.inspector.library_product(place) {
             return self.model_call(content, place, &way);
         }
-        if self.finder.known.retrieval_calls.ends(&self.finder.path(place)) {
+        if self.inspector.known.retrieval_calls.ends(&self.inspector.path(place)) {
             self.reads.retrievals.push(place);
         }
-        if !self.finder.seems_to_call_a_model(place) {
+        if !self.inspector.seems_to_call_a_model(place) {
             return self.plain_call(place, call, way);
         }
         // The function's own code says best what reaches the model. Its name is the second best.
         let before = self.reads.products.len();
         way.path.retain(|field| field.parse::<u8>().is_ok());
-        for frame in self.finder.enter(place) {
+        for frame in self.inspector.enter(place) {
             self.result(frame, way.clone());
         }
         if self.reads.products.len() == before
-            && self.finder.chain(place).count() <= MAX_GUESS_DEPTH
+            && self.inspector.chain(place).count() <= MAX_GUESS_DEPTH
         {
             self.model_call(Content::Answer, place, &Way { is_guessed: true, ..way });
         }
@@ -41,37 +43,37 @@ impl Slice<'_, '_> {
     fn model_call(&mut self, content: Content, place: Place, way: &Way) {
         self.reads.products.push((content, place));
         let sent = Way { is_sent: true, is_guessed: way.is_guessed, ..Way::default() };
-        for given in self.finder.given(place) {
-            if !self.finder.known.bookkeeping.is(&given.name) {
+        for given in self.inspector.given(place) {
+            if !self.inspector.known.bookkeeping.is(&given.name) {
                 let mut way = Way { used: Some(given.span), ..sent.clone() };
                 self.name(&given.name, &mut way);
                 self.term(given.place, way);
             }
         }
         // A model or chain object holds a part of the request. A client holds only credentials.
-        if let Some(subject) = self.finder.subject(place) {
-            let origin = self.finder.origin(subject);
+        if let Some(subject) = self.inspector.subject(place) {
+            let origin = self.inspector.origin(subject);
             let is_built =
-                matches!(self.finder.kind(origin), TermKind::Call(_) | TermKind::Binary(..));
-            if is_built && !self.finder.known.ordinary.ends(&self.finder.path(subject)) {
+                matches!(self.inspector.kind(origin), TermKind::Call(_) | TermKind::Binary(..));
+            if is_built && !self.inspector.known.ordinary.ends(&self.inspector.path(subject)) {
                 self.term(subject, sent);
             }
         }
     }
 
     fn plain_call(&mut self, place: Place, call: &Call, mut way: Way) {
-        if self.finder.is_ambient(call) {
-            let used = Some(self.finder.span(place));
+        if self.inspector.is_ambient(call) {
+            let used = Some(self.inspector.span(place));
             return self.found(Root::Ambient(call.name.clone() + "()"), place, Way { used, ..way });
         }
-        if let Some(kind) = self.finder.changing(place, call) {
-            self.found(Root::Changing(kind, self.finder.path(place) + "()"), place, way.clone());
+        if let Some(kind) = self.inspector.changing(place, call) {
+            self.found(Root::Changing(kind, self.inspector.path(place) + "()"), place, way.clone());
         }
-        let is_library = self.finder.may_have(place, call, |_| true);
-        let is_method = self.finder.subject(place).is_some();
+        let is_library = self.inspector.may_have(place, call, |_| true);
+        let is_method = self.inspector.subject(place).is_some();
         let frames = match is_library && is_method || self.is_far_from_models(place, &way) {
             true => Vec::new(),
-            false => self.finder.enter(place),
+            false => self.inspector.enter(place),
         };
         if !frames.is_empty() {
             return frames.into_iter().for_each(|frame| self.result(frame, way.clone()));
@@ -86,18 +88,24 @@ impl Slice<'_, '_> {
     /// Most of a program can be reached from a stored value, but only so far without naming a model.
     fn is_far_from_models(&self, call: Place, way: &Way) -> bool {
         let names_no_model = |step: &Place| {
-            let span = self.finder.function(step.frame).span;
-            !self.finder.program.clues_in(span.file).is_some_and(|it| any_within(&it.models, span))
+            let span = self.inspector.function(step.frame).span;
+            !self
+                .inspector
+                .program
+                .clues_in(span.file)
+                .is_some_and(|it| any_within(&it.models, span))
         };
-        let plain = self.finder.chain(call).filter(names_no_model).count();
-        self.side != Side::Key && plain + usize::from(!way.is_sent) > MAX_GUESS_DEPTH
+        let plain = self.inspector.chain(call).filter(names_no_model).count();
+        self.side != Side::Key
+            && plain + usize::from(!way.is_sent) > MAX_GUESS_DEPTH
+            && self.inspector.evaluator.budget.spent() > FREE_STEPS
     }
 
     /// Follows a method that only gives a field or an item of its subject.
     fn accessor(&mut self, place: Place, call: &Call, way: &Way) -> bool {
-        let Some(subject) = self.finder.subject(place) else { return false };
-        let summary = self.finder.summary(place.frame);
-        let known = self.finder.known;
+        let Some(subject) = self.inspector.subject(place) else { return false };
+        let summary = self.inspector.summary(place.frame);
+        let known = self.inspector.known;
         let literal = call.arguments.first().and_then(|first| summary.literal(first.value));
         let field: Option<Name> = match literal {
             Some(key) if known.lookups.within(&call.name) || call.name == "header" => {
@@ -123,17 +131,26 @@ impl Slice<'_, '_> {
             matches!(effect, Format | Printf | Render | Replace | Join | JoinOnto)
         };
         let mut inner = way.whole();
-        if self.finder.may_have(place, call, prints) {
+        if self.inspector.may_have(place, call, prints) {
             self.reads.has_text = true;
-            inner.printed = inner.printed.or(Some(self.finder.span(place)));
-        } else if self.finder.may_have(place, call, |effect| effect == Effect::Keep) {
+            inner.printed = inner.printed.or(Some(self.inspector.span(place)));
+        } else if self.inspector.may_have(place, call, |effect| effect == Effect::Keep) {
             inner = way.clone();
         } else if !way.path.is_empty() || way.alias.as_ref().is_some_and(|it| it.1.is_principal()) {
             // What `authenticate(request)` gives is one more field of the request.
             inner = way.clone().through(call.name.clone() + "()");
         }
-        for given in self.finder.given(place) {
+        for given in self.inspector.given(place) {
             let mut way = Way { used: Some(given.span), ..inner.clone() };
+            let filters = &self.inspector.known.filters;
+            let is_a_query = || {
+                self.inspector
+                    .path(place)
+                    .split('.')
+                    .any(|it| self.inspector.known.databases.ends(it))
+            };
+            way.is_a_filter |= self.side != Side::Key
+                && (filters.is(&given.name) || filters.is(&call.name) && is_a_query());
             match way.path.get(1) {
                 // The keywords of a constructor are the fields of what it makes.
                 Some(field) if *field == given.name => way.path.drain(..2).for_each(drop),
@@ -143,35 +160,35 @@ impl Slice<'_, '_> {
                 _ => {}
             }
             if !(way.is_sent
-                && self.finder.known.bookkeeping.is(&given.name)
+                && self.inspector.known.bookkeeping.is(&given.name)
                 && given.name != "user")
             {
                 self.name(&given.name, &mut way);
                 self.term(given.place, way);
             }
         }
-        if let Some(subject) = self.finder.subject(place) {
+        if let Some(subject) = self.inspector.subject(place) {
             self.table(subject, &way);
             self.term(subject, inner.whole());
         }
     }
 
     pub(super) fn free_name(&mut self, place: Place, name: &Name, way: Way) {
-        if let Some(variable) = self.finder.evaluator.captured(place.frame, name) {
+        if let Some(variable) = self.inspector.evaluator.captured(place.frame, name) {
             return self.term(variable, way);
         }
-        let known = self.finder.known;
-        let is_ambient = match self.finder.global(place.frame, name) {
+        let known = self.inspector.known;
+        let is_ambient = match self.inspector.global(place.frame, name) {
             Some(global) => {
-                let origin = self.finder.origin(global);
-                known.ambient_makers.ends(&self.finder.path(origin))
+                let origin = self.inspector.origin(global);
+                known.ambient_makers.ends(&self.inspector.path(origin))
                     || known.present.within(name)
                         && known.part(name).is_some()
-                        && (self.finder.call(origin).is_some() || self.is_written(global, name))
+                        && (self.inspector.call(origin).is_some() || self.is_written(global, name))
             }
             None => {
                 let field = way.path.first().map_or("", Name::as_str);
-                known.ambient_values.ends(&self.finder.qualified(place))
+                known.ambient_values.ends(&self.inspector.qualified(place))
                     || known.ambient_values.is(&(name.clone() + "." + field))
                     || field == "session_state"
             }
@@ -183,9 +200,9 @@ impl Slice<'_, '_> {
 
     /// A table of the module is changing data if a function writes to it.
     pub(super) fn table(&mut self, table: Place, way: &Way) {
-        if let TermKind::Free(name) = self.finder.kind(table)
-            && !self.finder.known.names.within(name)
-            && let Some(global) = self.finder.global(table.frame, name)
+        if let TermKind::Free(name) = self.inspector.kind(table)
+            && !self.inspector.known.names.within(name)
+            && let Some(global) = self.inspector.global(table.frame, name)
             && self.is_written(global, name)
         {
             self.found(Root::Changing(Changing::Data, name.clone()), table, way.clone());
@@ -193,7 +210,7 @@ impl Slice<'_, '_> {
     }
 
     fn is_written(&self, global: Place, name: &str) -> bool {
-        let (program, file) = (self.finder.program, self.finder.reference(global.frame).file);
+        let (program, file) = (self.inspector.program, self.inspector.reference(global.frame).file);
         let writers = program.functions_mentioning(file, name).into_iter().filter(|it| it.id.0 > 0);
         writers.map(|it| program.summary(it)).any(|summary| {
             let is_stored_in = |&after: &TermId| {

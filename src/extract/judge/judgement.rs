@@ -4,7 +4,7 @@ use super::names::formats_a_time;
 use crate::base::{Label, Span};
 use crate::flow::Limit;
 use crate::flow::trail::Trail;
-use crate::flow::value::Order;
+use crate::flow::value::{Order, Place};
 use crate::form::Name;
 use crate::model::{Evidence, Precision, Tier};
 use crate::tier::{self, Purpose, Verdict};
@@ -14,6 +14,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The call that it is born in.
     pub birth: Option<Label>,
+    /// The same call, in its frame.
+    pub read_at: Option<Place>,
     /// Where the name that gave its tier is written.
     pub named_at: Option<Span>,
     /// The name that its reason speaks of.
@@ -35,6 +37,7 @@ impl Judgement {
         Self {
             verdict,
             birth: None,
+            read_at: None,
             named_at: None,
             named_as: Name::default(),
             trail: Trail::default(),
@@ -80,6 +83,11 @@ impl Judgement {
             &format!("it goes with `{}`, whose name", self.named_as),
             1,
         )
+    }
+
+    /// The name that gave it its tier.
+    pub fn name(&self) -> Option<&str> {
+        Some(self.named_as.as_str()).filter(|name| !name.is_empty())
     }
 
     pub fn is_sure(&self) -> bool {

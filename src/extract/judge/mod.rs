@@ -63,7 +63,14 @@ impl<'w> Judge<'w> {
             // The arms of a small choice are judged whole, so that their own names count.
             Kind::Choice { then, otherwise, .. } if value.size() <= SMALL_CHOICE => {
                 let arms = [then, otherwise].map(|arm| self.judge(evaluator, arm, ""));
-                Judgement::narrowest(arms).unwrap_or_else(Judgement::constant)
+                // `name or uuid4()` is seldom the random value.
+                let is_a_fallback = arms[1].is_random && !arms[0].is_random && !then.is_empty();
+                let narrowest = Judgement::narrowest(arms).unwrap_or_else(Judgement::constant);
+                if is_a_fallback && narrowest.is_random {
+                    narrowest.at_most(Evidence::WeakName)
+                } else {
+                    narrowest
+                }
             }
             Kind::Join(..) | Kind::Choice { .. } => {
                 let mut pieces = Vec::new();
@@ -139,9 +146,12 @@ impl<'w> Judge<'w> {
                 Judgement::new(Tier::Request, Evidence::Name, "it counts the rounds of a loop")
                     .used_for(Purpose::Bookkeeping)
             }
-            Provenance::Clock(call, precision) => Judgement::clock(call, *precision, input.span),
+            Provenance::Clock(call, precision) => {
+                Judgement { read_at: input.call, ..Judgement::clock(call, *precision, input.span) }
+            }
             Provenance::Random(call) => Judgement {
                 birth: Some(Label::new(input.span, "a new value is made here")),
+                read_at: input.call,
                 is_random: true,
                 ..Judgement::new(Tier::Request, Evidence::Flow, format!("it is made by `{call}()`"))
             },
@@ -200,7 +210,7 @@ impl<'w> Judge<'w> {
         }
         let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::unknown);
         match how {
-            Making::Filled => narrowest.at_most(Evidence::Name),
+            Making::Filled => Judgement { read_at: None, ..narrowest.at_most(Evidence::Name) },
             Making::Unread => Self::by_call_name(self.world, narrowest, by, span),
             _ => narrowest,
         }

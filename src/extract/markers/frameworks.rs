@@ -59,7 +59,11 @@ impl MarkerSearch<'_, '_> {
         let value = self.evaluator.written_field(request, &option.key)?;
         let flag =
             option.long_with.as_ref().and_then(|key| self.evaluator.written_field(request, key));
+        let [is_on, is_off] = [&option.on_with, &option.off_with].map(|key| {
+            key.as_ref().is_some_and(|key| self.evaluator.written_field(&value, key).is_some())
+        });
         let ttl = match (value.kind(), flag.as_ref().map(Value::kind)) {
+            _ if option.on_with.is_some() => (is_on && !is_off).then_some(Ttl::Computed)?,
             (Kind::Text(written), _) => Ttl::parse(written.as_str()),
             (Kind::Bool(true), _) if option.needs_ttl => return None,
             (Kind::Bool(true), None | Some(Kind::Bool(false))) => Ttl::Default,

@@ -62,10 +62,17 @@ pub fn join<'w>(world: &'w World<'w>, prompts: &mut Vec<Prompt>) -> Vec<Skipped>
     let covered: FxHashSet<_> = one_way.map(|it| it.1).collect();
 
     let mut by_call: FxHashMap<Span, usize> = prompts.iter().map(|it| it.span).zip(0..).collect();
+    let dropped = Vec::from_iter(prompts.iter().flat_map(|it| &it.call.dropped).map(|it| it.span));
     let (mut gaps, mut seen) = (Vec::new(), FxHashMap::<Span, Vec<_>>::default());
     for (_, outcome) in outcomes.into_iter().filter(|it| !covered.contains(&it.0)) {
         gaps.extend(outcome.gap);
         for mut marked in outcome.prompts {
+            marked.counted.retain(|it| {
+                !dropped.iter().any(|span| span.contains(it.span) || it.span.contains(*span))
+            });
+            if marked.counted.is_empty() {
+                continue;
+            }
             // Several callers often make the same request.
             let alike = seen.entry(marked.counted[0].span).or_default();
             let is_new = !alike.contains(&marked.counted);
@@ -82,6 +89,12 @@ pub fn join<'w>(world: &'w World<'w>, prompts: &mut Vec<Prompt>) -> Vec<Skipped>
         }
     }
     gaps
+}
+
+/// Whether a request, a list, a message or a block has a marker in it.
+pub fn holds_a_marker(evaluator: &mut Evaluator, reach: &Reach, value: &Value) -> bool {
+    let mut search = MarkerSearch::new(evaluator, reach);
+    [value.clone(), Value::item(value.clone())].iter().any(|it| search.request(it).is_some())
 }
 
 fn read_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Outcome {
@@ -153,7 +166,11 @@ fn candidates(
 /// Leaves out each request whose markers all belong to a larger one.
 fn widest(mut requests: Vec<(Option<Span>, MarkedRequest)>) -> Vec<(Option<Span>, MarkedRequest)> {
     requests.sort_by_key(|(call, request)| {
-        std::cmp::Reverse((request.is_shaped, request.marks.len(), call.map(|it| it.range().len())))
+        std::cmp::Reverse((
+            request.is_shaped,
+            request.marks.len(),
+            call.map(|it| (it.end, it.range().len())),
+        ))
     });
     let mut kept: Vec<(_, MarkedRequest)> = Vec::new();
     for (call, request) in requests {

@@ -95,12 +95,7 @@ impl Reach {
     }
 
     /// For each term, whether a marker may be among what it is made from.
-    pub(super) fn marked_terms(
-        &self,
-        program: &Program,
-        summary: &Summary,
-        is_called: bool,
-    ) -> Vec<bool> {
+    pub fn marked_terms(&self, program: &Program, summary: &Summary, is_called: bool) -> Vec<bool> {
         let mut marked = Vec::new();
         for (_, term) in summary.terms() {
             let clues = program.clues_in(term.span.file).map_or(&[][..], |it| &it.markers);

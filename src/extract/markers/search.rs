@@ -14,7 +14,7 @@ use crate::form::Name;
 use crate::knowledge::{MARKERS, Section};
 use crate::model::{Repeats, Role, Spelling, Ttl};
 use crate::provider::request::{MODEL, role_named};
-use crate::semantic::{FunctionRef, TermId};
+use crate::semantic::{FunctionRef, TermId, TermKind};
 use crate::template::tree;
 
 /// Blocks nest no deeper than this, but objects that refer to each other do.
@@ -72,6 +72,8 @@ pub struct Route {
     pub is_item: bool,
     /// A framework turns what is here into the marker of the provider in use.
     pub is_translated: bool,
+    /// Where options that are made elsewhere are put on the block.
+    pub options: Option<Place>,
     /// The keys that a later write replaces.
     pub replaced: Vec<Name>,
     pub put: Option<Place>,
@@ -268,8 +270,9 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
         if let Some(spelling) = MARKERS.spelling(key) {
             let marker = self.evaluator.force(field);
             let written = marker.trail.steps().next().map(|step| step.span);
-            let span =
-                written.or(inner.put.map(|it| self.evaluator.term(it).span)).unwrap_or_default();
+            inner.put = route.options.or(inner.put);
+            let put = inner.put.map(|it| self.evaluator.term(it).span);
+            let span = written.filter(|_| route.options.is_none()).or(put).unwrap_or_default();
             return self.marker(&marker, span, spelling, &inner);
         }
         match (route.section, MARKERS.section(key)) {
@@ -277,7 +280,11 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
                 (inner.section, inner.block) = (Some(section), symbol(section))
             }
             (Some(_), _) if MARKERS.is_carrier(key) => {
-                inner.is_translated |= MARKERS.translated.is(key)
+                let is_shared =
+                    |it: &Place| matches!(self.evaluator.term(*it).kind, TermKind::Named { .. });
+                if MARKERS.translated.is(key) {
+                    (inner.is_translated, inner.options) = (true, inner.put.filter(is_shared));
+                }
             }
             _ => return,
         }

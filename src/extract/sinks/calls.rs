@@ -1,9 +1,10 @@
 //! Sinks among the arguments of calls and the keys of records.
 
 use super::{SinkKind, SinkSearch};
+use crate::base::Span;
 use crate::base::names::same;
 use crate::form::Name;
-use crate::knowledge::Effect;
+use crate::knowledge::{Effect, REQUESTS};
 use crate::provider::request;
 use crate::semantic::{Call, TermId, TermKind};
 
@@ -24,6 +25,14 @@ impl SinkSearch<'_> {
     }
 
     pub(super) fn call(&mut self, id: TermId, call: &Call) {
+        // `headers.set("x-session-id", id)`.
+        if let [.., name, value] = &call.arguments[..] {
+            self.header(
+                self.summary.literal(name.value).unwrap_or_default(),
+                value.value,
+                value.span,
+            );
+        }
         if self.is_sent_as_is(call) {
             return self.add(SinkKind::Sent, id, "");
         }
@@ -69,22 +78,44 @@ impl SinkSearch<'_> {
         }
     }
 
+    fn header(&mut self, name: &str, value: TermId, span: Span) {
+        if REQUESTS.is_routing_header(name) {
+            self.add_at(SinkKind::Header, value, name, span);
+        }
+    }
+
     /// `client.messages.create(..)`, and not `db.agents.create(..)`.
     fn is_sent_as_is(&self, call: &Call) -> bool {
         let path = || self.summary.path(call.callee);
         self.sinks.provider_calls.is(&call.name)
             && self.program.known.caches().model_calls.ends(&path())
+            || self.sinks.plain_framework_calls.ends(&path())
+            || self.sinks.ai_sdk_calls.is(&call.name)
+                && call.arguments.first().is_some_and(|it| self.summary.is_record(it.value))
     }
 
     /// The keywords of a call to `owner`, or the keys of a record of that type.
     pub(super) fn entries(&mut self, id: TermId, owner: &str, entries: &Entries) {
+        // The headers of a request that has no conversation's id are only a fallback.
+        let is_an_arm = |it: &TermKind| matches!(it, TermKind::Choice { then, otherwise, .. } if [then, otherwise].contains(&&id));
+        let headers = entries.iter().filter(|it| REQUESTS.is_routing_header(it.0));
+        for &(key, value) in
+            headers.filter(|_| !self.summary.terms().any(|it| is_an_arm(&it.1.kind)))
+        {
+            let (record, own) = (self.summary.term(id).span, self.summary.term(value).span);
+            self.header(key, value, if record.contains(own) { own } else { record });
+        }
         if self.is_system_message(id) {
             let is_returned =
                 std::ptr::eq(self.summary.unnamed(self.summary.result), self.summary.term(id));
             self.add(if is_returned { SinkKind::Messages } else { SinkKind::Message }, id, "");
         } else if entries.is_empty() {
         } else if self.is_agent(owner, entries) {
-            self.add(SinkKind::Agent, id, "");
+            self.add(
+                if self.sinks.servers.ends(owner) { SinkKind::Server } else { SinkKind::Agent },
+                id,
+                "",
+            );
         } else if self.is_request(entries) {
             self.add(SinkKind::Request, id, "");
         } else if self.is_near_models {

@@ -21,12 +21,16 @@ pub struct Sink {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SinkKind {
-    /// A call of a provider's SDK, which sends its request as it is.
+    /// A call of an SDK that adds nothing to its request.
     Sent,
     /// A call's keywords, or a record, shaped like a request.
     Request,
     /// The options of an agent, more of which end up in its system prompt.
     Agent,
+    /// The options of an MCP server, whose instructions go into each user's own prompt.
+    Server,
+    /// A header that routes a request to its cache.
+    Header,
     /// A message, or a list of them.
     Messages,
     /// A system message whose place among the turns does not show.

@@ -21,7 +21,9 @@ impl Evaluator<'_> {
             source = of;
         }
         let born = match source.kind() {
-            Kind::Input(Input { origin: Provenance::OutsideMapping, span }) if !sorts_keys => *span,
+            Kind::Input(Input { origin: Provenance::OutsideMapping, span, .. }) if !sorts_keys => {
+                *span
+            }
             _ => {
                 let is_sorted_map = |piece: &Value| matches!(piece.kind(), Kind::Collection { order: Some(it), .. } if it.disorder.cause == DisorderCause::HashMap);
                 let printed = self.entry_values(&subject);

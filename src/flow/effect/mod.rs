@@ -7,7 +7,7 @@ mod mutation;
 
 use crate::base::Span;
 use crate::flow::time::coarsened;
-use crate::flow::value::{Guard, Kind, Lazy, Making, Place, Provenance, Value};
+use crate::flow::value::{Guard, Input, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::flow::{Arguments, Evaluator};
 use crate::form::{Language, Name, Operator};
 use crate::knowledge::Effect;
@@ -43,7 +43,7 @@ impl Evaluator<'_> {
             TermKind::Field { path: Some(path), .. } => path,
             _ => &call.name,
         };
-        if let Some(source) = self.source(effect, path, &arguments, span) {
+        if let Some(source) = self.source(effect, path, &arguments, place) {
             return source;
         }
         let (subject, read) = match receiver {
@@ -93,8 +93,9 @@ impl Evaluator<'_> {
         effect: Effect,
         path: &Name,
         arguments: &Arguments,
-        span: Span,
+        call: Place,
     ) -> Option<Value> {
+        let span = self.term(call).span;
         let origin = match effect {
             Effect::Clock => Provenance::Clock(path.clone(), Precision::Second),
             Effect::ClockDay => Provenance::Clock(path.clone(), Precision::Day),
@@ -147,7 +148,7 @@ impl Evaluator<'_> {
         let takes_format =
             effect == Effect::ClockFormat || self.program.language(span.file) == Language::Template;
         let precision = takes_format.then(|| self.precision_among(arguments)).flatten();
-        let source = Value::input(origin, span);
+        let source = Value::from(Kind::Input(Input { origin, span, call: Some(call) }));
         Some(
             precision.map_or_else(
                 || source.clone(),
@@ -208,6 +209,7 @@ impl Evaluator<'_> {
             }
             Effect::Least => made(Making::Least),
             Effect::Most => made(Making::Most),
+            Effect::Add => made(Making::Computed(Operator::Add)),
             Effect::Subtract => made(Making::Computed(Operator::Subtract)),
             Effect::Then => {
                 let value = argument(0).map_or_else(Value::nothing, |value| self.force(&value));

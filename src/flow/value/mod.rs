@@ -107,6 +107,8 @@ pub enum Kind {
 pub struct Input {
     pub origin: Provenance,
     pub span: Span,
+    /// The call that reads a clock or makes a random value.
+    pub call: Option<Place>,
 }
 
 pub enum Provenance {
@@ -294,7 +296,7 @@ impl Value {
     }
 
     pub fn input(origin: Provenance, span: Span) -> Self {
-        Kind::Input(Input { origin, span }).into()
+        Kind::Input(Input { origin, span, call: None }).into()
     }
 
     pub fn made(by: impl Into<Name>, from: Vec<Lazy>, how: Making, span: Span) -> Self {

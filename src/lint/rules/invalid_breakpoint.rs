@@ -14,7 +14,14 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         let (severity, words) = fault(subject, marker)?;
         Some(subject.finding(severity, Label::new(marker.part.span, "this breakpoint"), words))
     });
-    findings.collect()
+    let dropped = subject.prompt.call.dropped.iter().map(|marker| {
+        let words = Words::new(
+            "the AI SDK does not send this marker to its provider, so it caches nothing",
+            format!("write it as `providerOptions.{}`", marker.expected),
+        );
+        subject.finding(Severity::Warning, Label::new(marker.span, "this breakpoint"), words)
+    });
+    findings.chain(dropped).collect()
 }
 
 fn fault(subject: &Subject, marker: Marker) -> Option<Fault> {
@@ -123,6 +130,14 @@ fn wrong_position(subject: &Subject, marker: Marker) -> Option<Fault> {
         }
         Placement::Block if is_on_empty_text(subject, marker) => {
             (Fact::Positions, "an empty text block", on_block)
+        }
+        Placement::Block if prompt.call.on_empty_text.contains(&marker.part.span) => {
+            let message =
+                format!("this text may be empty, and {} then rejects its marker", provider.name);
+            return Some((
+                Severity::Warning,
+                Words::new(message, "leave the block out when it has no text"),
+            ));
         }
         Placement::Block => return None,
     };

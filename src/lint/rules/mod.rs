@@ -3,13 +3,17 @@
 pub(super) mod cache_before_authorization;
 pub(super) mod cache_stampede;
 pub(super) mod cached_failure;
+pub(super) mod changing_tools;
 pub(super) mod incomplete_cache_key;
 pub(super) mod invalid_breakpoint;
+pub(super) mod miscounted_usage;
 pub(super) mod missing_breakpoint;
 pub(super) mod prefix_too_short;
 pub(super) mod principal_in_prefix;
+pub(super) mod rewritten_history;
 pub(super) mod secret_in_prefix;
 pub(super) mod stale_cache_entry;
+pub(super) mod stale_model_gate;
 pub(super) mod stranded_static_text;
 pub(super) mod timestamp_in_prefix;
 pub(super) mod too_many_breakpoints;

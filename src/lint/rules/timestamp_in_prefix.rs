@@ -1,5 +1,6 @@
 //! `timestamp-in-prefix`.
 
+use crate::lint::boundary::Basis;
 use crate::lint::stake::{Scales, Weight};
 use crate::lint::subject::{Subject, Words, Zone, named};
 use crate::model::{Extent, Finding, Origin, Precision, Role, Severity, Tier, Usage};
@@ -14,16 +15,28 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         return Vec::new();
     }
     let is_fragment = is_only_the_clock(subject);
-    let scales = Scales::new(subject, Tier::Request);
+    // A clock that is read once differs between conversations, as a user's value does.
+    let scales = [Tier::Request, Tier::User].map(|tier| Scales::new(subject, tier));
     let findings = clocks.into_iter().map(|(found, zone, precision)| {
         let is_fine = precision < Precision::Day && found.value.usage != Usage::Condition;
-        let weight = scales.weigh(found, zone);
-        let severity = if is_fine && !is_fragment {
+        let weight = scales[usize::from(found.value.is_read_once)].weigh(found, zone);
+        let severity = if is_fine
+            && !is_fragment
+            && (!found.value.is_read_once
+                || weight.is_heavy
+                || zone == Zone::Shared && subject.boundary.basis == Basis::Marked)
+        {
             subject.severity_by(weight, zone, found.value.evidence)
         } else {
             Severity::Note
         };
-        let words = words(&named(found.value), zone, precision, weight);
+        let words = match found.value.is_read_once && is_fine {
+            true => Words::new(
+                format!("{} is read once, so it goes stale, and each process or conversation writes {} to the cache anew", named(found.value), weight.loss()),
+                "move the time to the newest user turn, or print only the date",
+            ),
+            false => words(&named(found.value), zone, precision, weight),
+        };
         let finding = subject.misplaced(severity, found, words);
         if is_fine { finding.costing(weight.stake) } else { finding }
     });

@@ -39,7 +39,9 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let Some(extra) = path.iter().find(overflows) else { return Vec::new() };
     let total = automatic + total(&path);
     let overflow = markers.map_or(Overflow::Rejected, |markers| markers.overflow);
+    let is_dropped = subject.prompt.call.drops_excess_markers;
     let severity = match overflow {
+        _ if is_dropped => Severity::Warning,
         // The list of a loop may happen to stay short.
         Overflow::Rejected if total < UNBOUNDED => subject.rejection(Fact::Overflow),
         _ => Severity::Warning,
@@ -49,19 +51,20 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         UNBOUNDED => "a breakpoint for each item, with no limit".to_owned(),
         times => format!("up to {times} breakpoints"),
     };
-    let words = words(total, slots, automatic, overflow);
+    let words = words(total, slots, automatic, (!is_dropped).then_some(overflow));
     let mut finding = subject.finding(severity, Label::new(extra.span, label(extra)), words);
     finding.related = path.iter().map(|site| Label::new(site.span, label(site))).collect();
     vec![finding]
 }
 
-fn words(total: u64, slots: u64, automatic: u64, overflow: Overflow) -> Words {
+fn words(total: u64, slots: u64, automatic: u64, overflow: Option<Overflow>) -> Words {
     let count = if total < UNBOUNDED { total.to_string() } else { "any number of".to_owned() };
     let included = if automatic > 0 { ", the automatic one included," } else { "" };
     let result = match overflow {
-        Overflow::Rejected => "it is rejected",
-        Overflow::EarliestNotWritten => "the earliest are not written",
-        Overflow::EarliestIgnored => "the earliest are ignored",
+        None => "the SDK leaves out the last ones",
+        Some(Overflow::Rejected) => "it is rejected",
+        Some(Overflow::EarliestNotWritten) => "the earliest are not written",
+        Some(Overflow::EarliestIgnored) => "the earliest are ignored",
     };
     Words::new(
         format!(

@@ -74,7 +74,7 @@ fn changes_anyway(subject: &Subject, found: Use) -> bool {
 
 fn severity(subject: &Subject, weight: Weight, zone: Zone, disorder: &Disorder) -> Severity {
     let severity = subject.severity_by(weight, zone, disorder.evidence);
-    let Signs { wants_caching, sends_requests } = subject.signs;
+    let Signs { wants_caching, sends_requests, .. } = subject.signs;
     match disorder.cause {
         // One server or folder mostly keeps its order, so this is for those who tune their cache.
         DisorderCause::RemoteListing if !wants_caching => Severity::Note,

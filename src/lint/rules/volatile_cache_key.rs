@@ -1,13 +1,31 @@
 //! `volatile-cache-key`.
 
+use crate::base::Label;
+use crate::knowledge::REQUESTS;
 use crate::lint::stake::Scales;
 use crate::lint::subject::{Subject, Words, named};
+use crate::model::cache::Cache;
 use crate::model::{Evidence, Finding, Precision, Setting, Severity, Tier, Usage, Value};
 use crate::provider::request::CACHE_KEYS;
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
-    let keys = subject.prompt.settings.iter().filter(|it| CACHE_KEYS.contains(&it.key.as_str()));
-    keys.filter_map(|setting| judge(subject, setting)).collect()
+    let is_key = |it: &&Setting| {
+        CACHE_KEYS.contains(&it.key.as_str()) || REQUESTS.is_routing_header(&it.key)
+    };
+    subject.prompt.settings.iter().filter(is_key).filter_map(|it| judge(subject, it)).collect()
+}
+
+pub(in crate::lint) fn check_elsewhere(cache: &Cache) -> Option<Finding> {
+    let value = cache.renewed_by.as_ref()?;
+    let words = Words::new(
+        format!(
+            "the cache key changes on every lookup with {}, so an entry is seldom found again",
+            named(value)
+        ),
+        "make the key from what the work reads, and give entries a TTL if they should age",
+    );
+    let primary = Label::new(cache.lookup, value.reason.as_str());
+    Some(cache.finding(Severity::Warning, primary, value.trail.iter().cloned(), words))
 }
 
 fn judge(subject: &Subject, setting: &Setting) -> Option<Finding> {

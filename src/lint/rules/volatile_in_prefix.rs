@@ -23,11 +23,16 @@ fn in_prefix(subject: &Subject) -> Vec<Finding> {
     if uses.is_empty() {
         return Vec::new();
     }
+    // Whoever takes a piece that is nothing but the value may well put it in the user's turn.
+    let is_bare = subject.prompt.extent == Extent::Piece
+        && subject.sizes.fixed() < 3
+        && subject.boundary.marks.is_empty()
+        && subject.uses().count() == uses.len();
     let scales = Scales::new(subject, Tier::Request);
     let finding = |(found, zone): (Use, Zone)| {
         let weight = scales.weigh(found, zone);
         let words = words(subject, found, zone, weight);
-        if found.value.usage == Usage::Condition {
+        if is_bare || found.value.usage == Usage::Condition {
             return subject.misplaced(Severity::Note, found, words);
         }
         let severity = subject.severity_by(weight, zone, found.value.evidence);

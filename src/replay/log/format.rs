@@ -7,7 +7,6 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::Json;
-use super::usage::UsageSpelling;
 
 pub(super) static KNOWN: LazyLock<Known> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../rules/logs.toml")).expect("a test reads this file")
@@ -20,7 +19,6 @@ pub(super) type Paths = Vec<String>;
 #[serde(deny_unknown_fields)]
 pub(super) struct Known {
     pub formats: Vec<Format>,
-    pub usages: Vec<UsageSpelling>,
     labels: Labels,
 }
 

@@ -1,10 +1,10 @@
 //! What the provider said that a request used.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Deserialize;
 
 use super::Json;
-use super::format::{KNOWN, Paths};
+use super::format::Paths;
+use crate::provider::usage::{SPELLINGS, UsageSpelling};
 use crate::provider::{Charge, Model, Write};
 
 /// Where a response, or one event of a streamed response, keeps its usage.
@@ -30,22 +30,10 @@ pub struct Observed {
     pub mentions_cache: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct UsageSpelling {
-    input: Paths,
-    includes_cached: bool,
-    read: Paths,
-    write: Paths,
-    short_write: Paths,
-    long_write: Paths,
-    omits_zero: bool,
-}
-
 impl Observed {
     /// From a usage object in any provider's spelling.
     pub(super) fn of(usage: &Json) -> Option<Self> {
-        Self::fullest(KNOWN.usages.iter().filter_map(|spelling| spelling.read(usage)))
+        Self::fullest(SPELLINGS.iter().filter_map(|spelling| spelling.read(usage)))
     }
 
     /// From a response: JSON, a list of events, an event stream, or the `content` of a HAR entry.

@@ -3,7 +3,7 @@
 use super::alias::ObjectPart;
 use super::{Builder, Selector, TermId, TermKind};
 use crate::base::Span;
-use crate::form::{Entry, Expr, ExprKind, FunctionId, Language, Name, Type};
+use crate::form::{Entry, Expr, ExprKind, FunctionId, Language, Name, Operator, Type};
 
 /// What an assignment knows besides its value.
 #[derive(Clone, Default)]
@@ -91,6 +91,13 @@ impl Builder<'_> {
                 }
             }
             ExprKind::Spread(rest) => self.assign(rest, value, inner(None)),
+            // `del list[a:b]` is a store of nothing under that range.
+            ExprKind::Slice { of, from, to } if value == TermId::NOTHING => {
+                let nothing = || Box::new(Expr::new(ExprKind::Nothing, span));
+                let [from, to] = [from, to].map(|it| it.clone().unwrap_or_else(nothing));
+                let range = Expr::new(ExprKind::Binary(Operator::Range, from, to), span);
+                self.store(&Expr::new(ExprKind::Index(of.clone(), range.into()), span), value);
+            }
             _ => {}
         }
     }

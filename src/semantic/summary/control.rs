@@ -22,7 +22,10 @@ impl Builder<'_> {
     fn statement(&mut self, statement: &Expr) {
         let span = statement.span;
         match &statement.kind {
-            ExprKind::Call(callee, arguments) => drop(self.call(callee, arguments, span, true)),
+            ExprKind::Call(callee, arguments) => {
+                let call = self.call(callee, arguments, span, true);
+                self.statements.push(call);
+            }
             ExprKind::Block(statements) => self.statements(statements),
             ExprKind::Loop(repeated) => drop(self.repeat(repeated, span, true)),
             ExprKind::Branch { condition, then, otherwise } => {

@@ -248,7 +248,13 @@ impl Builder<'_> {
 
     /// One marker may be put on many blocks, and is reported at each key and not where it is made.
     fn placed(&mut self, key: &str, value: TermId, span: Span) -> TermId {
-        match self.code.is_some() && value != TermId::NOTHING && MARKERS.spelling(key).is_some() {
+        let is_literal = matches!(
+            self.terms[value.0 as usize].kind,
+            TermKind::Record { .. } | TermKind::Concat(_)
+        );
+        let is_marker =
+            || MARKERS.spelling(key).is_some() || !is_literal && MARKERS.translated.is(key);
+        match self.code.is_some() && value != TermId::NOTHING && is_marker() {
             true => self.push(TermKind::Named { name: key.into(), value, declared: None }, span),
             false => value,
         }

@@ -51,6 +51,8 @@ pub struct Summary {
     pub variables: FxHashMap<Name, TermId>,
     /// Values that variables had on paths that returned early.
     pub abandoned: Vec<(Name, TermId)>,
+    /// The calls whose result is not used.
+    pub statements: Vec<TermId>,
     /// What is stored as some `content`, with the condition under which it is.
     pub guarded_contents: Vec<(TermId, TermId)>,
     /// By the loop's [`TermKind::Current`].
@@ -76,6 +78,7 @@ struct Builder<'a> {
     /// The caller's own names for the receiver and parameters.
     outputs: Vec<Name>,
     exits: Vec<Exit>,
+    statements: Vec<TermId>,
     guarded_contents: Vec<(TermId, TermId)>,
     /// The local functions being read in place of their calls.
     inlined: Vec<FunctionId>,
@@ -247,6 +250,20 @@ impl Summary {
         }
     }
 
+    /// The last value of the variable that starts as a record, or else the record.
+    pub fn completed(&self, record: TermId) -> TermId {
+        let Some((start, Term { kind: TermKind::Named { name, value, .. }, .. })) =
+            self.terms().nth(record.0 as usize + 1)
+        else {
+            return record;
+        };
+        let is_assigned_again = self.terms().any(|(id, it)| {
+            id != start && matches!(&it.kind, TermKind::Named { name: other, .. } if other == name)
+        });
+        let last = self.variables.get(name).filter(|_| *value == record && !is_assigned_again);
+        last.map_or(record, |&last| self.object(last))
+    }
+
     pub fn is_record(&self, id: TermId) -> bool {
         match &self.unnamed(id).kind {
             TermKind::Concat(pieces) => pieces.last().is_some_and(|&last| self.is_record(last)),
@@ -278,6 +295,7 @@ impl<'a> Builder<'a> {
             abandoned: Vec::new(),
             outputs: Vec::new(),
             exits: Vec::new(),
+            statements: Vec::new(),
             guarded_contents: Vec::new(),
             inlined: Vec::new(),
             guards: Vec::new(),
@@ -345,6 +363,7 @@ impl<'a> Builder<'a> {
             variables,
             abandoned: self.abandoned,
             loops: self.loops,
+            statements: self.statements,
             module_writes: self.module_writes,
             guarded_contents: self.guarded_contents,
             field_defaults: FxHashMap::default(),

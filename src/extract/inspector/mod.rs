@@ -1,4 +1,11 @@
-//! The search for caches in one function. It reads terms in the evaluator's frames.
+//! Reads a function's terms in the evaluator's frames, for the questions that are about its code
+//! more than about one value: where it caches, where it cuts a history, what it adds up.
+
+mod calls;
+mod control;
+
+pub use calls::Given;
+pub use control::{Branch, Control, leaves};
 
 use crate::base::Span;
 use crate::extract::World;
@@ -8,45 +15,47 @@ use crate::form::{Function, Language, Name};
 use crate::knowledge::CacheNames;
 use crate::semantic::{Call, Definition, FunctionRef, Program, Summary, TermKind, external_path};
 
-/// For all the caches of one function, of which the work may use the first part.
+/// For one function. A cache's work may use the first part, and leaves the rest for its key.
 const MAX_STEPS: usize = 140_000;
 const STEPS_FOR_WORK: usize = 90_000;
 /// Names that stand for one another in a longer chain than this form a cycle.
 const MAX_ALIASES: usize = 256;
 
-pub struct CacheFinder<'w> {
+pub struct Inspector<'w> {
     pub world: &'w World<'w>,
     pub program: &'w Program<'w>,
     pub known: &'w CacheNames,
     pub evaluator: Evaluator<'w>,
 }
 
-/// The finder walks terms itself, and asks the evaluator only what each call reaches.
-struct Callees;
+/// What the evaluator is asked for, while the inspector walks the terms itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// Only what each call reaches.
+    Callees,
+    /// Values, as far as a function and those that it calls show them.
+    Values,
+}
 
-impl Focus for Callees {
+impl Focus for Reading {
     fn watches(&self, _: &str) -> bool {
         false
     }
 
     fn ascends(&self, parameter: Option<&str>) -> bool {
-        parameter.is_none()
+        *self == Self::Callees && parameter.is_none()
     }
 
     fn wants_types_only(&self) -> bool {
-        true
+        *self == Self::Callees
     }
 }
 
-impl<'w> CacheFinder<'w> {
-    pub fn new(world: &'w World<'w>) -> Self {
+impl<'w> Inspector<'w> {
+    pub fn new(world: &'w World<'w>, reading: &'static Reading) -> Self {
         let program = &world.program;
-        Self {
-            world,
-            program,
-            known: program.known.caches(),
-            evaluator: Evaluator::new(program, &Callees),
-        }
+        let evaluator = Evaluator::new(program, reading);
+        Self { world, program, known: program.known.caches(), evaluator }
     }
 
     /// Counts a step, and says whether any are left.

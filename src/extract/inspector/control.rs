@@ -1,6 +1,6 @@
 //! The branches, handlers and exits of a function, which its summary merges away.
 
-use super::finder::CacheFinder;
+use super::Inspector;
 use crate::base::Span;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Expr, ExprKind};
@@ -71,7 +71,7 @@ pub fn leaves(statement: &Expr) -> bool {
     }
 }
 
-impl<'w> CacheFinder<'w> {
+impl<'w> Inspector<'w> {
     pub fn control(&self, frame: FrameId) -> Control<'w> {
         let mut control = Control::default();
         self.function(frame).body.iter().for_each(|statement| control.add(statement));

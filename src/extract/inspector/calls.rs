@@ -1,6 +1,6 @@
 //! Tells what a call is for: a model, a retrieval, a clock, or data that can change.
 
-use super::finder::CacheFinder;
+use super::Inspector;
 use crate::base::Span;
 use crate::base::names::Words;
 use crate::flow::Target;
@@ -18,7 +18,7 @@ pub struct Given {
     pub span: Span,
 }
 
-impl CacheFinder<'_> {
+impl Inspector<'_> {
     pub fn given(&mut self, call: Place) -> Vec<Given> {
         let mut given = Vec::new();
         for argument in self.call(call).into_iter().flat_map(|call| &call.arguments) {

@@ -1,0 +1,119 @@
+//! Tells a clock or a random value that is read for each request from one that is read once.
+//!
+//! ```python
+//! class Call:
+//!     def __init__(self): self.id = uuid4()  # once for a conversation
+//!     def turn(self): send(key=uuid4())      # for each request
+//! ```
+
+use super::World;
+use crate::base::Label;
+use crate::flow::Evaluator;
+use crate::flow::trail::StepKind;
+use crate::flow::value::{Kind, Making, Place, Provenance, Value};
+use crate::form::FunctionId;
+use crate::model::{self, Evidence, Precision, Tier};
+use crate::tier::Verdict;
+
+/// Further up, `main` calls everything once.
+const MAX_SET_UP_DEPTH: usize = 1;
+
+/// Whether one reading serves many requests: it is made as a module or an object is set up, or
+/// before the loop that sends them.
+pub fn is_read_once(evaluator: &mut Evaluator, read: Place, sink: Option<Place>) -> bool {
+    let start = evaluator.chain(read).last().unwrap_or(read);
+    let frame = evaluator.frame(start.frame);
+    let sink = sink.filter(|it| evaluator.frame(it.frame).function == frame.function);
+    match sink.and_then(|sink| frame.summary.loops_around(sink.term).map(|it| it.0).max()) {
+        Some(rounds) => frame.summary.loops_around(start.term).all(|it| it.0 != rounds),
+        None => is_in_a_set_up(evaluator, start, MAX_SET_UP_DEPTH),
+    }
+}
+
+/// Whether only top-level code and constructors come to a place, and not in a loop.
+fn is_in_a_set_up(evaluator: &mut Evaluator, place: Place, depth: usize) -> bool {
+    let frame = evaluator.frame(place.frame);
+    let Some(function) =
+        frame.function.filter(|_| frame.summary.loops_around(place.term).next().is_none())
+    else {
+        return false;
+    };
+    function.id == FunctionId::TOP_LEVEL
+        || evaluator.program.is_constructor(function)
+        || depth > 0
+            && evaluator.calls_of(function).is_ok_and(|calls| {
+                !calls.is_empty()
+                    && calls.iter().all(|it| is_in_a_set_up(evaluator, it.0, depth - 1))
+            })
+}
+
+/// What makes a key new for each request, on every path. A fallback such as `id or uuid4()` does not.
+pub fn renewal(
+    evaluator: &mut Evaluator,
+    world: &World,
+    key: &Value,
+    sink: Place,
+    turns: Option<&Value>,
+) -> Option<model::Value> {
+    let value = |name: &str, reason: String, birth: Option<Label>| model::Value {
+        trail: Vec::from_iter(birth),
+        ..Verdict::new(Tier::Request, Evidence::Flow, reason).into_value(name)
+    };
+    let is_whole = matches!(key.origin(), Some(Provenance::Hole(name)) if world.is_history(name));
+    if let Some(turns) = turns.filter(|it| it.identity() == key.identity() || is_whole) {
+        let name = key.name().or(turns.name()).map_or("messages", |it| it.as_str());
+        return Some(value(
+            name,
+            "it is made from the whole history, which grows".to_owned(),
+            None,
+        ));
+    }
+    // What an object keeps was made at some earlier time.
+    let is_kept = key.trail.steps().any(|it| it.kind == StepKind::Read)
+        && !matches!(key.origin(), Some(Provenance::Field(..)));
+    if is_kept || !evaluator.spend() {
+        return None;
+    }
+    let inputs = match key.kind() {
+        Kind::Choice { then, otherwise, .. } if !then.is_empty() && !otherwise.is_empty() => {
+            return renewal(evaluator, world, otherwise, sink, turns)
+                .and(renewal(evaluator, world, then, sink, turns));
+        }
+        Kind::Choice { then: first, otherwise: second, .. } | Kind::Join(first, second) => {
+            vec![first.clone(), second.clone()]
+        }
+        Kind::Item { value, .. } => vec![evaluator.force(value)],
+        Kind::Record(entries) => entries.iter().map(|it| evaluator.force(&it.1)).collect(),
+        // A digest may be cut short. A list that is cut keeps only its opening.
+        Kind::View { of, .. }
+            if !of.holds().items && !matches!(of.origin(), Some(Provenance::Hole(_))) =>
+        {
+            vec![of.clone()]
+        }
+        Kind::Input(input) => match &input.origin {
+            Provenance::Random(call) | Provenance::Clock(call, Precision::Second) => {
+                let birth = Label::new(input.span, "a new value is made here");
+                let name = key.name().unwrap_or(call);
+                let is_new = !is_read_once(evaluator, input.call?, Some(sink))
+                    && !call.ends_with("pid")
+                    && call != "process.id";
+                return is_new.then(|| {
+                    value(name, format!("it is made by `{call}()` for each request"), Some(birth))
+                });
+            }
+            Provenance::Coarsened(of, Precision::Second) => vec![of.clone()],
+            Provenance::Field(of, _) if matches!(of.origin(), Some(Provenance::Random(_))) => {
+                vec![of.clone()]
+            }
+            // A digest or an encoding. Other calls may well ignore what they are given.
+            Provenance::Made { by, from, how: Making::Unread }
+                if crate::knowledge::HINTS.digests.within(by) =>
+            {
+                from.iter().map(|it| evaluator.force(it)).collect()
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    inputs.iter().find_map(|input| renewal(evaluator, world, input, sink, turns))
+}

@@ -1,0 +1,65 @@
+//! `rewritten-history`.
+
+use crate::base::Label;
+use crate::lint::subject::{Project, Words};
+use crate::model::request::{Rewrite, RewriteKind};
+use crate::model::{Finding, Severity};
+use crate::plan::{TURN_TOKENS, WORTH_SHARING};
+
+/// A cap of this many messages guards memory, and few conversations reach it.
+const SELDOM_REACHED: u32 = 200;
+
+pub(in crate::lint) fn check(project: &Project) -> Vec<Finding> {
+    project.facts.requests.rewrites.iter().map(|it| finding(project, it)).collect()
+}
+
+fn finding(project: &Project, rewrite: &Rewrite) -> Finding {
+    let Rewrite { site, kind, history, distance, trail } = rewrite;
+    let tokens = distance.map(|messages| messages.saturating_mul(TURN_TOKENS / 2));
+    let is_loud = match kind {
+        // Without a marker on the last message, the turns before it are still read.
+        RewriteKind::Reminder => project.signs.marks_conversations,
+        _ => {
+            project.signs.wants_caching
+                && tokens.is_none_or(|it| it > WORTH_SHARING)
+                && distance.is_none_or(|it| it < SELDOM_REACHED)
+        }
+    };
+    let (label, words) = match kind {
+        RewriteKind::Window => (
+            "the oldest messages are dropped here",
+            Words::new(
+                format!(
+                    "once `{history}` is full its start moves on every turn, so no earlier turn is read from the cache"
+                ),
+                "drop many turns at once and seldom: round the start down to a stride, or cut to half the limit",
+            ),
+        ),
+        RewriteKind::Pruning => (
+            "this depends on the distance from the end",
+            Words::new(
+                format!(
+                    "a message of `{history}` changes once enough others follow it, so each turn misses the cache from there on"
+                ),
+                "shorten old messages many at a time, at a cut that is rounded to a stride",
+            ),
+        ),
+        RewriteKind::Reminder => (
+            "only this copy gets the text",
+            Words::new(
+                format!(
+                    "the last message of `{history}` is sent with text that it lacks on the next turn, so its cache entry is never read"
+                ),
+                "store the text with the message, or send it as a message of its own after the marker",
+            ),
+        ),
+    };
+    let severity = if is_loud { Severity::Warning } else { Severity::Note };
+    Finding {
+        related: trail.clone(),
+        steps: trail.iter().rev().skip(1).map(|it| it.span).collect(),
+        variable: history.clone(),
+        tokens_lost: tokens.filter(|_| *kind != RewriteKind::Reminder),
+        ..words.finding(severity, Label::new(site.span, label), site.symbol.clone())
+    }
+}
