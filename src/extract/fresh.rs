@@ -13,6 +13,7 @@ use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value};
 use crate::form::FunctionId;
 use crate::model::{self, Evidence, Precision, Tier};
+use crate::semantic::{Term, TermKind};
 use crate::tier::Verdict;
 
 /// Further up, `main` calls everything once.
@@ -45,6 +46,19 @@ fn is_in_a_set_up(evaluator: &mut Evaluator, place: Place, depth: usize) -> bool
                 !calls.is_empty()
                     && calls.iter().all(|it| is_in_a_set_up(evaluator, it.0, depth - 1))
             })
+}
+
+/// A value that a caller keeps under a name may serve many calls.
+fn is_made_for(evaluator: &mut Evaluator, read: Place, sink: Place) -> bool {
+    let start = evaluator.chain(read).last().unwrap_or(read);
+    let frame = evaluator.frame(start.frame);
+    let is_named = |(_, it): (_, &Term)| matches!(it.kind, TermKind::Named { value, .. } if frame.summary.depends(value, |it| it == start.term));
+    let is_own = std::iter::successors(evaluator.frame(sink.frame).function, |&it| {
+        evaluator.program.enclosing(it)
+    })
+    .any(|it| Some(it) == frame.function);
+    let next = frame.summary.terms().skip(start.term.0 as usize).take(4);
+    (is_own || !next.into_iter().any(is_named)) && !is_read_once(evaluator, read, Some(sink))
 }
 
 /// What makes a key new for each request, on every path. A fallback such as `id or uuid4()` does not.
@@ -94,7 +108,7 @@ pub fn renewal(
             Provenance::Random(call) | Provenance::Clock(call, Precision::Second) => {
                 let birth = Label::new(input.span, "a new value is made here");
                 let name = key.name().unwrap_or(call);
-                let is_new = !is_read_once(evaluator, input.call?, Some(sink))
+                let is_new = is_made_for(evaluator, input.call?, sink)
                     && !call.ends_with("pid")
                     && call != "process.id";
                 return is_new.then(|| {

@@ -202,6 +202,7 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     let extent = if is_tail { Extent::Tail } else { Extent::Piece };
     let value = sink_value(evaluator, sink, place);
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
+    prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
     prompt.call.is_one_shot = asks_once(world, sink.function);
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
     match sink.kind {
@@ -249,7 +250,7 @@ fn asks_once(world: &World, function: FunctionRef) -> bool {
         TermKind::Record { entries, .. } => entries.iter().any(|it| REQUESTS.turn_keys.is(&it.0)),
         TermKind::Call(call) => call.keywords().any(|it| REQUESTS.turn_keys.is(it.0)),
         TermKind::Parameter(_) | TermKind::Field { .. } | TermKind::Named { .. } => {
-            REQUESTS.histories.ends(&summary.path(id))
+            REQUESTS.is_history(&summary.path(id))
         }
         _ => false,
     };

@@ -208,9 +208,10 @@ impl<'w> Evaluator<'w> {
         })
     }
 
-    /// The functions that have been read so far.
-    pub fn functions_read(&self) -> impl Iterator<Item = FunctionRef> {
-        self.frames.iter().filter_map(|frame| frame.function)
+    /// The functions that have been read so far, each with how many calls lead to it.
+    pub fn functions_read(&self) -> impl Iterator<Item = (FunctionRef, usize)> {
+        let depth = |id| self.chain(FrameId(id).at(TermId::NOTHING)).count() - 1;
+        self.frames.iter().zip(0..).filter_map(move |(it, id)| Some((it.function?, depth(id))))
     }
 
     fn add_frame(&mut self, frame: Frame) -> FrameId {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use crate::base::names::{Phrases, Words};
+use crate::base::names::{Phrases, Words, last_segment};
 
 pub static REQUESTS: LazyLock<RequestNames> =
     LazyLock::new(|| super::parse(include_str!("../../rules/requests.toml")));
@@ -13,7 +13,10 @@ pub static REQUESTS: LazyLock<RequestNames> =
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RequestNames {
-    pub histories: Phrases,
+    pub(super) histories: Phrases,
+    not_histories: Phrases,
+    pub turn_fields: Phrases,
+    pub sizes: Phrases,
     pub turn_keys: Phrases,
     pub side_tasks: Phrases,
     pub front_cuts: Phrases,
@@ -25,6 +28,7 @@ pub struct RequestNames {
     pub routing_headers: Phrases,
     pub(super) caching: Phrases,
     gates: Phrases,
+    pub models: Phrases,
     not_gates: Phrases,
     input_counts: Phrases,
     cached: Phrases,
@@ -33,6 +37,17 @@ pub struct RequestNames {
 }
 
 impl RequestNames {
+    /// Of a dotted path, only the last name counts.
+    pub fn is_history(&self, path: &str) -> bool {
+        let name = last_segment(path);
+        self.histories.ends(name) && !self.not_histories.within(name)
+    }
+
+    /// `convert_messages`, `build_history_for`.
+    pub fn is_about_turns(&self, name: &str) -> bool {
+        self.histories.within(name)
+    }
+
     /// `supports_prompt_caching`, `PROMPT_CACHE_MODELS`.
     pub fn is_gate(&self, name: &str) -> bool {
         self.caching.within(name) && self.gates.within(name) && !self.not_gates.within(name)

@@ -8,6 +8,8 @@ use crate::base::{Label, Span};
 pub struct ProviderCall {
     /// Nothing adds a marker between this call and the provider.
     pub shows_all_markers: bool,
+    /// Its function names a marker, or calls one that does.
+    pub is_near_markers: bool,
     /// It stands in a loop that adds to its turns.
     pub is_in_a_loop: bool,
     /// The function that makes the prompt also sends it, with no earlier turns.
@@ -126,6 +128,8 @@ pub enum UsageKind {
     /// The fields are filled from a provider's usage.
     Filled {
         includes_cached: bool,
+        /// The cached count is added or taken off on the way, so the convention is meant.
+        is_converted: bool,
     },
 }
 

@@ -215,7 +215,7 @@ impl Assembler<'_, '_> {
                     may_be_empty(then) || may_be_empty(otherwise)
                 }
                 Kind::Join(first, second) => may_be_empty(first) && may_be_empty(second),
-                _ => text.is_empty(),
+                kind => matches!(kind, Kind::Text(_)) && text.is_empty(),
             }
         }
         let marker =

@@ -84,7 +84,7 @@ impl<'w> Assembler<'_, 'w> {
         self.find_the_only_input();
         if path.rsplit('.').nth(1).is_some_and(|it| same(it, "messages")) {
             self.prompt.dialect = Some(Dialect::Anthropic);
-        } else if self.ai_sdk_option.is_some() {
+        } else if self.prompt.dialect == Some(Dialect::Anthropic) {
             self.prompt.dialect = None;
         }
     }
@@ -97,7 +97,15 @@ impl<'w> Assembler<'_, 'w> {
         self.holders.push(body.trail.clone());
         let tools = self.first_of(body, request::TOOLS);
         if let Some(tools) = &tools {
-            self.prompt.call.has_tools = !tools.is_empty();
+            // One tool that is written out mostly stands for an answer's schema.
+            let mut pieces = tools.pieces().filter(|it| !it.is_empty());
+            let is_one = tools.size() < 4
+                && matches!(
+                    (pieces.next().map(Value::kind), pieces.next()),
+                    (Some(Kind::Item { .. }), None)
+                );
+            let is_forced = is_one && self.first_of(body, &["tool_choice"]).is_some();
+            self.prompt.call.has_tools = !tools.is_empty() && !is_forced;
             self.section(Role::Tools, tools, Slot::Tools);
         }
         for system in self.system_fields(body, is_agent) {

@@ -85,10 +85,14 @@ impl<'w> Inspector<'w> {
         branch: &Branch,
         is_wanted: impl Fn(Place) -> bool,
     ) -> bool {
-        // A summary holds each condition's negation, at the place of the whole branch.
-        let mut terms = self.summary(frame).terms();
-        let negation =
-            terms.find(|(_, it)| it.span == branch.span && matches!(it.kind, TermKind::Not(_)));
-        negation.is_some_and(|(term, _)| self.depends(frame.at(term), is_wanted))
+        self.condition(frame, branch).is_some_and(|it| self.depends(it, is_wanted))
+    }
+
+    /// A summary holds each condition's negation, at the place of the whole branch.
+    pub fn condition(&self, frame: FrameId, branch: &Branch) -> Option<Place> {
+        self.summary(frame).terms().find_map(|(_, term)| match term.kind {
+            TermKind::Not(condition) if term.span == branch.span => Some(frame.at(condition)),
+            _ => None,
+        })
     }
 }

@@ -54,12 +54,7 @@ pub fn join<'w>(world: &'w World<'w>, prompts: &mut Vec<Prompt>) -> Vec<Skipped>
         (function, outcome.unwrap_or_else(|gap| Outcome { gap: Some(gap), ..Outcome::default() }))
     };
     let outcomes: Vec<_> = world.reach.functions.par_iter().map(read).collect();
-    // A caller knows more of a function's arguments, and sees what becomes of its markers.
-    let entered: FxHashSet<_> = (outcomes.iter().filter(|(_, it)| it.gap.is_none()))
-        .flat_map(|(outer, it)| it.entered.iter().map(|&inner| (*outer, inner)))
-        .collect();
-    let one_way = entered.iter().filter(|&&(outer, inner)| !entered.contains(&(inner, outer)));
-    let covered: FxHashSet<_> = one_way.map(|it| it.1).collect();
+    let covered = covered(&outcomes);
 
     let mut by_call: FxHashMap<Span, usize> = prompts.iter().map(|it| it.span).zip(0..).collect();
     let dropped = Vec::from_iter(prompts.iter().flat_map(|it| &it.call.dropped).map(|it| it.span));
@@ -91,6 +86,24 @@ pub fn join<'w>(world: &'w World<'w>, prompts: &mut Vec<Prompt>) -> Vec<Skipped>
     gaps
 }
 
+/// The functions that a caller stands for: it knows more of their arguments, and sees what becomes
+/// of their markers. A caller that is left out itself stands for none.
+fn covered(outcomes: &[(FunctionRef, Outcome)]) -> FxHashSet<FunctionRef> {
+    let mut covered = FxHashSet::default();
+    let mut open = Vec::from_iter(outcomes.iter().filter(|it| it.1.gap.is_none()));
+    while !open.is_empty() {
+        let entered = FxHashSet::from_iter(open.iter().flat_map(|it| &it.1.entered));
+        let outermost = Vec::from_iter(open.extract_if(.., |it| !entered.contains(&it.0)));
+        // Functions that call each other stay as they are.
+        if outermost.is_empty() {
+            break;
+        }
+        covered.extend(outermost.iter().flat_map(|it| &it.1.entered));
+        open.retain(|it| !covered.contains(&it.0));
+    }
+    covered
+}
+
 /// Whether a request, a list, a message or a block has a marker in it.
 pub fn holds_a_marker(evaluator: &mut Evaluator, reach: &Reach, value: &Value) -> bool {
     let mut search = MarkerSearch::new(evaluator, reach);
@@ -111,9 +124,18 @@ fn read_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Outcome {
     };
     let prompts = widest(requests.collect()).into_iter().map(prompt);
     let reason = format!("its cache markers are not counted in full: {}", Limit::Steps.reason());
+    let prompts = Vec::from_iter(prompts.filter(|prompt| !prompt.counted.is_empty()));
+    // Below the helpers that are searched, a function's markers show only if they come back up.
+    let is_shown = |inner: FunctionRef| {
+        let span = world.program.function(inner).span;
+        prompts.iter().flat_map(|it| &it.counted).any(|it| span.contains(it.span))
+    };
+    let read =
+        evaluator.functions_read().filter(|&(it, depth)| depth <= MAX_HELPER_DEPTH || is_shown(it));
+    let entered = read.map(|it| it.0).filter(|&it| it != function && it.id.0 > 0).collect();
     Outcome {
-        prompts: prompts.filter(|prompt| !prompt.counted.is_empty()).collect(),
-        entered: evaluator.functions_read().filter(|&it| it != function && it.id.0 > 0).collect(),
+        prompts,
+        entered,
         gap: evaluator.budget.renew().then(|| Skipped::gap(definition.name_span, reason)),
     }
 }

@@ -6,10 +6,10 @@
 //! ```
 
 use crate::base::Span;
-use crate::extract::inspector::Inspector;
+use crate::extract::inspector::{Inspector, leaves};
 use crate::flow::value::{FrameId, Kind, Making, Place, Provenance, Value};
-use crate::form::Operator;
-use crate::knowledge::REQUESTS;
+use crate::form::{Expr, Operator};
+use crate::knowledge::{MARKERS, REQUESTS};
 use crate::model::request::Gate;
 use crate::provider::{self, Release};
 use crate::semantic::{TermId, TermKind};
@@ -35,28 +35,47 @@ enum Test {
 }
 
 impl Inspector<'_> {
-    /// The conditions of the branches that have a marker in one arm only.
+    /// The conditions about a model of the branches that lead to a marker on one side only.
     pub(super) fn gates_of_markers(&mut self, frame: FrameId) -> Vec<Gate> {
-        let summary = self.summary(frame);
-        let marked = self.world.reach.marked_terms(self.program, summary, false);
-        let is_marked = |term: TermId| marked[term.0 as usize];
-        let mut conditions =
-            Vec::from_iter(summary.terms().filter_map(|(_, term)| match term.kind {
-                TermKind::Choice { condition, then, otherwise }
-                    if is_marked(then) != is_marked(otherwise) =>
-                {
-                    Some((condition?, is_marked(then)))
-                }
-                TermKind::Binary(Operator::And, condition, then) if is_marked(then) => {
-                    Some((condition, true))
-                }
-                _ => None,
-            }));
-        conditions.dedup();
-        let gate = |(condition, marks): (TermId, bool)| {
-            let value = self.evaluator.at(frame.at(condition));
+        let (summary, reach) = (self.summary(frame), &self.world.reach);
+        let markers = Vec::from_iter(summary.terms().filter_map(|(_, term)| match &term.kind {
+            TermKind::Named { name, .. } => MARKERS.spelling(name).map(|_| term.span),
+            TermKind::Call(call) => {
+                (reach.may_mark(&call.name) || MARKERS.blocks.ends(&call.name)).then_some(term.span)
+            }
+            _ => None,
+        }));
+        let control = self.control(frame);
+        let of_branches = control.branches.iter().filter_map(|branch| {
+            let is_in = |arm: &Expr| {
+                markers
+                    .iter()
+                    .any(|&it| branch.arm_with(it).is_some_and(|it| std::ptr::eq(it, arm)))
+            };
+            let follows = markers.iter().any(|it| it.start >= branch.span.end);
+            let marks = |arm, other| is_in(arm) || follows && leaves(other) && !leaves(arm);
+            let [then, otherwise] =
+                [marks(branch.then, branch.otherwise), marks(branch.otherwise, branch.then)];
+            Some((self.condition(frame, branch).filter(|_| then != otherwise)?, then))
+        });
+        // `...(isListed && { cache_control })`.
+        let of_spreads = summary.terms().filter_map(|(_, term)| match term.kind {
+            TermKind::Binary(Operator::And, test, then)
+                if markers.iter().any(|&it| summary.term(then).span.contains(it))
+                    && summary.is_record(then) =>
+            {
+                Some((frame.at(test), true))
+            }
+            _ => None,
+        });
+        let is_of_a_model = |it: Place| REQUESTS.models.within(&self.path(it));
+        let conditions = Vec::from_iter(
+            of_branches.chain(of_spreads).filter(|it| self.depends(it.0, is_of_a_model)),
+        );
+        let gate = |(condition, marks): (Place, bool)| {
+            let value = self.evaluator.at(condition);
             let test = self.test(&value);
-            self.gate(frame.at(condition), &if marks { test } else { Test::Not(test.into()) })
+            self.gate(condition, &if marks { test } else { Test::Not(test.into()) })
         };
         conditions.into_iter().filter_map(gate).collect()
     }
@@ -165,7 +184,13 @@ impl Inspector<'_> {
         let (mut waiting, mut patterns, mut tests) =
             (Vec::from_iter(inputs), Vec::new(), Vec::new());
         // `model or DEFAULT` is what is tested, and no pattern.
-        waiting.retain(|it| !(it.holds().text && it.holds().inputs && it.size() < 8));
+        waiting.retain(|it| {
+            !it.holds().inputs
+                && (it.size() == 1
+                    || !it.holds().text
+                    || !it.name().is_some_and(|it| REQUESTS.models.ends(it)))
+                || it.holds().items
+        });
         while let Some(value) = waiting.pop() {
             for piece in value.pieces() {
                 match piece.kind() {
@@ -248,11 +273,12 @@ impl Test {
 /// `claude-3-5-haiku`, `sonnet`, `anthropic/` and `-4-`.
 fn is_of_claude(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    let is_a_version = text.starts_with('-')
-        && text.contains(char::is_numeric)
-        && !text.contains(char::is_alphabetic);
+    let has_a_version = text.contains(char::is_numeric);
+    let is_a_version =
+        text.starts_with('-') && has_a_version && !text.contains(char::is_alphabetic);
     let mut words = provider::claude_releases().flat_map(|it| it.words).chain(&["anthropic"]);
-    !text.contains(' ') && (is_a_version || words.any(|word| text.contains(word)))
+    let names_it = |word: &&str| text.contains(word) && (has_a_version || text.starts_with(word));
+    !text.contains(' ') && (is_a_version || words.any(names_it))
 }
 
 /// Hosts put their own words around an id, so a doubt counts for the model.

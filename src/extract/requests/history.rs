@@ -9,7 +9,7 @@
 
 use crate::base::Span;
 use crate::base::names::last_segment;
-use crate::extract::inspector::Inspector;
+use crate::extract::inspector::{Branch, Inspector};
 use crate::flow::value::{FrameId, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::{Name, Operator};
 use crate::knowledge::{Effect, REQUESTS};
@@ -38,7 +38,7 @@ struct Candidate {
     results: Vec<TermId>,
 }
 
-impl Inspector<'_> {
+impl<'w> Inspector<'w> {
     pub(super) fn rewrites(&mut self, frame: FrameId) -> Vec<Rewrite> {
         let summary = self.summary(frame);
         let marked = self.world.reach.marked_terms(self.program, summary, false);
@@ -50,6 +50,13 @@ impl Inspector<'_> {
                 candidate.or_else(|| self.reminder(at).filter(|_| !marked[at.term.0 as usize]));
             let Some(Candidate { at, list, kind, distance, results }) = candidate else { continue };
             let Some(trail) = self.way_to_a_model(frame, results) else { continue };
+            // Without a marker on the last message, the turns before it are still read.
+            let mut files = trail.iter().map(|it| it.span.file).chain([self.span(at).file]);
+            if kind == RewriteKind::Reminder
+                && files.all(|it| self.program.clues_in(it).is_none_or(|it| it.markers.is_empty()))
+            {
+                continue;
+            }
             let distance =
                 if let Size::Fixed(count) = distance { Some(count as u32) } else { None };
             let history = self.path(list).to_string();
@@ -63,7 +70,7 @@ impl Inspector<'_> {
     /// Whether a list is named like a history, or is taken from one that is.
     fn is_history(&self, list: Place) -> bool {
         let summary = self.summary(list.frame);
-        let is_named = |term| REQUESTS.histories.ends(last_segment(&summary.path(term)));
+        let is_named = |term| REQUESTS.is_history(&summary.path(term));
         let named = Vec::from_iter((0..=list.term.0).map(TermId).filter(|&term| {
             matches!(
                 summary.term(term).kind,
@@ -73,6 +80,18 @@ impl Inspector<'_> {
                     | TermKind::Named { .. }
             ) && is_named(term)
         }));
+        // `history.push({ tool, result })` shows that its items are no turns.
+        let adds_no_turn = |(term, call): (TermId, &Call)| {
+            let added = call.arguments.first().map(|it| &summary.unnamed(it.value).kind);
+            matches!(added, Some(TermKind::Record { entries, declared: None }) if !entries.iter().any(|it| REQUESTS.turn_fields.is(&it.0)))
+                && self.may_have(list, call, |it| it == Effect::Append)
+                && self
+                    .subject(list.beside(term))
+                    .is_some_and(|it| self.path(it) == self.path(list))
+        };
+        if summary.calls().any(adds_no_turn) {
+            return false;
+        }
         let is_a_part = matches!(summary.unnamed(list.term).kind, TermKind::Field { .. });
         is_named(list.term) || !is_a_part && self.holders(list.frame, &named)[list.term.0 as usize]
     }
@@ -110,6 +129,7 @@ impl Inspector<'_> {
                     && matches!(&it.kind, TermKind::Named { name, .. } if *name == self.path(list))
             });
         let is_rare = self.is_in_a_handler(at)
+            || self.is_called_only_to_recover(at.frame)
             || is_stored && self.triggers(at).iter().any(|it| is_well_above(it, &kept));
         (!is_rare).then_some(Candidate { at, list, kind, distance: kept, results })
     }
@@ -121,6 +141,10 @@ impl Inspector<'_> {
         let (left, right) = ordered(&summary.term(at.term).kind)?;
         let is_bound = |&side: &TermId| REQUESTS.bounds.within(last_segment(&summary.path(side)));
         let bound = [right, left].into_iter().find(is_bound)?;
+        let is_a_size = |it| REQUESTS.sizes.within(last_segment(&summary.path(it)));
+        let measured = if bound == left { right } else { left };
+        let mut addends = std::iter::once(measured).chain(summary.term(measured).kind.operands());
+        addends.find(|&it| is_a_size(it))?;
         let (current, rounds) = summary.loops_around(at.term).max_by_key(|it| it.0)?;
         let mut exits = rounds.breaks.iter().flatten().chain(&rounds.condition);
         let mut body = (current.0..rounds.end.0).map(|it| at.beside(TermId(it)));
@@ -249,7 +273,7 @@ impl Inspector<'_> {
     /// nearest test lets through.
     fn kept_after_dropping(&mut self, at: Place, end: Option<Place>) -> Option<Size> {
         match end.map(|it| self.kind(it)) {
-            None | Some(TermKind::Number(1.0 | 2.0)) => self.triggers(at).pop(),
+            None | Some(TermKind::Number(1.0 | 2.0)) => self.nearest_trigger(at),
             _ => self.distance_at(end?),
         }
     }
@@ -263,7 +287,7 @@ impl Inspector<'_> {
                     .loops_around(start.term)
                     .any(|it| it.1.is_endless && it.1.condition.is_some()) =>
             {
-                self.triggers(start).pop()
+                self.nearest_trigger(start)
             }
             _ => self.distance_at(start),
         }
@@ -318,7 +342,7 @@ impl Inspector<'_> {
 
     fn has_a_length(&mut self, number: &Value) -> bool {
         number.pieces().any(|piece| match piece.origin() {
-            Some(Provenance::Made { how: Making::Length, .. }) => true,
+            Some(Provenance::Made { how: Making::Length, .. } | Provenance::Counter) => true,
             Some(Provenance::Field(_, name)) => name == "length",
             Some(Provenance::Made { from, .. }) => from.iter().any(|input: &Lazy| {
                 let input = self.evaluator.force(input);
@@ -358,14 +382,28 @@ impl Inspector<'_> {
         }
     }
 
-    /// The bounds that the branches and loops around a term compare some size with, outermost first.
+    /// The bounds that the branches and loops before a term compare some size with.
     fn triggers(&mut self, at: Place) -> Vec<Size> {
-        let (summary, span) = (self.summary(at.frame), self.summary(at.frame).term(at.term).span);
-        let control = self.control(at.frame);
-        let branches =
-            control.branches.iter().filter(|it| it.guards(span)).map(|it| it.condition.span);
+        let tests = self.tests_around(at, Branch::guards);
+        self.bounds_in(at, &tests)
+    }
+
+    /// `while turns[0].role != "user"` has none, and only tidies up after another cut.
+    fn nearest_trigger(&mut self, at: Place) -> Option<Size> {
+        let tests = self.tests_around(at, |branch, span| branch.arm_with(span).is_some());
+        let nearest = tests.into_iter().max()?;
+        self.bounds_in(at, &[nearest]).pop()
+    }
+
+    fn tests_around(&self, at: Place, decides: fn(&Branch<'w>, Span) -> bool) -> Vec<Span> {
+        let (summary, control) = (self.summary(at.frame), self.control(at.frame));
+        let branches = control.branches.iter().filter(|it| decides(it, summary.term(at.term).span));
         let loops = summary.loops_around(at.term).filter_map(|it| it.1.condition);
-        let tests: Vec<Span> = branches.chain(loops.map(|it| summary.term(it).span)).collect();
+        branches.map(|it| it.condition.span).chain(loops.map(|it| summary.term(it).span)).collect()
+    }
+
+    fn bounds_in(&mut self, at: Place, tests: &[Span]) -> Vec<Size> {
+        let summary = self.summary(at.frame);
         let mut bounds = Vec::new();
         for (_, term) in
             summary.terms().filter(|it| tests.iter().any(|test| test.contains(it.1.span)))
@@ -378,6 +416,12 @@ impl Inspector<'_> {
             bounds.extend(Some(self.size(&bound)).filter(|it| !matches!(it, Size::Fixed(..=3.0))));
         }
         bounds
+    }
+
+    fn is_called_only_to_recover(&mut self, frame: FrameId) -> bool {
+        let calls = self.evaluator.calls_of(self.reference(frame)).unwrap_or_default();
+        !calls.is_empty()
+            && calls.iter().all(|it| self.is_in_a_handler(it.0) || self.is_a_side_task(it.0.frame))
     }
 
     fn is_in_a_handler(&self, at: Place) -> bool {
@@ -462,7 +506,7 @@ impl Inspector<'_> {
         };
         let (summary, mut named) = (self.summary(walked.frame), None);
         let terms = summary.terms().rev().map(|it| it.0).filter(|&it| it <= walked.term);
-        for term in terms.filter(|&it| REQUESTS.histories.ends(last_segment(&summary.path(it)))) {
+        for term in terms.filter(|&it| REQUESTS.is_history(&summary.path(it))) {
             named = named.or(summary.depends(walked.term, |it| it == term).then_some(term));
         }
         named.map(|term| walked.beside(term))
@@ -532,6 +576,7 @@ impl Inspector<'_> {
         };
         let list = at.beside(list);
         let is_reminder = is_unstored
+            && summary.before_lending(at.term) == at.term
             && self.is_history(list)
             && summary.depends(value, adds_text)
             && self.distance_at(at.beside(position)) == Some(Size::Fixed(1.0));

@@ -62,7 +62,7 @@ impl Inspector<'_> {
         None
     }
 
-    fn is_a_side_task(&self, frame: FrameId) -> bool {
+    pub(super) fn is_a_side_task(&self, frame: FrameId) -> bool {
         let symbol = self.site_at(frame.at(TermId::NOTHING)).symbol;
         let owner = self.function(frame).owner.as_deref().unwrap_or_default();
         let file = self.program.stem(self.reference(frame).file);
@@ -97,7 +97,9 @@ impl Inspector<'_> {
                 TermKind::WrittenBack { of, path, after, .. } => {
                     holds(of) || holds(after) && !matches!(path.last(), Some(Selector::View))
                 }
-                TermKind::Field { of, name, .. } => holds(of) && name != "length",
+                TermKind::Field { of, name, .. } => {
+                    holds(of) && (REQUESTS.is_history(name) || REQUESTS.turn_fields.is(name))
+                }
                 TermKind::Index(..)
                 | TermKind::Binary(..)
                 | TermKind::Not(_)
@@ -129,7 +131,7 @@ impl Inspector<'_> {
             )
         };
         self.may_have(place, call, keeps) && !matches!(call.name.as_str(), "str" | "String")
-            || (call.name.starts_with(char::is_uppercase) || REQUESTS.histories.within(&call.name))
+            || (call.name.starts_with(char::is_uppercase) || REQUESTS.is_about_turns(&call.name))
                 && !REQUESTS.side_tasks.within(&call.name)
                 && !crate::knowledge::HINTS.time_formatters.within(&call.name)
     }
@@ -208,10 +210,10 @@ impl Inspector<'_> {
             }
         }
         let is_returned = is_held(summary.result);
-        let is_given =
-            |term| matches!(summary.term(summary.object(term)).kind, TermKind::Parameter(_));
-        let is_left_in_an_argument =
-            summary.parameters_after.iter().flatten().any(|&it| is_held(it) && !is_given(it));
+        let is_changed = |after: &Option<TermId>| {
+            after.is_some_and(|it| is_held(it) && summary.object(it) == it)
+        };
+        let changed = summary.parameters_after.iter().position(is_changed);
         let name = self.function(frame).name_span;
         if let Some(outer) = program
             .enclosing(function)
@@ -223,12 +225,12 @@ impl Inspector<'_> {
                 &|_, it| matches!(it, TermKind::Call(call) if call.arguments.iter().any(|it| is_it(it.value))),
             );
             next.push((outer, seeds, Label::new(name, "done for each message")));
-        } else if is_returned || is_left_in_an_argument {
+        } else if is_returned || changed.is_some() {
             for &(call, _) in self.evaluator.calls_of(function).unwrap_or_default().iter() {
                 let caller = self.reference(call.frame);
                 let seeds = terms_of(caller, &|id, it| match it {
-                    TermKind::Changed { call: by, argument: Some(_), .. } => {
-                        is_left_in_an_argument && *by == call.term
+                    TermKind::Changed { call: by, argument: index @ Some(_), .. } => {
+                        *index == changed && *by == call.term
                     }
                     _ => is_returned && id == call.term,
                 });

@@ -33,18 +33,21 @@ impl Inspector<'_> {
 
     pub(super) fn usages(&mut self, frame: FrameId) -> Vec<UsageUse> {
         let summary = self.summary(frame);
-        let (mut found, mut sums) = (Vec::<UsageUse>::new(), Vec::new());
-        // Only the whole of a sum counts, since a later step may put an earlier one right.
+        let (mut found, mut wholes) = (Vec::<UsageUse>::new(), Vec::new());
+        // Only the last step of a sum or an object counts, since it may put an earlier one right.
         for (term, _) in summary.terms().rev() {
             let at = frame.at(term);
-            let is_new =
-                |it: &UsageUse| found.iter().all(|earlier| earlier.site.span != it.site.span);
-            let filled = self.filled(at).filter(is_new);
-            let is_a_part = || sums.iter().any(|&sum| summary.depends(sum, |it| it == term));
-            let summed =
-                self.is_arithmetic(at).then(|| self.summed(at)).flatten().filter(|_| !is_a_part());
-            sums.extend(summed.is_some().then_some(term));
-            found.extend(filled.into_iter().chain(summed.flatten()));
+            let is_sum = self.is_arithmetic(at);
+            let Some(usage) = (if is_sum { self.summed(at) } else { self.filled(at) }) else {
+                continue;
+            };
+            if !wholes
+                .iter()
+                .any(|&(whole, kind)| kind == is_sum && summary.depends(whole, |it| it == term))
+            {
+                wholes.push((term, is_sum));
+                found.extend(usage);
+            }
         }
         let control = self.control(frame);
         let asks_who = Vec::from_iter(
@@ -99,7 +102,7 @@ impl Inspector<'_> {
     }
 
     /// A record or a call that has a field for each count, and fills them from a provider's.
-    fn filled(&mut self, at: Place) -> Option<UsageUse> {
+    fn filled(&mut self, at: Place) -> Option<Option<UsageUse>> {
         let summary = self.summary(at.frame);
         let has_counts = |keys: &mut dyn Iterator<Item = &Name>| {
             keys.filter(|it| REQUESTS.is_input_count(it) || REQUESTS.is_cached_count(it)).count()
@@ -125,16 +128,22 @@ impl Inspector<'_> {
         let (addends, cached) = (self.addends(&input)?, self.addends_at(cached)?);
         let (input, [cached]) = (the_input(&addends)?, &cached[..]) else { return None };
         let is_in_source = includes_cached(&input.name, &cached.holder, &cached.name)?;
-        let kind =
-            UsageKind::Filled { includes_cached: balance(&addends) + i32::from(is_in_source) > 0 };
+        let kind = UsageKind::Filled {
+            includes_cached: balance(&addends) + i32::from(is_in_source) > 0,
+            is_converted: balance(&addends) != 0,
+        };
         let Lazy::At(written) = *written else { return None };
-        Some(UsageUse {
+        let on_the_wire = includes_cached(input_key, holder, cached_key);
+        // A bare mapping with keys of its own is as often a line of a log.
+        let is_typed = record.declared.is_some()
+            || self.call(at).is_some_and(|it| it.name.starts_with(char::is_uppercase));
+        Some((is_typed || on_the_wire.is_some()).then(|| UsageUse {
             site: self.site_in(at.frame, self.span_of_field(at, written)),
-            on_the_wire: includes_cached(input_key, holder, cached_key),
+            on_the_wire,
             input: input_key.to_string(),
             cached: cached_key.to_string(),
             kind,
-        })
+        }))
     }
 
     /// A variable's term stands where it is assigned, which is the place to edit. A parameter's is not.

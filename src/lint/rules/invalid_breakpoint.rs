@@ -61,7 +61,8 @@ fn foreign_spelling(subject: &Subject, spelling: Spelling) -> Option<Fault> {
     let (model, dialect) = (&subject.model, subject.prompt.dialect);
     let is_wrong_api =
         matches!((spelling, dialect), (Spelling::CacheControl, Some(Dialect::BedrockConverse)));
-    if model.accepts(spelling) && !is_wrong_api {
+    // An adapter's markers mostly depend on the model, in ways that its default does not show.
+    if model.accepts(spelling) && !is_wrong_api || subject.prompt.extent == Extent::Markers {
         return None;
     }
     let advice = model.spelling(dialect).map_or_else(

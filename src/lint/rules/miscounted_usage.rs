@@ -1,7 +1,6 @@
 //! `miscounted-usage`.
 
 use crate::base::Label;
-use crate::base::names::same;
 use crate::lint::subject::{Project, Words};
 use crate::model::request::{UsageKind, UsageUse};
 use crate::model::{Finding, Severity};
@@ -16,7 +15,7 @@ fn includes_cached(usage: &UsageUse) -> bool {
     match usage.kind {
         UsageKind::Added => false,
         UsageKind::Subtracted | UsageKind::Divided => true,
-        UsageKind::Filled { includes_cached } => includes_cached,
+        UsageKind::Filled { includes_cached, .. } => includes_cached,
     }
 }
 
@@ -24,22 +23,17 @@ fn is_filled(usage: &UsageUse) -> bool {
     matches!(usage.kind, UsageKind::Filled { .. })
 }
 
-/// The sum that shows how a project means two fields of its own. It may name them as an API does
-/// and mean them otherwise, if it also fills them that way.
-fn own_convention<'a>(usage: &UsageUse, all: &'a [UsageUse]) -> Option<&'a UsageUse> {
-    let alike =
-        || all.iter().filter(|it| same(&it.input, &usage.input) && same(&it.cached, &usage.cached));
-    let mut sums = alike().filter(|it| !is_filled(it));
-    let first = sums.next()?;
-    let agrees = |it: &UsageUse| includes_cached(it) == includes_cached(first);
-    let is_own = usage.on_the_wire.is_none() || alike().any(|it| is_filled(it) && agrees(it));
-    (sums.all(agrees) && is_own).then_some(first)
-}
-
 fn finding(usage: &UsageUse, all: &[UsageUse]) -> Option<Finding> {
-    let own = own_convention(usage, all);
-    let is_included = own.map(includes_cached).or(usage.on_the_wire)?;
-    if is_included == includes_cached(usage) {
+    let alike = || all.iter().filter(|it| (&it.input, &it.cached) == (&usage.input, &usage.cached));
+    let agrees = |it: &UsageUse| includes_cached(it) == includes_cached(usage);
+    // A project may name its own fields as an API does and mean them otherwise, if it fills and
+    // sums them in one way.
+    let is_meant = matches!(usage.kind, UsageKind::Filled { is_converted: true, .. })
+        || alike().any(|it| is_filled(it) != is_filled(usage) && agrees(it));
+    let is_a_sum = |it: &&UsageUse| matches!(it.kind, UsageKind::Added | UsageKind::Subtracted);
+    let own = alike().find(is_a_sum).filter(|_| is_filled(usage));
+    let is_included = usage.on_the_wire.or(own.map(includes_cached))?;
+    if is_meant || is_included == includes_cached(usage) {
         return None;
     }
     let UsageUse { site, input, cached, .. } = usage;

@@ -4,9 +4,9 @@ use crate::base::Label;
 use crate::lint::boundary::Basis;
 use crate::lint::subject::{Project, Subject, Words, about};
 use crate::model::request::{LostMarker, Turns};
-use crate::model::{Extent, Finding, Role, Severity, Tier};
+use crate::model::{Dialect, Extent, Finding, Role, Severity, Tier};
 use crate::plan::{Audience, Miss, TURN_TOKENS};
-use crate::provider::{Automatic, Fact};
+use crate::provider::{Automatic, Fact, Match};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     // The marker that was meant for it has a finding of its own.
@@ -49,12 +49,17 @@ fn on_the_turns(subject: &Subject) -> Option<Finding> {
         Turns::Absent | Turns::Passed => false,
         // The caller's own turns may bring markers, if the project makes any but these.
         Turns::Extended => !subject.signs.marks_conversations,
-        Turns::Built => true,
+        Turns::Built => {
+            !subject.signs.marks_conversations || call.is_in_a_loop || !call.is_near_markers
+        }
     };
     let is_unmarked = subject.boundary.conversation_mark.is_none()
         && prompt.counted.iter().all(|it| matches!(it.role, Role::Tools | Role::System));
-    let needs_one =
-        model.provider.markers.is_some() && model.provider.automatic == Automatic::Never;
+    // Bedrock serves many models that take no marker.
+    let is_known = model.matched != Match::Provider || prompt.dialect == Some(Dialect::Anthropic);
+    let needs_one = is_known
+        && model.provider.markers.is_some()
+        && model.provider.automatic == Automatic::Never;
     if !(call.shows_all_markers && is_known_in_full && is_unmarked && needs_one) {
         return None;
     }
@@ -71,7 +76,13 @@ fn on_the_turns(subject: &Subject) -> Option<Finding> {
         "mark the newest turn; on Anthropic's API, `cache_control` on the request does that",
     );
     // A chat may end after a turn or two, but tools make a request for each round.
-    let severity = if call.has_tools { Severity::Warning } else { Severity::Note };
+    let severity = if call.has_tools
+        && (call.is_in_a_loop || subject.boundary.marks.is_empty() && !call.is_near_markers)
+    {
+        Severity::Warning
+    } else {
+        Severity::Note
+    };
     let miss = Miss {
         shared_tokens: 0,
         turn_tokens: TURN_TOKENS,

@@ -17,7 +17,6 @@ fn finding(project: &Project, rewrite: &Rewrite) -> Finding {
     let Rewrite { site, kind, history, distance, trail } = rewrite;
     let tokens = distance.map(|messages| messages.saturating_mul(TURN_TOKENS / 2));
     let is_loud = match kind {
-        // Without a marker on the last message, the turns before it are still read.
         RewriteKind::Reminder => project.signs.marks_conversations,
         _ => {
             project.signs.wants_caching
