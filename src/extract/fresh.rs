@@ -84,7 +84,7 @@ pub fn renewal(
     }
     // What an object keeps was made at some earlier time.
     let is_kept = key.trail.steps().any(|it| it.kind == StepKind::Read)
-        && !matches!(key.origin(), Some(Provenance::Field(..)));
+        && !matches!(key.first_piece().origin(), Some(Provenance::Field(..)));
     if is_kept || !evaluator.spend() {
         return None;
     }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::World;
 use super::assemble::{Assembled, Assembler, Slot};
+use super::inspector::http_endpoint;
 use super::judge::Judge;
 use super::markers;
 use super::sinks::{self, Sink, SinkKind};
@@ -204,11 +205,14 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
     prompt.call.is_one_shot = asks_once(world, sink.function);
+    let is_plain = sink.kind == SinkKind::Request && !prompt.call.is_near_markers;
+    let endpoint = is_plain.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
     match sink.kind {
         SinkKind::Sent => {
             assembler.sent(&value, &world.program.summary(sink.function).path(sink.term))
         }
+        SinkKind::Request if let Some(endpoint) = endpoint => assembler.sent(&value, endpoint),
         SinkKind::Request => assembler.request(&value, false),
         SinkKind::Agent | SinkKind::Server => assembler.request(&value, true),
         SinkKind::Header => assembler.key(&sink.symbol, &value, None),
@@ -241,6 +245,17 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
         }
     }
     assembled
+}
+
+/// Where the function that makes a request's body sends it over plain HTTP.
+fn endpoint_posted_to<'w>(
+    evaluator: &mut Evaluator<'w>,
+    body: Place,
+    value: &Value,
+) -> Option<&'w str> {
+    evaluator.field_in_any_spelling(value, "model")?;
+    let summary = &evaluator.frame(body.frame).summary;
+    summary.calls().find_map(|(term, call)| http_endpoint(evaluator, body.beside(term), call))
 }
 
 /// Whether a function calls a model itself, with no loop and nothing that is named like a history.

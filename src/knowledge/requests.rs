@@ -26,6 +26,7 @@ pub struct RequestNames {
     pub marked_targets: Vec<String>,
     pub windows: IndexMap<String, String>,
     pub routing_headers: Phrases,
+    pub responses: Phrases,
     pub(super) caching: Phrases,
     gates: Phrases,
     pub models: Phrases,

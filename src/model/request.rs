@@ -16,8 +16,8 @@ pub struct ProviderCall {
     pub is_one_shot: bool,
     pub has_tools: bool,
     pub turns: Turns,
-    /// Where they are put in the request.
-    pub turns_at: Option<Span>,
+    /// The variable in which the request is first kept, if it is not written in the call.
+    pub made_at: Option<Span>,
     /// The most messages of the history that it sends, if it drops the oldest.
     pub window: Option<u32>,
     pub tool_change: Option<ToolChange>,

@@ -90,7 +90,7 @@ impl Case {
             missing.chain(extra.map(|it| describe("unexpected", it))).collect();
         faults.extend(list("skipped").iter().map(|skipped| format!("skipped {skipped}")));
         // A near miss that is not even read would pass for the wrong reason.
-        if !forbidden.is_empty() && list("prompts").is_empty() {
+        if !forbidden.is_empty() && list("prompts").is_empty() && list("findings").is_empty() {
             faults.push("no prompt was found".to_owned());
         }
         let name = self.location.strip_prefix(repository("")).unwrap().display();

@@ -16,6 +16,9 @@ use crate::tier;
 const AI_SDK_OPTIONS: [(&str, &str); 2] =
     [("anthropic", "anthropic.cacheControl"), ("bedrock", "bedrock.cachePoint")];
 
+/// A larger list of tools has gathered the branches of half a program.
+const MAX_PIECES: u32 = 200;
+
 impl Assembler<'_, '_> {
     /// `first` is the first part that the turns gave.
     pub(super) fn note_turns(&mut self, turns: &Value, first: usize) {
@@ -83,7 +86,7 @@ impl Assembler<'_, '_> {
 
     /// Finds a test of the question or of the round among the branches that make a list of tools.
     pub(super) fn note_what_picks(&mut self, tools: &Value) {
-        if self.prompt.call.tool_change.is_some() || !self.evaluator.spend() || tools.size() > 200 {
+        if self.prompt.call.tool_change.is_some() || !self.evaluator.spend() {
             return;
         }
         let (test, inner) = match tools.kind() {
@@ -113,6 +116,18 @@ impl Assembler<'_, '_> {
         if let Some(guard) = test {
             let (test, span) =
                 (self.evaluator.at(guard.condition), self.evaluator.term(guard.condition).span);
+            // Callers pass `is_last_round` as a constant, so only its name tells.
+            let summary = &self.evaluator.frame(guard.condition.frame).summary;
+            let flag = match summary.term(guard.condition.term).kind {
+                TermKind::Not(flag) => flag,
+                _ => guard.condition.term,
+            };
+            let test = match summary.untouched(flag).kind {
+                TermKind::Parameter(_) => {
+                    Value::unread(span).step(StepKind::Received, &summary.path(flag), span)
+                }
+                _ => test,
+            };
             let span = if guard.span.contains(span) { span } else { guard.span };
             self.note_cause(
                 &test,
@@ -120,7 +135,9 @@ impl Assembler<'_, '_> {
                 &[Purpose::Retrieved, Purpose::Question, Purpose::Bookkeeping],
             );
         }
-        inner.into_iter().for_each(|inner| self.note_what_picks(inner));
+        for inner in inner.into_iter().filter(|it| it.size() < MAX_PIECES) {
+            self.note_what_picks(inner);
+        }
     }
 
     fn note_cause(&mut self, cause: &Value, span: Span, purposes: &[Purpose]) {
@@ -150,7 +167,7 @@ impl Assembler<'_, '_> {
             return;
         };
         let is_named_so = |it: &model::Value| {
-            it.evidence != Evidence::Flow
+            matches!(it.evidence, Evidence::Name | Evidence::Declared)
                 && it.tier != Tier::History
                 && request::CACHE_KEYS.contains(&name)
         };

@@ -129,10 +129,10 @@ impl<'w> Assembler<'_, 'w> {
                     && self.first_of(body, &["messages", "history", "chat_history"]).is_none();
             self.section(Role::User, turns, if is_text { Slot::Content } else { Slot::Messages });
             if self.is_code() {
-                self.prompt.call.turns_at = request::MESSAGES
-                    .iter()
-                    .map(|key| self.place_of(body, key))
-                    .find(|&it| it != self.prompt.span);
+                let named = body.pieces().next().and_then(|it| {
+                    it.trail.steps().filter(|it| it.kind == StepKind::Assigned).last()
+                });
+                self.prompt.call.made_at = named.map(|it| it.span);
                 self.note_turns(turns, first);
             }
         }

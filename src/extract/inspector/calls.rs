@@ -3,8 +3,8 @@
 use super::Inspector;
 use crate::base::Span;
 use crate::base::names::Words;
-use crate::flow::Target;
 use crate::flow::value::{Place, Value};
+use crate::flow::{Evaluator, Target};
 use crate::form::Name;
 use crate::knowledge::Effect;
 use crate::model::cache::{Changing, Content, KeyPart};
@@ -64,12 +64,7 @@ impl Inspector<'_> {
     fn endpoint(&mut self, place: Place) -> Option<Name> {
         let call = self.call(place)?;
         if self.known.http_calls.is(&call.name) {
-            let url = self.evaluator.at(place.beside(call.arguments.first()?.value));
-            let mut texts = url.pieces().filter_map(Value::constant);
-            return texts.find_map(|text| {
-                let mut endpoints = self.known.endpoints.iter();
-                endpoints.find(|(end, _)| text.contains(end.as_str())).map(|(_, call)| call.into())
-            });
+            return http_endpoint(&mut self.evaluator, place, call).map(Name::from);
         }
         let subject = self.subject(place)?;
         let picker = self.call(subject).filter(|it| it.name == "getattr")?;
@@ -155,4 +150,24 @@ impl Inspector<'_> {
             && (known.ambient_calls.is(&call.name)
                 || known.present.within(&call.name) && known.part(&call.name).is_some())
     }
+}
+
+/// The SDK's name for the endpoint whose URL a call takes first.
+pub fn http_endpoint<'w>(
+    evaluator: &mut Evaluator<'w>,
+    place: Place,
+    call: &Call,
+) -> Option<&'w str> {
+    let known = evaluator.program.known.caches();
+    let url =
+        evaluator
+            .at(place
+                .beside(call.arguments.first().filter(|_| known.http_calls.is(&call.name))?.value));
+    url.pieces().filter_map(Value::constant).find_map(|text| {
+        known
+            .endpoints
+            .iter()
+            .find(|(end, _)| text.contains(end.as_str()))
+            .map(|(_, call)| call.as_str())
+    })
 }

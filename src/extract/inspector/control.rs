@@ -23,6 +23,8 @@ pub struct Branch<'w> {
     pub condition: &'w Expr,
     pub then: &'w Expr,
     pub otherwise: &'w Expr,
+    /// How many come before it in its `switch`, whose cases all have one span.
+    position: usize,
 }
 
 impl<'w> Control<'w> {
@@ -30,7 +32,12 @@ impl<'w> Control<'w> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Branch { condition, then, otherwise } => {
-                self.branches.push(Branch { span, condition, then, otherwise });
+                let position = self
+                    .branches
+                    .iter()
+                    .rfind(|it| it.span == span)
+                    .map_or(0, |it| it.position + 1);
+                self.branches.push(Branch { span, condition, then, otherwise, position });
             }
             ExprKind::Try(body, handlers) => {
                 let end = handlers.first().map_or(span.end, |first| first.span.start);
@@ -51,7 +58,11 @@ impl Branch<'_> {
     pub fn arm_with(&self, span: Span) -> Option<&Expr> {
         let is_written = |arm: &&Expr| !matches!(arm.kind, ExprKind::Nothing);
         let mut arms = [self.then, self.otherwise].into_iter().filter(is_written);
-        arms.find(|arm| arm.span.contains(span) && !self.condition.span.contains(span))
+        // The test of a `case` has the span of the whole case.
+        let is_in_the_test = |arm: &Expr| {
+            self.condition.span.contains(span) && !self.condition.span.contains(arm.span)
+        };
+        arms.find(|arm| arm.span.contains(span) && !is_in_the_test(arm))
     }
 
     /// Whether its condition decides if a place is reached.
@@ -90,9 +101,10 @@ impl<'w> Inspector<'w> {
 
     /// A summary holds each condition's negation, at the place of the whole branch.
     pub fn condition(&self, frame: FrameId, branch: &Branch) -> Option<Place> {
-        self.summary(frame).terms().find_map(|(_, term)| match term.kind {
+        let mut negated = self.summary(frame).terms().filter_map(|(_, term)| match term.kind {
             TermKind::Not(condition) if term.span == branch.span => Some(frame.at(condition)),
             _ => None,
-        })
+        });
+        negated.nth(branch.position)
     }
 }

@@ -4,7 +4,7 @@
 mod calls;
 mod control;
 
-pub use calls::Given;
+pub use calls::{Given, http_endpoint};
 pub use control::{Branch, Control, leaves};
 
 use crate::base::Span;

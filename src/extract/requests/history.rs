@@ -9,7 +9,7 @@
 
 use crate::base::Span;
 use crate::base::names::last_segment;
-use crate::extract::inspector::{Branch, Inspector};
+use crate::extract::inspector::{Branch, Inspector, Reading};
 use crate::flow::value::{FrameId, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::{Name, Operator};
 use crate::knowledge::{Effect, REQUESTS};
@@ -49,7 +49,12 @@ impl<'w> Inspector<'w> {
             let candidate =
                 candidate.or_else(|| self.reminder(at).filter(|_| !marked[at.term.0 as usize]));
             let Some(Candidate { at, list, kind, distance, results }) = candidate else { continue };
-            let Some(trail) = self.way_to_a_model(frame, results) else { continue };
+            let mut follower = Inspector::new(self.world, &Reading::Callees);
+            let start = follower.open(self.reference(frame));
+            let is_rare = kind == RewriteKind::Window && follower.is_called_only_to_recover(start);
+            let Some(trail) = follower.way_to_a_model(start, results).filter(|_| !is_rare) else {
+                continue;
+            };
             // Without a marker on the last message, the turns before it are still read.
             let mut files = trail.iter().map(|it| it.span.file).chain([self.span(at).file]);
             if kind == RewriteKind::Reminder
@@ -129,7 +134,6 @@ impl<'w> Inspector<'w> {
                     && matches!(&it.kind, TermKind::Named { name, .. } if *name == self.path(list))
             });
         let is_rare = self.is_in_a_handler(at)
-            || self.is_called_only_to_recover(at.frame)
             || is_stored && self.triggers(at).iter().any(|it| is_well_above(it, &kept));
         (!is_rare).then_some(Candidate { at, list, kind, distance: kept, results })
     }
@@ -165,13 +169,9 @@ impl<'w> Inspector<'w> {
             .filter_map(|(id, term)| {
                 let (list, start) = match &term.kind {
                     TermKind::Looped { .. } if is_of_loop(id) && walks_back => (id, id),
-                    TermKind::Looped { after, .. } if is_of_loop(id) && rounds.is_endless => {
-                        let empties = |it| {
-                            matches!(summary.term(it).kind, TermKind::WrittenBack { .. })
-                                && summary.before_lending(it) == it
-                                && it > current
-                        };
-                        summary.depends(*after, empties).then_some((id, id))?
+                    TermKind::Looped { .. } if is_of_loop(id) && rounds.is_endless => {
+                        let is_changed_in_place = summary.object(id) != id && summary.before_lending(id) == id;
+                        is_changed_in_place.then_some((id, id))?
                     }
                     &TermKind::Slice { of, from: Some(from), to: None } => (of, from),
                     TermKind::Call(call)
@@ -182,7 +182,10 @@ impl<'w> Inspector<'w> {
                     }
                     _ => return None,
                 };
-                (summary.depends(start, is_of_loop) && self.is_history(at.beside(list)))
+                let mut rounds = (current.0..rounds.end.0).map(|it| &summary.term(TermId(it)).kind);
+                let is_found_there = summary.depends(start, is_of_loop)
+                    || rounds.any(|it| matches!(it, TermKind::Named { name, .. } if *name == summary.path(start)));
+                (is_found_there && self.is_history(at.beside(list)))
                     .then_some((id, list))
             })
             .peekable();
@@ -540,9 +543,10 @@ impl<'w> Inspector<'w> {
             }
             _ => return None,
         };
-        let is_old = |it| {
-            matches!(summary.term(it).kind, TermKind::Index(..) | TermKind::Call(_))
-                && self.is_history(at.beside(it))
+        let is_old = |it| match summary.term(it).kind {
+            TermKind::Index(of, _) => self.is_history(at.beside(of)),
+            TermKind::Call(_) => self.subject(at.beside(it)).is_some_and(|it| self.is_history(it)),
+            _ => false,
         };
         let adds_text = |it| match &summary.term(it).kind {
             TermKind::Binary(Operator::Add, ..) => summary.depends(it, is_old),

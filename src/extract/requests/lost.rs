@@ -64,10 +64,10 @@ pub(super) fn converters(world: &World) -> Vec<LostMarker> {
     let homes = Vec::from_iter(
         homes.filter(|&it| program.module(it).is_some_and(|it| it.types.iter().any(has_a_marker))),
     );
-    let is_likely = |&(file, clues): &(FileId, &Clues)| {
-        clues.markers.is_empty()
-            && homes.iter().any(|&home| program.may_use(file, home))
+    let is_likely = |&(file, _): &(FileId, &Clues)| {
+        homes.iter().any(|&home| program.may_use(file, home))
             && REQUESTS.marked_targets.iter().any(|it| program.mentions(file, it))
+            && world.reach.functions.iter().all(|it| it.file != file)
     };
     let in_file = |(file, _)| {
         let mut copies = program.functions(file).filter_map(|it| copied_text(world, it.0, &homes));
@@ -97,10 +97,5 @@ fn copied_text(world: &World, function: FunctionRef, homes: &[FileId]) -> Option
     })?;
     let site = Site { span: block.span, symbol: definition.name.to_string() };
     let source = program.definition(class).name.to_string();
-    (!world.reach.functions.contains(&function)).then(|| LostMarker {
-        site,
-        source,
-        is_converted: true,
-        others: Vec::new(),
-    })
+    Some(LostMarker { site, source, is_converted: true, others: Vec::new() })
 }

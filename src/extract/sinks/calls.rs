@@ -26,7 +26,9 @@ impl SinkSearch<'_> {
 
     pub(super) fn call(&mut self, id: TermId, call: &Call) {
         // `headers.set("x-session-id", id)`.
-        if let [.., name, value] = &call.arguments[..] {
+        if let [.., name, value] = &call.arguments[..]
+            && !self.summary.path(call.callee).split('.').any(|it| REQUESTS.responses.is(it))
+        {
             self.header(
                 self.summary.literal(name.value).unwrap_or_default(),
                 value.value,

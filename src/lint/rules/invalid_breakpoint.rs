@@ -62,7 +62,9 @@ fn foreign_spelling(subject: &Subject, spelling: Spelling) -> Option<Fault> {
     let is_wrong_api =
         matches!((spelling, dialect), (Spelling::CacheControl, Some(Dialect::BedrockConverse)));
     // An adapter's markers mostly depend on the model, in ways that its default does not show.
-    if model.accepts(spelling) && !is_wrong_api || subject.prompt.extent == Extent::Markers {
+    let is_of_an_adapter =
+        subject.prompt.origin == Origin::Code && !subject.prompt.call.shows_all_markers;
+    if model.accepts(spelling) && !is_wrong_api || is_of_an_adapter {
         return None;
     }
     let advice = model.spelling(dialect).map_or_else(

@@ -90,14 +90,10 @@ fn on_the_turns(subject: &Subject) -> Option<Finding> {
         is_written: false,
     };
     let sent = Label::new(prompt.span, "the conversation is sent here");
-    let built = call
-        .turns_at
-        .filter(|&it| !prompt.span.contains(it))
-        .map(|it| Label::new(it, "its turns are put in here"));
-    Some(Finding {
-        related: Vec::from_iter(built),
-        ..subject.finding(severity, sent, words).costing(subject.stake(miss))
-    })
+    let made = call.made_at.map(|it| Label::new(it, "the request is made here"));
+    let mut places = made.into_iter().chain([sent]);
+    let finding = subject.finding(severity, places.next()?, words).costing(subject.stake(miss));
+    Some(Finding { related: places.collect(), ..finding })
 }
 
 fn on_static_text(subject: &Subject) -> Option<Finding> {
