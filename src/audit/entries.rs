@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::base::Span;
 use crate::model::{
-    Extent, Origin, Part, Placement, Precision, Prompt, Purpose, Role, Tier, Ttl, Usage, Value,
+    Extent, Origin, Part, Placement, Precision, Prompt, Role, Tier, Ttl, Usage, Value,
 };
-use crate::plan::{self, Plan};
+use crate::plan::{self, Plan, is_stored, variables};
 use crate::provider::{Automatic, Fallback, Match, Model};
 
 /// Who shares an entry as the code stands, widest first.
@@ -107,7 +106,7 @@ fn at_marker<'a>(plan: &Plan<'a>, index: usize) -> Option<Entry<'a>> {
             Ttl::Fixed(ttl) => Some(ttl),
             Ttl::Computed | Ttl::Invalid(_) => None,
         },
-        values: values(held),
+        values: variables(held),
         caveat,
     })
 }
@@ -123,20 +122,9 @@ fn automatic<'a>(plan: &Plan<'a>) -> Entry<'a> {
         span: prompt.span,
         audience: audience(prompt, &head).max(plan.partition.into()),
         ttl: Some(plan.model.provider.idle_lifetime(retention.and_then(|it| it.fixed.as_deref()))),
-        values: values(&prompt.parts),
+        values: variables(&prompt.parts),
         caveat: None,
     }
-}
-
-fn values<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Vec<&'a Value> {
-    let mut named = IndexMap::<&str, &Value>::new();
-    for value in parts.into_iter().filter_map(Part::value) {
-        let known = named.entry(&value.name).or_insert(value);
-        if value.tier.narrowness() > known.tier.narrowness() {
-            *known = value;
-        }
-    }
-    named.into_values().collect()
 }
 
 /// Unlike a plan, this never takes an entry for narrower than it is. All who take one branch share
@@ -165,10 +153,4 @@ fn audience(prompt: &Prompt, parts: &[&Part]) -> Audience {
         audience = audience.max(own);
     }
     audience
-}
-
-/// Whether the next request is likely to send a value of the newest turn again, as history.
-fn is_stored(value: &Value) -> bool {
-    value.tier != Tier::Request
-        || value.clock.is_none() && value.purpose != Some(Purpose::Retrieved)
 }

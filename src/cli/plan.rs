@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Outcome;
 use super::shared::{self, Inputs};
 use crate::check::{analyse_selected, missed_a_named_file};
-use crate::plan::Plan;
+use crate::plan::{Imports, Plan};
 use crate::report::Output;
 use crate::report::plan::{self as report, Plans};
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// With each prompt drawn by tier
+    /// A ranked table for a folder, and the whole plans for a file
     Text,
     /// For scripts
     Json,
@@ -32,8 +32,9 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let analyses: Vec<_> = projects.iter().map(analyse_selected).collect();
     let planned: Vec<_> = (projects.iter().zip(&analyses))
         .map(|(project, analysis)| {
-            let plans =
-                analysis.prompts.par_iter().map(|it| Plan::new(it, project.config.planning(model)));
+            let (settings, imports) =
+                (project.config.planning(model), Imports::new(&project.files));
+            let plans = analysis.prompts.par_iter().map(|it| Plan::through(it, settings, &imports));
             Plans { project, plans: plans.collect(), skipped: &analysis.skipped }
         })
         .collect();

@@ -14,6 +14,7 @@ mod reasons;
 mod version;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use price::{Cost, Entry};
 pub use reasons::Reason;
@@ -21,7 +22,8 @@ pub use version::{Place, Snapshot};
 
 use crate::base::FileId;
 use crate::model::{Skipped, Tier};
-use outline::{Outline, Unit};
+use crate::plan::may_be_marked_elsewhere;
+use outline::{Edit, Outline, Unit};
 use price::Priced;
 use version::Version;
 
@@ -102,6 +104,7 @@ pub fn compare(before: &[Snapshot], after: &[Snapshot]) -> Comparison {
     let is_repeat = |it: &Outline| it.project.facts.repeats_markers(it.prompt);
     let change = |pair| match pair {
         (Some(was), Some(is)) => changed(was, is, &old, &new),
+        (was, is) if was.or(is)?.is_untouched(&old, &new) => None,
         (was, is) => alone(was, is),
     };
     let mut prompts: Vec<_> = pairs
@@ -109,6 +112,9 @@ pub fn compare(before: &[Snapshot], after: &[Snapshot]) -> Comparison {
         .filter(|&(was, is)| !was.into_iter().chain(is).all(is_repeat))
         .filter_map(change)
         .collect();
+    // The arms of a branch may each give a prompt at one place, and an edit is the same for all.
+    let mut seen = FxHashSet::default();
+    prompts.retain(|it| seen.insert((it.place.clone(), it.reasons.clone())));
     let rise = |it: &PromptChange| {
         it.costs().map_or(f64::NEG_INFINITY, |(old, new)| new.usd_per_1000 - old.usd_per_1000)
     };
@@ -124,7 +130,7 @@ pub fn compare(before: &[Snapshot], after: &[Snapshot]) -> Comparison {
 fn alone(was: Option<&Outline>, is: Option<&Outline>) -> Option<PromptChange> {
     let outline = was.or(is)?;
     let settings = outline.project.settings;
-    let assumes_markers = price::may_be_marked_elsewhere(outline);
+    let assumes_markers = may_be_marked_elsewhere(outline.prompt, &outline.model);
     let cost = |outline| Priced::new(outline, settings.traffic, assumes_markers).cost;
     let message = if is.is_some() { "the prompt is new" } else { "the prompt is gone" };
     Some(PromptChange {
@@ -143,6 +149,9 @@ fn changed(was: &Outline, is: &Outline, old: &Version, new: &Version) -> Option<
         return None;
     }
     let edits = outline::edits(was, is, new);
+    if is_only_followed_otherwise(was, is, &edits, old, new) {
+        return None;
+    }
     let priced = |assumes_markers| {
         // Both get today's traffic, so that the difference is the prompt's alone.
         let [before, after] =
@@ -158,7 +167,8 @@ fn changed(was: &Outline, is: &Outline, old: &Version, new: &Version) -> Option<
             reasons,
         })
     };
-    let change = priced([was, is].into_iter().all(price::may_be_marked_elsewhere))?;
+    let change =
+        priced([was, is].into_iter().all(|it| may_be_marked_elsewhere(it.prompt, &it.model)))?;
     // Text that is trimmed to below the minimum must not fail a project that may have no marker.
     let added = edits.iter().filter(|it| !it.keeps_values).flat_map(|it| &is.units[it.new.clone()]);
     let adds_variation = added.filter_map(Unit::value).any(|value| value.tier != Tier::Static);
@@ -166,4 +176,32 @@ fn changed(was: &Outline, is: &Outline, old: &Version, new: &Version) -> Option<
         return priced(false);
     }
     Some(change)
+}
+
+/// A new method of the same name, in any file, can make a call too hard to follow. One value then
+/// stands for all that the call gave, though no line that bears on the prompt has changed.
+fn is_only_followed_otherwise(
+    was: &Outline,
+    is: &Outline,
+    edits: &[Edit],
+    old: &Version,
+    new: &Version,
+) -> bool {
+    let stands_for = |one: &[Unit], several: &[Unit]| {
+        let [unit] = one else { return false };
+        let tiers = several.iter().map(|it| it.value().map_or(Tier::Static, |value| value.tier));
+        unit.value().is_some_and(|value| {
+            let name = value.name.trim_end_matches("()");
+            Some(value.tier) == tiers.max_by_key(|tier| tier.narrowness())
+                && new.new_mention(name, old, is.project.files, is.prompt.span.file).is_none()
+        })
+    };
+    let is_a_stand_in = |it: &Edit| {
+        let (before, after) = (&was.units[it.old.clone()], &is.units[it.new.clone()]);
+        stands_for(before, after) || stands_for(after, before)
+    };
+    was.frame == is.frame
+        && !edits.is_empty()
+        && [was, is].iter().all(|it| it.is_untouched(old, new))
+        && edits.iter().all(is_a_stand_in)
 }

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 use std::ops::Range;
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::version::{Place, Snapshot, Version};
@@ -24,6 +24,8 @@ pub(super) struct Outline<'a> {
     pub markers: Vec<Marker<'a>>,
     /// Equal for two prompts that send the same, and are judged and priced the same.
     pub digest: u64,
+    /// The same of all but its text and values.
+    pub frame: u64,
 }
 
 /// A sentence, a line or a value.
@@ -139,21 +141,29 @@ impl<'a> Outline<'a> {
         }
         let model = Model::of(prompt, project.settings.model, Fallback::Priced);
         let judged = units.iter().map(|it| (it.key, it.value().map(judgement)));
-        let marked =
-            markers.iter().map(|it| (it.after, &it.breakpoint.ttl, it.breakpoint.spelling));
-        let digest = hash((
-            Vec::from_iter(judged),
+        let marked = markers.iter().map(|it| (&it.breakpoint.ttl, it.breakpoint.spelling));
+        let frame = hash((
             Vec::from_iter(marked),
             Vec::from_iter(prompt.settings.iter().map(setting)),
             (&model.written, model.provider.name.as_str(), most_markers(prompt)),
         ));
+        let places = markers.iter().map(|it| it.after);
+        let digest = hash((Vec::from_iter(judged), Vec::from_iter(places), frame));
         let place = Place::new(project.files, prompt.span);
-        Self { project, prompt, place, model, units, markers, digest }
+        Self { project, prompt, place, model, units, markers, digest, frame }
     }
 
     /// The files that its text is in, with repeats.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         self.prompt.parts.iter().map(|part| part.span.file).chain([self.prompt.span.file])
+    }
+
+    /// Whether its text, and all that its values pass through, is in files that both versions share.
+    pub fn is_untouched(&self, old: &Version, new: &Version) -> bool {
+        let trails = self.units.iter().filter_map(Unit::value).flat_map(|value| &value.trail);
+        let files = FxHashSet::from_iter(self.files().chain(trails.map(|label| label.span.file)));
+        let mut paths = files.into_iter().map(|file| self.project.files.shown(file));
+        paths.all(|path| old.text(&path) == new.text(&path))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::outline::{self, Edit, Outline};
-use crate::model::{Extent, Role};
-use crate::plan::{Audience, Plan, Settings, Traffic};
-use crate::provider::{Automatic, Section};
+use crate::model::Role;
+use crate::plan::{Audience, Plan, Settings, Traffic, has_prefix};
+use crate::provider::Section;
 
 pub struct Cost {
     pub usd_per_1000: f64,
@@ -31,13 +31,6 @@ pub(super) struct Priced<'a> {
     entries: Vec<Entry>,
 }
 
-/// Whether it shows no marker, though the provider needs one and code out of sight may add it.
-pub(super) fn may_be_marked_elsewhere(outline: &Outline) -> bool {
-    outline.markers.is_empty()
-        && outline.prompt.extent != Extent::Whole
-        && outline.model.provider.automatic == Automatic::Never
-}
-
 impl<'a> Priced<'a> {
     pub fn new(outline: &'a Outline<'a>, traffic: Option<&Traffic>, assumes_markers: bool) -> Self {
         let plan = Plan::new(outline.prompt, Settings { traffic, ..outline.project.settings });
@@ -60,7 +53,7 @@ impl<'a> Priced<'a> {
             usd_per_1000: charge.cost_usd * 1000.0,
             hit_rate: charge.hit_rate(),
             model: format!("{assumed}{}", plan.model.name()),
-            has_prefix: !matches!(outline.prompt.extent, Extent::Tail | Extent::Markers),
+            has_prefix: has_prefix(outline.prompt),
         };
         Self { outline, cost, entries }
     }

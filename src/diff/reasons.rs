@@ -9,7 +9,7 @@ use super::version::{Place, Version};
 use crate::base::Span;
 use crate::base::wording::counted;
 use crate::form::{Language, language_of};
-use crate::model::{Setting, Tier, Ttl, Usage, Value};
+use crate::model::{Role, Setting, Tier, Ttl, Usage, Value};
 use crate::plan::Audience;
 use crate::provider::format_ttl;
 use crate::tier::LITERAL_PREFIX;
@@ -105,7 +105,13 @@ impl Explainer<'_> {
         let added = || edits.iter().flat_map(|edit| edit.new.clone());
         let gone = names(&mut removed());
         let come = names(&mut added().map(|index| &is.units[index]));
-        for index in added() {
+        // The fields that an adapter copies from each message are one change.
+        let is_turn = |unit: &Unit| {
+            unit.value().is_some_and(|it| it.tier == Tier::History) && unit.role != Role::System
+        };
+        let has_turns = [was, is].iter().all(|it| it.units.iter().any(is_turn));
+        let is_listed = |unit: &Unit| !(has_turns && is_turn(unit));
+        for index in added().filter(|&index| is_listed(&is.units[index])) {
             let Some(value) = is.units[index].value() else { continue };
             let (span, name) = (is.units[index].part.span, named(value));
             let audience = self.before.sharing(self.after, index);
@@ -126,7 +132,13 @@ impl Explainer<'_> {
                 });
             }
         }
-        for unit in removed() {
+        const TURNS: &str = "the earlier turns are put together in another way";
+        if let Some(unit) = added().map(|index| &is.units[index]).find(|it| !is_listed(it)) {
+            self.say(unit.part.span, TURNS);
+        } else if let Some(unit) = removed().find(|it| !is_listed(it)) {
+            self.say_of_old(unit.part.span, TURNS);
+        }
+        for unit in removed().filter(|it| is_listed(it)) {
             if let Some(value) = unit.value().filter(|it| !come.contains(&it.name)) {
                 self.say_of_old(unit.part.span, format!("{} is removed", named(value)));
             }

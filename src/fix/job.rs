@@ -12,11 +12,8 @@ use super::order::{self, Order, Sort};
 use super::verify::{Key, PromptId, State, key};
 use crate::base::{FileId, Span};
 use crate::model::{Finding, Origin, Part, Prompt, Remedy};
-use crate::plan::Plan;
+use crate::plan::{LEAST_SAVING, Plan};
 use crate::project::Project;
-
-/// A move has to save this share of the planned cost, so that rounding never decides.
-const LEAST_SAVING: f64 = 0.01;
 
 pub struct Job<'a> {
     findings: Vec<&'a Finding>,

@@ -74,7 +74,8 @@ pub enum Extent {
     Markers,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Dialect {
     Anthropic,
     BedrockConverse,

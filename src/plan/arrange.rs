@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::lines::Stretch;
+use indexmap::IndexSet;
+
+use super::lines::{Stretch, is_stored};
 use super::paragraphs::{Line, Paragraph, narrowest, paragraphs, rank};
 use crate::base::Span;
 use crate::model::{Evidence, Prompt, Role, Tier};
@@ -18,7 +20,7 @@ pub struct Move {
     pub to: Span,
     pub tier: Tier,
     /// The values that give it its tier.
-    pub names: Vec<String>,
+    pub names: IndexSet<String>,
     /// The tier and the end of the last text that stays above it.
     pub below: Tier,
     pub after: Span,
@@ -44,26 +46,27 @@ pub(super) struct Piece {
     role: Role,
 }
 
-/// The pieces in their best order, and the moves from the present one.
-pub(super) fn arrange(
-    prompt: &Prompt,
-    stretches: &[Stretch],
-    model: &Model,
-) -> (Vec<Piece>, Vec<Move>) {
-    let pieces = pieces(prompt, stretches, model);
+/// A stretch of pieces that would stand better in another order, and the moves that lead there.
+#[derive(Clone)]
+pub(super) struct Reorder {
+    pieces: Range<usize>,
+    pub moves: Vec<Move>,
+}
+
+pub(super) fn reorders(pieces: &[Piece], stretches: &[Stretch]) -> Vec<Reorder> {
     let tools = pieces.iter().take_while(|piece| piece.role == Role::Tools).count();
-    let newest = newest_turn(&pieces).max(tools);
-    let mut order: Vec<_> = (0..pieces.len()).collect();
-    let mut moves = Vec::new();
+    let newest = newest_turn(pieces).max(tools);
     // Tools stay tools, and text of the newest turn never rises into the system prompt.
-    for section in [0..tools, tools..newest, newest..pieces.len()] {
-        let found = moves_in(&pieces[section.clone()], stretches);
-        if found.iter().any(|it| it.passes >= WORTH_MOVING) {
-            order[section].sort_by_key(|&index| rank(pieces[index].place));
-            moves.extend(found);
-        }
-    }
-    (order.into_iter().map(|index| pieces[index].clone()).collect(), moves)
+    let sections = [0..tools, tools..newest, newest..pieces.len()].into_iter();
+    let all =
+        sections.map(|it| Reorder { moves: moves_in(&pieces[it.clone()], stretches), pieces: it });
+    all.filter(|it| it.moves.iter().any(|it| it.passes >= WORTH_MOVING)).collect()
+}
+
+pub(super) fn ordered(pieces: &[Piece], reorders: &[Reorder]) -> Vec<Piece> {
+    let mut pieces = pieces.to_vec();
+    reorders.iter().for_each(|it| pieces[it.pieces.clone()].sort_by_key(|piece| rank(piece.place)));
+    pieces
 }
 
 /// Where the text after the history starts, or else the last user message of several messages.
@@ -79,7 +82,7 @@ fn newest_turn(pieces: &[Piece]) -> usize {
     after.unwrap_or(pieces.len())
 }
 
-fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
+pub(super) fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
     let shortest = model.provider.markers.as_ref().map(|_| model.provider.default_lifetime().ttl);
     // What goes stale sooner than the shortest TTL belongs with what is never cached.
     let line = |stretch| match Stretch::line(stretch) {
@@ -114,7 +117,27 @@ fn pieces(prompt: &Prompt, stretches: &[Stretch], model: &Model) -> Vec<Piece> {
         }));
         start += run.len();
     }
+    join_turns(&mut pieces, stretches);
     pieces
+}
+
+/// What stands between two earlier turns is a turn too, as when an adapter writes `[tool result]`
+/// or a call's id into each. Only a clock or the like is made anew for each request.
+fn join_turns(pieces: &mut [Piece], stretches: &[Stretch]) {
+    let is_turn = |it: &Piece| {
+        it.tier == Tier::History && !matches!(it.role, Role::Tools | Role::System | Role::Unstated)
+    };
+    let (Some(first), Some(last)) =
+        (pieces.iter().position(is_turn), pieces.iter().rposition(is_turn))
+    else {
+        return;
+    };
+    for piece in &mut pieces[first..last] {
+        let mut values = stretches[piece.stretches.clone()].iter().flat_map(|it| &it.values);
+        if values.all(|it| is_stored(it) || it.evidence == Evidence::WeakName) {
+            (piece.tier, piece.place) = (Tier::History, Tier::History);
+        }
+    }
 }
 
 /// One move for each run of pieces that has wider text below it, in their new order.
@@ -143,12 +166,11 @@ fn describe(run: &[Piece], target: &Piece, stretches: &[Stretch], passes: u32) -
     let piece = run.first()?;
     let moved = &stretches[piece.stretches.start..run.last()?.stretches.end];
     let values = moved.iter().flat_map(|it| &it.values).filter(|value| value.tier == piece.tier);
-    let names: indexmap::IndexSet<_> = values.clone().map(|value| value.name.clone()).collect();
     Some(Move {
         from: moved.iter().find_map(|it| it.ends)?.0,
         to: moved.iter().rev().find_map(|it| it.ends)?.1,
         tier: piece.tier,
-        names: names.into_iter().collect(),
+        names: values.clone().map(|value| value.name.clone()).collect(),
         below: target.place,
         after: stretches[..target.stretches.end].iter().rev().find_map(|it| it.ends)?.1,
         passes,

@@ -4,12 +4,9 @@ use std::time::Duration;
 
 use super::layout::Prefix;
 use super::predict::Forecast;
-use super::{Audience, Layout, Mark, Traffic};
+use super::{Audience, Layout, Mark, ROUNDING, Traffic};
 use crate::model::Dialect;
 use crate::provider::{Model, Suits};
-
-/// A further breakpoint must save this share of the cost, so that rounding never decides.
-const LEAST_SAVING: f64 = 1e-9;
 
 /// The breakpoints for a layout: with traffic the cheapest legal ones, else one for each audience.
 pub fn choose(
@@ -31,7 +28,7 @@ pub fn choose(
         plans = plans.iter().flat_map(|plan| extensions(plan, &candidates)).collect();
         for plan in &plans {
             let cost = forecast.average(plan).cost_usd;
-            if cost < best.0 * (1.0 - LEAST_SAVING) {
+            if cost < best.0 * (1.0 - ROUNDING) {
                 best = (cost, plan.clone());
             }
         }

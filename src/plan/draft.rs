@@ -4,10 +4,11 @@ use std::iter::repeat;
 use std::time::Duration;
 
 use super::arrange::Piece;
-use super::lines::{Stretch, TURN_TOKENS};
+use super::lines::{Stretch, TURN_TOKENS, is_stored};
+use super::sections::Section;
 use super::{Audience, Layout, Mark, Segment, Traffic, predict};
 use crate::base::Span;
-use crate::model::{Placement, Prompt, Role, Tier};
+use crate::model::{Block, Placement, Prompt, Role, Tier};
 use crate::provider::{Automatic, Charge, Model};
 
 /// One order of a prompt's text, with its breakpoints.
@@ -31,14 +32,15 @@ pub struct Planned {
     /// The shortest `max_age` of what it covers.
     pub max_age: Option<Duration>,
     pub personal: bool,
+    pub section: Section,
 }
 
 pub(super) struct Draft<'a> {
     pub layout: Layout,
     /// The last stretch of each segment, and its last visible text.
     ends: Vec<(&'a Stretch<'a>, Span)>,
-    prompt: &'a Prompt,
-    model: &'a Model,
+    pub prompt: &'a Prompt,
+    pub model: &'a Model,
 }
 
 impl<'a> Draft<'a> {
@@ -56,7 +58,9 @@ impl<'a> Draft<'a> {
             let same_block = a.block == b.block && a.max_age == b.max_age && a.markers.is_empty();
             ours == theirs && (same_block || *ours == Tier::History)
         };
+        let mut made_anew = Vec::new();
         for run in order.chunk_by(alike) {
+            made_anew.push(!run.iter().flat_map(|it| &it.0.values).all(|value| is_stored(value)));
             let (last, tier) = run[run.len() - 1];
             let tokens = run.iter().fold(0_u32, |sum, it| sum.saturating_add(it.0.tokens()));
             let previous = draft.ends.last().map_or(prompt.span, |end| end.1);
@@ -66,42 +70,60 @@ impl<'a> Draft<'a> {
                 max_age: run.iter().filter_map(|it| it.0.max_age).min(),
                 markable: end.is_some()
                     && model.provider.can_mark(block.role, block.kind, prompt.dialect),
-                ..Segment::new(
-                    tier,
-                    if tier == Tier::History { tokens.max(TURN_TOKENS / 4) } else { tokens },
-                )
+                ..Segment::new(tier, tokens)
             });
             draft.ends.push((last, end.unwrap_or(previous)));
         }
-        draft.follow_conversation();
+        draft.follow_conversation(&made_anew);
         draft
     }
 
+    /// The block in which a segment ends.
+    pub fn block(&self, segment: usize) -> &'a Block {
+        &self.prompt.blocks[self.ends[segment].0.block]
+    }
+
     /// Says which text the next request repeats as whole messages, for only those can be read back.
-    fn follow_conversation(&mut self) {
+    fn follow_conversation(&mut self, made_anew: &[bool]) {
         let Some(history) = self.layout.history() else { return };
-        let block = |index: usize| &self.prompt.blocks[self.ends[index].0.block];
+        let block = |index| self.block(index);
         let tail = history + 1..self.ends.len();
         let shares_message =
             tail.clone().any(|index| block(index).message == block(history).message);
         let printed =
             shares_message || matches!(block(history).role, Role::System | Role::Unstated);
-        // The next request holds the newest turn as it was only if that is the bare question.
-        let bare = |index: usize| {
+        // The next request holds the newest turn as it was if that is the bare question, or if
+        // its author has put a marker on it, which is of no use otherwise.
+        let is_bare = |index: usize| {
             let (stretch, segment) = (self.ends[index].0, &self.layout.segments[index]);
             let alone = segment.tokens == stretch.tokens() && stretch.text.trim() == "{}";
-            block(index).role == Role::User
-                && (alone || stretch.values.is_empty() && segment.tier == Tier::Request)
+            tail.len() == 1 && (alone || stretch.values.is_empty() && segment.tier == Tier::Request)
         };
-        let kept = !printed && tail.len() == 1 && bare(tail.start);
+        let can_stay = |&index: &usize| !printed && block(index).role == Role::User;
+        let is_marked = |index: usize| {
+            !self.ends[index].0.markers.is_empty() && !made_anew[tail.start..=index].contains(&true)
+        };
+        let turn = tail.clone().take_while(can_stay);
+        let end = turn.filter(|&it| is_bare(it) || is_marked(it)).last().unwrap_or(history);
+        self.layout.segments[history + 1..=end].iter_mut().for_each(|it| it.kept = true);
         self.layout.segments[history].markable &= !printed;
-        if kept {
-            let question = &mut self.layout.segments[tail.start];
-            question.kept = true;
-            let least = question.tokens;
-            let history = &mut self.layout.segments[history];
-            history.tokens = history.tokens.max(least);
-        }
+        // A turn adds an answer, and no less than the question that it keeps.
+        let sum = |segments: &mut dyn Iterator<Item = &Segment>| {
+            segments.fold(0_u32, |sum, it| sum.saturating_add(it.tokens))
+        };
+        let segments = &mut self.layout.segments;
+        let least = sum(&mut segments.iter().filter(|it| it.kept)).max(TURN_TOKENS / 4);
+        let growth = sum(&mut segments.iter().filter(|it| it.tier == Tier::History));
+        segments[history].tokens += least.saturating_sub(growth);
+    }
+
+    /// Whether the provider adds a breakpoint of its own at the end.
+    pub fn is_implicit(&self) -> bool {
+        let is_explicit = self.prompt.settings.iter().any(|setting| {
+            setting.key == "prompt_cache_options.mode"
+                && setting.fixed.as_deref() == Some("explicit")
+        });
+        self.model.provider.automatic == Automatic::Breakpoint && !is_explicit
     }
 
     /// The breakpoints that take effect as the prompt is written.
@@ -119,11 +141,7 @@ impl<'a> Draft<'a> {
                 marks.push(Mark { after, ttl: lifetime.ttl });
             }
         }
-        let explicit = self.prompt.settings.iter().any(|setting| {
-            setting.key == "prompt_cache_options.mode"
-                && setting.fixed.as_deref() == Some("explicit")
-        });
-        if provider.automatic == Automatic::Breakpoint && !explicit {
+        if self.is_implicit() {
             marks.push(Mark { after: last, ttl: provider.default_lifetime().ttl });
         }
         marks.sort_by_key(|mark| mark.after);
@@ -131,9 +149,24 @@ impl<'a> Draft<'a> {
         marks.split_off(marks.len().saturating_sub(rules.slots))
     }
 
+    /// The breakpoints with each TTL cut to what a `max_age` and the one before it allow.
+    pub fn within_limits(&self, marks: &[Mark]) -> Vec<Mark> {
+        let (prefixes, mut most) = (self.layout.prefixes(), Duration::MAX);
+        let cut = |mark: &Mark| {
+            most = most.min(mark.ttl).min(prefixes[mark.after].max_age.unwrap_or(most));
+            let ttls = self.model.provider.ttls.iter().map(|lifetime| lifetime.ttl);
+            Some(Mark { ttl: ttls.filter(|&ttl| ttl <= most).max()?, ..*mark })
+        };
+        marks.iter().filter_map(cut).collect()
+    }
+
+    pub fn cost(&self, marks: &[Mark], traffic: &Traffic) -> f64 {
+        predict(&self.layout, marks, self.model, traffic).cost_usd
+    }
+
     pub fn with(&self, marks: &[Mark], traffic: &Traffic) -> Arrangement {
         let turn = (traffic.turns(&self.layout) / 2).max(1);
-        let prefixes = self.layout.prefixes();
+        let (prefixes, sections) = (self.layout.prefixes(), self.sections());
         let mut strip: Vec<(Tier, u32)> = Vec::new();
         for segment in &self.layout.segments {
             let tokens =
@@ -152,6 +185,7 @@ impl<'a> Draft<'a> {
                 after: self.ends[mark.after].1,
                 max_age: prefix.max_age,
                 personal: prefix.personal,
+                section: sections[mark.after],
             }
         };
         let charge = predict(&self.layout, marks, self.model, traffic);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::paragraphs::{Line, narrowest};
 use crate::base::{Span, Text};
 use crate::model::{
-    Breakpoint, Origin, Part, PartKind, Prompt, Role, ScopeKind, Tier, Usage, Value,
+    Breakpoint, Origin, Part, PartKind, Prompt, Purpose, Role, ScopeKind, Tier, Usage, Value,
 };
 use crate::provider::{Model, tokens};
 use crate::tier::config::Budgets;
@@ -56,7 +56,15 @@ pub(super) fn stretches<'p>(
     model: &Model,
     budgets: &Budgets,
 ) -> Vec<Stretch<'p>> {
-    let mut reader = Reader { prompt, model, budgets, done: Vec::new(), ended: true, held: None };
+    let mut reader = Reader {
+        prompt,
+        model,
+        budgets,
+        done: Vec::new(),
+        ended: true,
+        held: None,
+        has_turn: [false; 2],
+    };
     let shown = largest_arms(prompt);
     for part in &prompt.parts {
         reader.take(part, part.scope.is_none_or(|scope| shown[scope]));
@@ -79,6 +87,8 @@ struct Reader<'p, 'a> {
     ended: bool,
     /// The scope that holds a varying condition or list. Nothing is cut in the scopes inside it.
     held: Option<Option<usize>>,
+    /// A turn's size is counted already, in the system text and in the messages.
+    has_turn: [bool; 2],
 }
 
 impl<'p> Reader<'p, '_> {
@@ -122,6 +132,10 @@ impl<'p> Reader<'p, '_> {
 
     fn value(&mut self, value: &'p Value, part: &Part, shown: bool) {
         let budget = self.budgets.get(&value.tier).map(|budget| budget.max_age.0);
+        // An adapter reads `id`, `name` and `content` of each message, and they make one turn.
+        let is_turn = shown && value.tier == Tier::History && size(value) > 0;
+        let has_turn = &mut self.has_turn[usize::from(self.prompt.role(part) == Role::System)];
+        let is_counted = is_turn && std::mem::replace(has_turn, true) && value.tokens.is_none();
         let stretch = self.current(part.block, false);
         stretch.tier = narrowest([stretch.tier, value.tier]);
         stretch.max_age = [stretch.max_age, value.max_age, budget].into_iter().flatten().min();
@@ -131,7 +145,7 @@ impl<'p> Reader<'p, '_> {
             .rev()
             .take(8)
             .any(|it| it.root == value.root && it.usage == Usage::Iterated);
-        if shown && !counted {
+        if shown && !counted && !is_counted {
             stretch.value_tokens = stretch.value_tokens.saturating_add(size(value));
         }
         stretch.values.push(value);
@@ -166,6 +180,12 @@ impl<'p> Reader<'p, '_> {
         self.done[last].block = block;
         &mut self.done[last]
     }
+}
+
+/// Whether the next request is likely to send a value of the newest turn again, as history.
+pub fn is_stored(value: &Value) -> bool {
+    value.tier != Tier::Request
+        || value.clock.is_none() && value.purpose != Some(Purpose::Retrieved)
 }
 
 fn size(value: &Value) -> u32 {

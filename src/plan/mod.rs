@@ -10,6 +10,9 @@ mod layout;
 mod lines;
 pub mod paragraphs;
 mod predict;
+mod sdk;
+mod sections;
+mod snippet;
 mod stake;
 mod traffic;
 
@@ -19,15 +22,24 @@ pub use arrange::Move;
 pub use choose::choose;
 pub use draft::{Arrangement, Planned};
 pub use layout::{Audience, Layout, Mark, Prefix, Segment};
-pub use lines::{LARGE_VALUE_TOKENS, TURN_TOKENS, VALUE_TOKENS};
+pub use lines::{LARGE_VALUE_TOKENS, TURN_TOKENS, VALUE_TOKENS, is_stored};
 pub use predict::predict;
+pub use sdk::Imports;
+pub use snippet::Spelled;
 pub use stake::{Miss, Stake, WORTH_SHARING, worth_caching};
 pub use traffic::Traffic;
 
+use self::arrange::Reorder;
 use self::draft::Draft;
+use self::sections::Block;
 use crate::model::{Extent, Part, Prompt, Tier, Value};
-use crate::provider::{Charge, Fallback, Model, ModelChoice};
+use crate::provider::{Automatic, Charge, Fallback, Model, ModelChoice};
 use crate::tier::config::Budgets;
+
+/// A smaller share of the cost is not worth an edit.
+pub const LEAST_SAVING: f64 = 0.01;
+/// Costs that differ by less than this share differ by rounding.
+const ROUNDING: f64 = 1e-9;
 
 /// What the config and the command line say about models, traffic and lifetimes.
 #[derive(Clone, Copy)]
@@ -44,9 +56,15 @@ pub struct Plan<'p> {
     pub written: Arrangement,
     /// With the best breakpoints that need no move.
     pub current: Arrangement,
-    /// With the best breakpoints after the moves.
+    /// After the moves. It costs no more than what is written, unless that breaks a limit.
     pub proposed: Arrangement,
     pub moves: Vec<Move>,
+    /// The proposal is what is written.
+    pub is_unchanged: bool,
+    /// The provider adds a breakpoint at the end, which the proposal turns off.
+    pub needs_explicit_mode: bool,
+    pub sdk: Option<Spelled>,
+    blocks: Vec<Block>,
     /// Why no breakpoint is proposed.
     pub empty: Option<Empty>,
     /// Who shares a value of the prompt's cache key.
@@ -70,61 +88,139 @@ pub enum Empty {
 
 impl<'p> Plan<'p> {
     pub fn new(prompt: &'p Prompt, settings: Settings) -> Self {
+        Self::through(prompt, settings, &Imports::default())
+    }
+
+    /// The plan for the SDK that the prompt goes through, as far as the imports show it.
+    pub fn through(prompt: &'p Prompt, settings: Settings, imports: &Imports) -> Self {
         let model = Model::of(prompt, settings.model, Fallback::Priced);
+        let sdk = imports.sdk(prompt, &model);
         let traffic = settings.traffic.cloned().unwrap_or_default();
         let stretches = lines::stretches(prompt, &model, settings.budgets);
-        let (pieces, moves) = arrange::arrange(prompt, &stretches, &model);
+        let pieces = arrange::pieces(prompt, &stretches, &model);
         let partition = partition(prompt, &model);
-
-        let mut present = pieces.clone();
-        present.sort_by_key(|piece| piece.stretches.start);
-        let mut now = Draft::new(prompt, &model, &stretches, &present);
-        now.layout.partition = partition;
-        let mut then = Draft::new(prompt, &model, &stretches, &pieces);
-        // A key that never repeats is a fault, and the proposal takes it as mended.
-        then.layout.partition =
-            if partition == Audience::Nobody { Audience::Tenant } else { partition };
-
-        let has_prefix = !matches!(prompt.extent, Extent::Tail | Extent::Markers);
-        let best = |draft: &Draft, traffic| match has_prefix {
-            true => choose(&draft.layout, &model, traffic, prompt.dialect),
+        let draft = |reorders: &[Reorder], partition| {
+            let order = arrange::ordered(&pieces, reorders);
+            let mut draft = Draft::new(prompt, &model, &stretches, &order);
+            draft.layout.partition = partition;
+            draft.keep_to(sdk);
+            draft
+        };
+        let best = |draft: &Draft, given| match has_prefix(prompt) {
+            true => draft.choose(given, sdk),
             false => Vec::new(),
         };
-        let marks = best(&then, settings.traffic);
-        let shareable = shareable(&then.layout, traffic.turns(&then.layout));
-        let empty = marks.is_empty().then(|| match () {
-            () if !has_prefix => Empty::NoPrefix,
+        let now = draft(&[], partition);
+        let today = now.written_marks();
+        let kept = now.within_limits(&today);
+        let to_beat = now.cost(&kept, &traffic);
+
+        let propose = |reorders: Vec<Reorder>| {
+            // A key that never repeats is a fault, and the proposal takes it as mended.
+            let mended = if partition == Audience::Nobody { Audience::Tenant } else { partition };
+            let draft = draft(&reorders, mended);
+            let mut marks = best(&draft, settings.traffic);
+            // The usual TTLs are a safe guess, and may still lose to those that are written.
+            if draft.cost(&marks, &traffic) > to_beat * (1.0 + ROUNDING) {
+                let cheapest = best(&draft, Some(&traffic));
+                if draft.cost(&cheapest, &traffic) < to_beat * (1.0 - LEAST_SAVING) {
+                    marks = cheapest;
+                }
+            }
+            let charge = predict(&draft.layout, &marks, &model, &traffic);
+            Proposal { reorders, draft, marks, charge }
+        };
+        let mut proposal = propose(arrange::reorders(&pieces, &stretches));
+        let shareable = shareable(&proposal.draft.layout, traffic.turns(&proposal.draft.layout));
+        // Text out of sight may bring a short prompt up to the minimum, and then its order counts.
+        if proposal.charge.read > 0.0 || prompt.extent == Extent::Whole {
+            for index in (0..proposal.reorders.len()).rev() {
+                let mut fewer = proposal.reorders.clone();
+                fewer.remove(index);
+                let other = propose(fewer);
+                if other.charge.cost_usd <= proposal.charge.cost_usd * (1.0 + ROUNDING) {
+                    proposal = other;
+                }
+            }
+        }
+        let empty = match () {
+            () if !has_prefix(prompt) => Empty::NoPrefix,
             () if shareable < model.min_tokens => Empty::TooShort(shareable),
             () if model.provider.markers.is_none() => Empty::Automatic,
-            () if best(&then, None).is_empty() => Empty::NoLegalPlace,
+            () if best(&proposal.draft, None).is_empty() => Empty::NoLegalPlace,
             () => Empty::LosesMoney,
-        });
+        };
+        // To turn caching off takes a sight of the model and of the whole conversation.
+        let is_partial = prompt.extent == Extent::Piece || model.written.is_empty();
+        let is_blind = is_partial && proposal.marks.is_empty() && now.is_implicit();
+        let is_dearer = proposal.charge.cost_usd > to_beat * (1.0 + ROUNDING);
+        let (then, marks, reorders) = match is_dearer || is_blind || !has_prefix(prompt) {
+            true => (&now, kept, Vec::new()),
+            false => (&proposal.draft, proposal.marks, proposal.reorders),
+        };
+
+        let (written, proposed) = (now.with(&today, &traffic), then.with(&marks, &traffic));
+        let is_unchanged =
+            reorders.is_empty() && marks == today && proposed.charge == written.charge;
         let offers_key = model.provider.key.is_some() && partition == Audience::Everyone;
         let keyed = Layout { partition: Audience::Tenant, ..then.layout.clone() };
         Self {
             prompt,
-            written: now.with(&now.written_marks(), &traffic),
+            written,
             current: now.with(&best(&now, settings.traffic), &traffic),
-            proposed: then.with(&marks, &traffic),
-            keyed_by_tenant: offers_key.then(|| predict(&keyed, &marks, &model, &traffic)),
-            moves,
-            empty,
+            proposed,
+            moves: reorders.into_iter().flat_map(|it| it.moves).collect(),
+            is_unchanged,
+            needs_explicit_mode: now.is_implicit() && !is_unchanged,
+            sdk,
+            blocks: then.blocks(&marks),
+            empty: (marks.is_empty() || empty == Empty::NoPrefix).then_some(empty),
             partition,
+            keyed_by_tenant: offers_key.then(|| predict(&keyed, &marks, &model, &traffic)),
             model,
         }
     }
 
-    /// Each distinct name once, with its narrowest use.
-    pub fn variables(&self) -> Vec<&'p Value> {
-        let mut named: IndexMap<&str, &Value> = IndexMap::new();
-        for value in self.prompt.parts.iter().filter_map(Part::value) {
-            let known = named.entry(&value.name).or_insert(value);
-            if value.tier.narrowness() > known.tier.narrowness() {
-                *known = value;
-            }
-        }
-        named.into_values().collect()
+    /// What the proposal saves on each request, in dollars.
+    pub fn saving(&self) -> f64 {
+        self.written.charge.cost_usd - self.proposed.charge.cost_usd
     }
+
+    /// What is written breaks a limit, and no layout within it is as cheap.
+    pub fn is_forced(&self) -> bool {
+        -self.saving() > self.written.charge.cost_usd * ROUNDING
+    }
+}
+
+struct Proposal<'a> {
+    reorders: Vec<Reorder>,
+    draft: Draft<'a>,
+    marks: Vec<Mark>,
+    charge: Charge,
+}
+
+/// Each distinct name once, with its narrowest use.
+pub fn variables<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Vec<&'a Value> {
+    let mut named: IndexMap<&str, &Value> = IndexMap::new();
+    for value in parts.into_iter().filter_map(Part::value) {
+        let known = named.entry(&value.name).or_insert(value);
+        if value.tier.narrowness() > known.tier.narrowness() {
+            *known = value;
+        }
+    }
+    named.into_values().collect()
+}
+
+/// Whether it starts a request. The figures of a piece that follows other text say little.
+pub fn has_prefix(prompt: &Prompt) -> bool {
+    !matches!(prompt.extent, Extent::Tail | Extent::Markers)
+}
+
+/// Whether it shows no marker, though the provider needs one and code out of sight may add it.
+pub fn may_be_marked_elsewhere(prompt: &Prompt, model: &Model) -> bool {
+    prompt.parts.iter().all(|part| part.breakpoint().is_none())
+        && prompt.extent != Extent::Whole
+        && model.provider.automatic == Automatic::Never
 }
 
 fn partition(prompt: &Prompt, model: &Model) -> Audience {

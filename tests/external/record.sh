@@ -1,13 +1,10 @@
 # shellcheck shell=bash
 # Records the real SDKs, against the stand-in and through a TLS server on loopback.
-source tests/external/support/tools.sh
+source tests/external/support/sdks.sh
 source tests/external/support/project.sh
 
-python_tools record anthropic==2.25.0 openai==3.77.0 google-genai==3.12.0 \
-  langchain==1.7.1 langchain-anthropic==1.9.3 langchain-openai==1.8.11
-node_tools record-node @anthropic-ai/sdk@1.25.0 openai@6.49.0 zod@4.6.7 \
-  ai@6.0.347 @ai-sdk/anthropic@3.0.146 @ai-sdk/openai@3.0.141 \
-  @langchain/core@1.5.1 @langchain/anthropic@1.6.6 @langchain/openai@1.5.8
+python_sdks
+node_sdks
 
 cp tests/external/record/* "$SCRATCH"
 cd "$SCRATCH" || exit

@@ -455,3 +455,52 @@ fn the_manual_shows_real_output() {
     let prompt = output.split("\n\n").next().unwrap();
     assert!(manual.replace("\r\n", "\n").contains(prompt), "{output}");
 }
+
+#[test]
+fn a_marked_question_is_stored_with_its_wrapping_unless_that_is_made_anew() {
+    let sandbox = desk();
+    edit(
+        &sandbox,
+        "app.py",
+        "\"text\": question",
+        r#""text": f"Answer this.\n\nAsked: {question}""#,
+    );
+    let prompt = only(&sandbox, 0);
+    let [before, after] = ["before", "after"].map(|it| prompt[it]["hit_rate"].as_f64().unwrap());
+    assert!(before - after < 0.01, "{prompt:#}");
+    edit(&sandbox, "app.py", "Answer this.", "Found: {search(question)} at {datetime.now()}");
+    edit(&sandbox, "app.py", "import anthropic", "import anthropic\nfrom datetime import datetime");
+    assert!(only(&sandbox, 1)["after"]["hit_rate"].as_f64().unwrap() < before - 0.1);
+}
+
+#[test]
+fn more_fields_of_each_earlier_turn_are_one_change_and_no_longer_a_turn() {
+    let turns = r#"*[{"role": m.role, "content": m.text} for m in history]"#;
+    let sandbox = committed(&[("app.py", &APP.replace("*history", turns)), ("rules.py", RULES)]);
+    edit(&sandbox, "app.py", "m.text", r#"f"{m.author}\n\n{m.text}\n\n{m.footer}""#);
+    let prompt = only(&sandbox, 0);
+    assert_reason(&prompt, "app.py:15", "the earlier turns are put together in another way");
+    let cost = |key: &str| prompt[key]["cost_usd_per_1000"].as_f64().unwrap();
+    assert!(cost("after") < cost("before") * 1.05, "{prompt:#}");
+}
+
+#[test]
+fn a_prompt_whose_files_are_untouched_is_not_listed_when_more_or_less_is_followed() {
+    let kit = "class Kit:\n    def export_specs(self):\n        \
+        return [{\"name\": \"a\", \"description\": \"Looks it up.\", \"input_schema\": {}}]\n";
+    let app = APP.replace("system=system", "tools=offered, system=system");
+    let app = app.replace("    newest =", "    offered = sla.export_specs()\n    newest =");
+    let sandbox = committed(&[("app.py", &app), ("rules.py", RULES), ("kit.py", kit)]);
+    let sent = || {
+        sandbox.run(&["plan", "app.py", "--format", "json"]).json()["prompts"][0]["variables"]
+            .take()
+    };
+    let before = sent();
+    for name in ["A", "B", "C", "D", "E", "F", "G", "H"] {
+        let class =
+            format!("class {name}:\n    def export_specs(self):\n        return self.{name}\n");
+        sandbox.write(&format!("store_{name}.py"), class);
+    }
+    assert_ne!(sent(), before);
+    assert_same(&sandbox);
+}

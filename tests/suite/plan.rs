@@ -70,7 +70,7 @@ fn a_move_gives_the_static_text_its_own_breakpoint() {
         (&plan["moves"][0]["line"], &plan["moves"][0]["after"]["line"]),
         (&json!(2), &json!(153))
     );
-    let cost = |key: &str| plan[key]["cost_usd_per_1000"].as_f64().unwrap();
+    let cost = |key| cost(&plan, key);
     assert!(cost("proposed") < cost("current") && cost("current") < cost("written"));
 }
 
@@ -140,4 +140,125 @@ fn traffic_decides_the_ttl() {
     }
     let run = Sandbox::new(&[("prefixlint.yaml", "traffic: {tenants: 0}")]).run(&["plan"]);
     assert!(run.code == 2 && run.stderr.contains("above 0"), "{run:#?}");
+}
+
+fn cost(plan: &Value, key: &str) -> f64 {
+    plan[key]["cost_usd_per_1000"].as_f64().unwrap()
+}
+
+/// A call to Anthropic's SDK, in which `RULES` is long and `MARK` is a marker.
+fn call(system: &str, messages: &str) -> String {
+    format!(
+        "import anthropic\nRULES = {:?}\nMARK = {{\"type\": \"ephemeral\"}}\n\
+         def ask(tenant, history, question, current_time):\n    \
+         return anthropic.Anthropic().messages.create(\n        model=\"claude-sonnet-4-6\",\n        \
+         system={system},\n        messages={messages},\n    )\n",
+        rules()
+    )
+}
+
+const ASKED: &str = r#"[{"role": "user", "content": question}]"#;
+const MARKED: &str = r#"[{"type": "text", "text": RULES, "cache_control": MARK}]"#;
+
+#[test]
+fn a_folder_is_ranked_and_a_named_file_is_shown_whole() {
+    let sized = |times| format!("You are guide {times}.\n{}", rules().repeat(times));
+    let mut files = Vec::from_iter((1..=30).map(|it| (format!("prompts/p{it}.j2"), sized(it))));
+    files.push(("prompts/short.j2".into(), "You are a guide.\n{{ question }}\n".into()));
+    files.push(("examples/prompts/large.j2".into(), sized(40)));
+    let sandbox = Sandbox::new(&Vec::from_iter(files.iter().map(|it| (&*it.0, &*it.1))));
+    let text = sandbox.run(&["plan"]).stdout;
+    let rows = text.lines().skip(1).take_while(|line| !line.is_empty());
+    let paths = Vec::from_iter(rows.map(|row| row.rsplit(' ').next().unwrap().to_owned()));
+    assert_eq!(paths, Vec::from_iter((16..=30).rev().map(|it| format!("prompts/p{it}.j2"))));
+    assert_eq!(text.matches("  Breakpoints\n").count(), 3, "{text}");
+    assert!(text.contains("and 16 more prompts") && text.contains("No saving shows for 1 "));
+    assert!(!text.contains("short.j2") && text.lines().count() < 200, "{text}");
+    let named = sandbox.run(&["plan", "prompts/short.j2"]).stdout;
+    assert!(named.contains("  Values\n") && named.contains("under the minimum"), "{named}");
+}
+
+#[test]
+fn what_is_written_stays_if_it_is_cheaper_than_the_usual_plan() {
+    // Under steady traffic, five minutes cost less than the hour that a tenant's block usually gets.
+    let system = r#"[{"type": "text", "text": tenant.policy + RULES, "cache_control": MARK}]"#;
+    let short = call(system, r#"[*history, {"role": "user", "content": question}]"#);
+    for source in [call(system, ASKED), call(MARKED, ASKED), short] {
+        let plan = planned(&[("app.py", &source)], &[]);
+        assert!(cost(&plan, "proposed") <= cost(&plan, "written"), "{plan:#}");
+    }
+    let gapless = "traffic: {requests_per_hour: 50000}";
+    let files = [("app.py", &*call(MARKED, ASKED)), ("prefixlint.yaml", gapless)];
+    let plan = planned(&files, &[]);
+    assert_eq!((&plan["proposed"], &plan["code"]), (&plan["written"], &Value::Null));
+    assert!(Sandbox::new(&files).run(&["plan", "app.py"]).stdout.contains("Nothing to change"));
+}
+
+#[test]
+fn a_declared_limit_may_cost_more_and_says_so() {
+    let hour =
+        r#"[{"type": "text", "text": RULES, "cache_control": {"type": "ephemeral", "ttl": "1h"}}]"#;
+    let config = "traffic: {requests_per_hour: 6}\ntiers: {static: {max_age: 10m}}";
+    let sandbox = Sandbox::new(&[("app.py", &call(hour, ASKED)), ("prefixlint.yaml", config)]);
+    let text = sandbox.run(&["plan"]).stdout.replace("\n      ", " ");
+    assert!(text.contains("% more") && text.contains("declared max_age of 10m"), "{text}");
+}
+
+#[test]
+fn a_saving_without_a_move_or_a_marker_has_its_step() {
+    let wasted = format!(
+        r#"[{{"type": "text", "text": f"{{current_time}}: {}", "cache_control": MARK}}]"#,
+        "and so on ".repeat(900)
+    );
+    let plan = planned(&[("app.py", &call(&wasted, ASKED))], &[]);
+    assert!(cost(&plan, "proposed") < cost(&plan, "written"));
+    assert_eq!(plan["advice"][0], "Remove the marker after line 7.", "{plan:#}");
+}
+
+#[test]
+fn a_line_that_is_used_twice_is_moved_once() {
+    let helper = "def stamp(current_time):\n    return f\"It is {current_time}.\\n\\n\"\n";
+    let system = "stamp(current_time) + RULES + \"\\n\" + stamp(current_time) + RULES";
+    let plan = planned(&[("app.py", &(call(system, ASKED) + helper))], &[]);
+    assert_eq!(plan["moves"].as_array().unwrap().len(), 1, "{plan:#}");
+}
+
+#[test]
+fn a_move_that_earns_nothing_is_left_out() {
+    let turn = format!(
+        r#"[*history, {{"role": "user", "content": f"{{question}}\n\n{}"}}]"#,
+        "Be brief. ".repeat(60)
+    );
+    let plan = planned(&[("app.py", &call("RULES", &turn))], &[]);
+    assert!(cost(&plan, "proposed") < cost(&plan, "written"));
+    assert_eq!(plan["moves"], json!([]), "{plan:#}");
+}
+
+#[test]
+fn the_code_is_for_the_sdk_that_the_prompt_goes_through() {
+    let rules = format!("{:?}", rules());
+    let vercel = format!(
+        "import {{ generateText }} from 'ai';\nimport Anthropic from '@anthropic-ai/sdk';\n\
+         export const ask = (question) =>\n  generateText({{ model: anthropic('claude-sonnet-4-6'), \
+         system: {rules}, messages: [{{ role: 'user', content: question }}] }});\n"
+    );
+    let direct = vercel.replace("generateText({", "new Anthropic().messages.create({");
+    let agent = format!(
+        "from pydantic_ai import Agent\nAgent('anthropic:claude-sonnet-4-6', instructions={rules})\n"
+    );
+    let template = chat();
+    let lite = ("send.py", "import litellm\n");
+    for (files, sdk, code) in [
+        (&[("a.ts", &*vercel)][..], json!("Vercel AI SDK"), "{anthropic: {cacheControl: {type"),
+        (&[("a.ts", &direct)], json!("Anthropic SDK"), "cache_control: {type"),
+        (&[("a.py", &agent)], json!("pydantic-ai"), r#""anthropic_cache_instructions": "1h""#),
+        (&[("a.py", &call("RULES", ASKED)), lite], json!("Anthropic SDK"), "system=["),
+        (&[(PATH, &template), lite], json!("LiteLLM"), r#"{"role": "system""#),
+        // Nothing says that this project reaches the assumed Claude through OpenAI's SDK.
+        (&[(PATH, &template), ("send.py", "import openai\n")], Value::Null, ""),
+    ] {
+        let plan = planned(files, &[]);
+        assert_eq!(plan["sdk"], sdk, "{files:?}");
+        assert!(plan["code"].as_str().unwrap_or_default().contains(code), "{plan:#}");
+    }
 }

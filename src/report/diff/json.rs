@@ -8,6 +8,7 @@ use crate::diff::{Cost, PromptChange};
 use crate::plan::Audience;
 use crate::provider::format_ttl;
 use crate::report::check::json::{FindingRow, SkippedRow, finding_rows};
+use crate::report::plan::sentences::rounded;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -63,7 +64,6 @@ pub fn json(review: &Review) -> serde_json::Result<String> {
 }
 
 fn prompt(change: &PromptChange) -> PromptRow<'_> {
-    let rounded = |number: f64| (number * 1e4).round() / 1e4;
     let cost = |it: &Cost| CostRow {
         cost_usd_per_1000: rounded(it.usd_per_1000),
         hit_rate: rounded(it.hit_rate),

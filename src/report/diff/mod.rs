@@ -9,7 +9,7 @@ pub use markdown::markdown;
 pub use text::text;
 
 use super::check::Report;
-use super::plan::sentences::who_shares;
+use super::plan::sentences::{more, who_shares};
 use crate::base::wording::{clean, counted, dollars};
 use crate::check::Checked;
 use crate::diff::{Cost, Place, PromptChange, Reason};
@@ -130,11 +130,6 @@ fn reasons(change: &PromptChange) -> (&[Reason], Option<String>) {
     let all = if change.costs().is_some() { &change.reasons[..] } else { &[] };
     let (shown, rest) = all.split_at(all.len().min(MAX_REASONS));
     (shown, more(rest.len(), "change"))
-}
-
-fn more(count: usize, noun: &str) -> Option<String> {
-    let items = counted(count, &format!("more {noun}"));
-    (count > 0).then(|| format!("and {items}, listed by `--format json`"))
 }
 
 fn deploy(change: &PromptChange) -> Option<String> {

@@ -2,13 +2,15 @@
 
 use serde::Serialize;
 
-use super::{Plans, sentences};
+use super::Plans;
+use super::sentences::{self, rounded};
 use crate::base::Span;
 use crate::base::wording::clean;
 use crate::files::Files;
 use crate::model::Tier;
-use crate::plan::{Arrangement, Audience, Move, Plan};
-use crate::provider::{Charge, format_ttl};
+use crate::plan::{Arrangement, Audience, Move, Plan, variables};
+use crate::provider::format_ttl;
+use crate::report::check::json::SkippedRow;
 
 #[derive(Serialize)]
 struct Document {
@@ -33,6 +35,8 @@ struct PromptRow {
     /// Why no breakpoint is proposed.
     empty: Option<String>,
     advice: Vec<String>,
+    sdk: Option<&'static str>,
+    code: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -83,32 +87,22 @@ struct MoveRow {
     tokens_passed: u32,
 }
 
-#[derive(Serialize)]
-struct SkippedRow {
-    path: String,
-    reason: String,
-}
-
 pub fn json(all: &[Plans]) -> serde_json::Result<String> {
     let prompts =
         all.iter().flat_map(|one| one.plans.iter().map(|plan| prompt(&one.project.files, plan)));
-    let skipped = all.iter().flat_map(|one| {
-        let path = |file| one.project.files.shown(file);
-        one.skipped
-            .iter()
-            .map(move |it| SkippedRow { path: path(it.file), reason: clean(&it.reason) })
-    });
+    let skipped = all.iter().flat_map(|one| one.skipped.iter().map(|it| (&one.project.files, it)));
+    let plans = all.iter().flat_map(|one| one.plans.iter().map(|plan| (one.project, plan)));
     let document = Document {
         version: 1,
         prompts: prompts.collect(),
-        skipped: skipped.collect(),
-        assumptions: sentences::assumptions(all),
+        skipped: skipped.map(SkippedRow::new).collect(),
+        assumptions: sentences::assumptions(plans, usize::MAX),
     };
     Ok(serde_json::to_string_pretty(&document)? + "\n")
 }
 
 fn prompt(files: &Files, plan: &Plan) -> PromptRow {
-    let variables = plan.variables().into_iter().map(|value| VariableRow {
+    let variables = variables(&plan.prompt.parts).into_iter().map(|value| VariableRow {
         name: clean(&value.name),
         tier: value.tier,
         reason: clean(&value.reason),
@@ -122,9 +116,11 @@ fn prompt(files: &Files, plan: &Plan) -> PromptRow {
         written: arrangement(files, plan, &plan.written),
         current: arrangement(files, plan, &plan.current),
         proposed: arrangement(files, plan, &plan.proposed),
-        moves: plan.moves.iter().map(|one| moved(files, one)).collect(),
+        moves: sentences::moves(files, plan).iter().map(|one| moved(files, one)).collect(),
         empty: sentences::why_empty(plan),
-        advice: sentences::advice(plan),
+        advice: [sentences::steps(files, plan), sentences::advice(plan)].concat(),
+        sdk: plan.sdk.map(|it| it.name().trim_start_matches("the ")),
+        code: plan.code(),
     }
 }
 
@@ -135,15 +131,13 @@ fn arrangement(files: &Files, plan: &Plan, arrangement: &Arrangement) -> PlanRow
         prefix_tokens: it.prefix_tokens,
         place: Place::end(files, it.after),
         audience: it.audience,
-        marker: plan.model.marker(plan.prompt.dialect, it.ttl).map(|marker| marker.json()),
+        marker: plan.marker(it),
     });
-    let rounded = |number: f64| (number * 1e4).round() / 1e4;
-    let Charge { cost_usd, .. } = arrangement.charge;
     PlanRow {
         breakpoints: breakpoints.collect(),
         layout: arrangement.strip.iter().map(|&(tier, tokens)| RunRow { tier, tokens }).collect(),
         hit_rate: rounded(arrangement.charge.hit_rate()),
-        cost_usd_per_1000: rounded(cost_usd * 1000.0),
+        cost_usd_per_1000: rounded(arrangement.charge.cost_usd * 1000.0),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The reports of `plan`.
 
 mod json;
+mod ranking;
 pub(super) mod sentences;
 pub(super) mod strip;
 mod text;

@@ -1,16 +1,17 @@
 //! What a plan says in words, in every format.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
-use super::Plans;
+use super::ranking::Entry;
 use crate::base::Span;
 use crate::base::wording::{self, clean, names, thousands};
 use crate::files::Files;
-use crate::model::{Evidence, Extent, Tier, Value};
+use crate::model::{Evidence, Extent, Origin, Tier, Value};
 use crate::plan::{
     Audience, Empty, LARGE_VALUE_TOKENS, Move, Plan, Planned, TURN_TOKENS, Traffic, VALUE_TOKENS,
+    variables,
 };
-use crate::provider::{Automatic, Charge, Model, format_ttl};
+use crate::provider::{Charge, Model, format_ttl};
 
 pub fn last_line(files: &Files, span: Span) -> u32 {
     files.position(span.file, span.end.saturating_sub(1).max(span.start)).line
@@ -34,12 +35,54 @@ pub fn dollars(charge: &Charge) -> String {
     wording::dollars(charge.cost_usd * 1000.0)
 }
 
+/// A clause on what a list leaves out, if anything.
+pub fn more(count: usize, noun: &str) -> Option<String> {
+    let items = wording::counted(count, &format!("more {noun}"));
+    (count > 0).then(|| format!("and {items}, listed by `--format json`"))
+}
+
+/// As JSON gives a cost or a rate.
+pub fn rounded(number: f64) -> f64 {
+    (number * 1e4).round() / 1e4
+}
+
+pub fn title(files: &Files, plan: &Plan) -> String {
+    let (Span { file, start, .. }, symbol) = (plan.prompt.span, &plan.prompt.symbol);
+    clean(&match symbol.is_empty() && plan.prompt.origin != Origin::Code {
+        true => files.shown(file),
+        false => format!("{}:{} {symbol}", files.shown(file), files.position(file, start).line),
+    })
+    .trim_end()
+    .to_owned()
+}
+
+/// One move for each edit. A helper's line may stand in a prompt many times, and is moved once.
+pub fn moves(files: &Files, plan: &Plan) -> Vec<Move> {
+    let mut by_line = IndexMap::<_, Vec<(usize, Move)>>::new();
+    for (order, one) in plan.moves.iter().enumerate() {
+        let line = (one.from.file, files.position(one.from.file, one.from.start).line);
+        let known = by_line.entry(line).or_default();
+        let is_same = |it: &&mut (usize, Move)| {
+            it.1.below == one.below || one.names.iter().all(|name| it.1.names.contains(name))
+        };
+        match known.iter_mut().find(is_same) {
+            Some((_, first)) => first.names.extend(one.names.iter().cloned()),
+            None => known.push((order, one.clone())),
+        }
+    }
+    let mut moves = Vec::from_iter(by_line.into_values().flatten());
+    moves.sort_by_key(|it| it.0);
+    moves.into_iter().map(|it| it.1).collect()
+}
+
 pub fn a_move(files: &Files, plan: &Plan, one: &Move) -> String {
     let start = Span { end: one.from.start, ..one.from };
     let (first, last) = (last_line(files, start), last_line(files, one.to));
     let from = end_of(files, plan, start);
     let lines = match one.from.file {
-        file if file != one.to.file => format!("{from} to {}", end_of(files, plan, one.to)),
+        file if file != one.to.file => {
+            format!("the text from {from} through {}", end_of(files, plan, one.to))
+        }
         _ if first >= last => from,
         file if file == plan.prompt.span.file => format!("lines {first}-{last}"),
         _ => format!("{from}-{last}"),
@@ -78,7 +121,7 @@ pub fn why_ttl(breakpoint: &Planned, model: &Model, has_traffic: bool) -> String
     let why = match limit {
         Some(age) => &format!("is the longest within the max_age of {}", format_ttl(age)),
         None if model.provider.ttls.len() == 1 => "is the only TTL",
-        None if breakpoint.personal => "is the shortest TTL, as it holds user values",
+        None if breakpoint.personal && is_default => "is the shortest TTL, as it holds user values",
         None if has_traffic => "is the cheapest TTL for this traffic",
         None if breakpoint.audience == Audience::Conversation => {
             "is enough, as each turn renews it"
@@ -116,9 +159,46 @@ pub fn why_empty(plan: &Plan) -> Option<String> {
     })
 }
 
-/// What the breakpoints and moves leave unsaid.
+/// What the proposal asks for besides its moves and its markers.
+pub fn steps(files: &Files, plan: &Plan) -> Vec<String> {
+    let Plan { written, proposed, model, .. } = plan;
+    let mut steps = Vec::new();
+    let marked = written.breakpoints.len().saturating_sub(plan.needs_explicit_mode.into());
+    let place = |it: &Planned| end_of(files, plan, it.after);
+    let stay = IndexSet::<_>::from_iter(proposed.breakpoints.iter().map(place));
+    let gone = &IndexSet::<_>::from_iter(written.breakpoints[..marked].iter().map(place)) - &stay;
+    if !gone.is_empty() {
+        let noun = if gone.len() == 1 { "marker" } else { "markers" };
+        steps.push(format!("Remove the {noun} after {}.", Vec::from_iter(gone).join(", ")));
+    }
+    if plan.needs_explicit_mode {
+        let unless = match plan.prompt.extent {
+            Extent::Piece => " Leave this out if a conversation follows the text.",
+            _ => "",
+        };
+        steps.push(format!(
+            r#"Send "prompt_cache_options": {{"mode": "explicit"}}, or each request also pays to write its last message.{unless}"#
+        ));
+    }
+    if let Some(key) = model.provider.key.as_ref().filter(|_| plan.partition == Audience::Nobody) {
+        steps.push(format!(
+            "Give `{key}` one value for each tenant. It changes on every request, so nothing is read."
+        ));
+    }
+    if plan.is_forced() {
+        let broken =
+            written.breakpoints.iter().find_map(|it| it.max_age.filter(|&age| age < it.ttl));
+        steps.push(match broken.map(format_ttl) {
+            Some(age) => format!("This costs more than now, as a TTL that is written outlasts the declared max_age of {age}."),
+            None => "This costs more than now, as a TTL that is written follows a shorter one.".to_owned(),
+        });
+    }
+    steps
+}
+
+/// What the steps leave unsaid.
 pub fn advice(plan: &Plan) -> Vec<String> {
-    let variables = plan.variables();
+    let variables = variables(&plan.prompt.parts);
     let named = |wanted: fn(&Value) -> bool| {
         Some(names(variables.iter().filter(|it| wanted(it)).map(|it| &it.name)))
             .filter(|it| !it.is_empty())
@@ -127,17 +207,9 @@ pub fn advice(plan: &Plan) -> Vec<String> {
     let covers = |audience| plan.proposed.breakpoints.iter().any(|it| it.audience == audience);
     let provider = plan.model.provider;
     let mut advice = Vec::new();
-    if provider.automatic == Automatic::Breakpoint
-        && plan.empty != Some(Empty::NoPrefix)
-        && plan.written.charge.written > 0.0
-    {
-        advice.push(
-            r#"Send "prompt_cache_options": {"mode": "explicit"}, or each request also pays to write its last message."#
-                .to_owned(),
-        );
-    }
     if provider.markers.as_ref().is_some_and(|it| it.look_back == 1)
         && covers(Audience::Conversation)
+        && !plan.is_unchanged
     {
         advice.push(
             "Keep the previous turn's marker too: an entry is found only at a marker.".to_owned(),
@@ -165,11 +237,7 @@ fn isolation(plan: &Plan) -> Option<String> {
             "A `{key}` for each tenant keeps tenants' entries apart, static text included: {} for 1,000 requests.",
             dollars(keyed?)
         ),
-        Audience::Nobody => {
-            format!(
-                "`{key}` changes on every request, so nothing is read. The proposal takes one for each tenant."
-            )
-        }
+        Audience::Nobody => return None,
         audience => format!(
             "`{key}` splits the whole prefix for {}; the costs include that.",
             who_shares(audience)
@@ -177,19 +245,20 @@ fn isolation(plan: &Plan) -> Option<String> {
     })
 }
 
-/// What all the plans take for granted.
-pub fn assumptions(all: &[Plans]) -> Vec<String> {
+/// What the plans take for granted, with the figures of the first few models.
+pub fn assumptions<'a>(plans: impl Iterator<Item = Entry<'a>>, most_models: usize) -> Vec<String> {
+    let (mut models, mut traffics) = (IndexMap::new(), IndexSet::new());
+    for (project, Plan { model, .. }) in plans {
+        models.entry((model.name(), model.assumption())).or_insert(model);
+        traffics.insert(traffic(project.config.traffic.as_ref()));
+    }
     let mut lines = IndexSet::new();
-    let mut seen = IndexSet::new();
-    for plan in all.iter().flat_map(|one| &one.plans) {
-        if seen.insert((plan.model.name(), plan.model.assumption())) {
-            lines.extend(plan.model.assumption().map(|it| format!("Model: {}.", clean(&it))));
-            lines.insert(figures(&plan.model));
-        }
+    for ((_, assumption), model) in models.iter().take(most_models) {
+        lines.extend(assumption.as_ref().map(|it| format!("Model: {}.", clean(it))));
+        lines.insert(figures(model));
     }
-    for one in all.iter().filter(|one| !one.plans.is_empty()) {
-        lines.insert(traffic(one.project.config.traffic.as_ref()));
-    }
+    lines.extend(more(models.len().saturating_sub(most_models), "model"));
+    lines.extend(traffics);
     if !lines.is_empty() {
         lines.insert(format!(
             "Sizes: {VALUE_TOKENS} tokens a value, {LARGE_VALUE_TOKENS} a document or list and \
