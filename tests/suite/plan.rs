@@ -168,7 +168,7 @@ fn a_folder_is_ranked_and_a_named_file_is_shown_whole() {
     files.push(("examples/prompts/large.j2".into(), sized(40)));
     let sandbox = Sandbox::new(&Vec::from_iter(files.iter().map(|it| (&*it.0, &*it.1))));
     let text = sandbox.run(&["plan"]).stdout;
-    let rows = text.lines().skip(1).take_while(|line| !line.is_empty());
+    let rows = text.lines().skip(1).take_while(|line| line.contains('$'));
     let paths = Vec::from_iter(rows.map(|row| row.rsplit(' ').next().unwrap().to_owned()));
     assert_eq!(paths, Vec::from_iter((16..=30).rev().map(|it| format!("prompts/p{it}.j2"))));
     assert_eq!(text.matches("  Breakpoints\n").count(), 3, "{text}");

@@ -31,6 +31,10 @@ impl<'a> Ranking<'a> {
         ranked.sort_by(|a, b| {
             is_example(a).cmp(&is_example(b)).then(b.1.saving().total_cmp(&a.1.saving()))
         });
+        // The arms of a branch may each give a prompt at one place.
+        ranked.dedup_by_key(|(project, plan)| {
+            (sentences::title(&project.files, plan), plan.saving())
+        });
         Self { ranked, idle }
     }
 
