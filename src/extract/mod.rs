@@ -13,6 +13,7 @@
 mod assemble;
 mod caches;
 mod cover;
+mod fate;
 mod fresh;
 mod inspector;
 mod judge;

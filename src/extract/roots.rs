@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::World;
 use super::assemble::{Assembled, Assembler, Slot};
+use super::fate::{self, Fate};
 use super::inspector::http_endpoint;
 use super::judge::Judge;
 use super::markers;
@@ -14,14 +15,16 @@ use crate::base::{FileId, Span};
 use crate::flow::value::{Kind, Lazy, Place, Value};
 use crate::flow::{Arguments, Evaluator, Limit};
 use crate::form::{Language, Template};
-use crate::knowledge::REQUESTS;
 use crate::model::cache::Cache;
 use crate::model::request::{ToolChange, Turns};
 use crate::model::{Evidence, Extent, Origin, Part, PartKind, Prompt, Role, Skipped, Tier};
-use crate::semantic::{FunctionRef, Summary, Term, TermId, TermKind};
+use crate::provider::request::CACHE_KEYS;
+use crate::semantic::{FunctionRef, Summary, TermKind};
 
 /// A function with more sinks than this is a table of data.
 const MAX_SINKS: usize = 200;
+/// Less text than this in a user's turn is a label for what the caller wrote.
+const OWN_TEXT_BYTES: usize = 40;
 
 #[derive(Default)]
 pub struct Found {
@@ -120,22 +123,7 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
         found.skipped.push(Skipped::gap(left_out.span, reason));
     }
     for sink in sinks.iter().take(MAX_SINKS) {
-        let t0 = std::time::Instant::now();
-        let file = function.file; //DBG
         let Assembled { prompt, rendered, gaps } = sink_prompt(&mut evaluator, &mut judge, sink);
-        if std::env::var_os("DBG").is_some() {
-            eprintln!(
-                "SINK {} {} {:?} {} {}:{} {} parts={}",
-                t0.elapsed().as_micros(),
-                evaluator.budget.spent(),
-                sink.kind,
-                is_worth_keeping(&prompt),
-                world.program.files.path(file),
-                world.program.text(file)[..sink.span.start as usize].lines().count(),
-                sink.symbol,
-                prompt.parts.len()
-            );
-        } //DBG
         found.note_limits(&mut evaluator, sink.span, gaps);
         if is_worth_keeping(&prompt) {
             found.rendered.extend(rendered);
@@ -204,7 +192,8 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     let value = sink_value(evaluator, sink, place);
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
-    prompt.call.is_one_shot = asks_once(world, sink.function);
+    let fate = (sink.kind == SinkKind::Messages).then(|| fate::of_list(world, sink));
+    prompt.call.is_one_shot = fate == Some(Fate::Sent) || fate::asks_once(world, sink.function);
     let is_plain = sink.kind == SinkKind::Request && !prompt.call.is_near_markers;
     let endpoint = is_plain.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
@@ -219,6 +208,8 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
         SinkKind::Messages | SinkKind::Message => {
             assembler.lay_out(&Value::item(value), Slot::Messages)
         }
+        // The names of the prompts that may be picked are no prompt.
+        SinkKind::System if matches!(value.kind(), Kind::Collection { .. }) => {}
         SinkKind::System => assembler.system(&value),
         SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::ToolOrder),
         SinkKind::Tool if value.holds().records => {
@@ -232,9 +223,14 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     }
     let mut assembled = assembler.finish();
     let prompt = &mut assembled.prompt;
+    let is_a_notice = fate == Some(Fate::GivenAsANotice)
+        && prompt
+            .parts
+            .iter()
+            .all(|it| prompt.role(it) == Role::System && it.breakpoint().is_none());
     // Only the system prompt itself tells the model who it is.
-    if sink.kind == SinkKind::Message && prompt.introduces_the_model() {
-        prompt.extent = Extent::Piece;
+    if sink.kind == SinkKind::Message || is_a_notice {
+        prompt.extent = if prompt.introduces_the_model() { Extent::Piece } else { Extent::Tail };
     }
     for part in prompt.parts.iter_mut().filter(|_| sink.kind == SinkKind::Server) {
         let PartKind::Value(value) = &mut part.kind else { continue };
@@ -256,22 +252,6 @@ fn endpoint_posted_to<'w>(
     evaluator.field_in_any_spelling(value, "model")?;
     let summary = &evaluator.frame(body.frame).summary;
     summary.calls().find_map(|(term, call)| http_endpoint(evaluator, body.beside(term), call))
-}
-
-/// Whether a function calls a model itself, with no loop and nothing that is named like a history.
-fn asks_once(world: &World, function: FunctionRef) -> bool {
-    let (program, summary) = (&world.program, world.program.summary(function));
-    let is_history = |(id, term): (TermId, &Term)| match &term.kind {
-        TermKind::Record { entries, .. } => entries.iter().any(|it| REQUESTS.turn_keys.is(&it.0)),
-        TermKind::Call(call) => call.keywords().any(|it| REQUESTS.turn_keys.is(it.0)),
-        TermKind::Parameter(_) | TermKind::Field { .. } | TermKind::Named { .. } => {
-            REQUESTS.is_history(&summary.path(id))
-        }
-        _ => false,
-    };
-    let mut calls = summary.calls().filter(|it| summary.loops_around(it.0).next().is_none());
-    calls.any(|it| program.known.caches().model_calls.ends(&summary.path(it.0)))
-        && !summary.terms().any(is_history)
 }
 
 /// For a call, its request or its options.
@@ -349,11 +329,13 @@ fn is_worth_keeping(prompt: &Prompt) -> bool {
                 || part.value().is_some_and(changes)
         }
         Role::Tools => part.value().is_some_and(changes),
+        Role::User => part.text().is_some_and(|text| text.as_str().len() >= OWN_TEXT_BYTES),
         _ => false,
     };
     prompt.parts.iter().any(|part| tells(part) || part.breakpoint().is_some())
         || prompt.call.shows_all_markers && prompt.call.turns != Turns::Absent
         || prompt.call.tool_change.is_some()
         || !prompt.call.dropped.is_empty()
+        || prompt.settings.iter().any(|setting| CACHE_KEYS.contains(&setting.key.as_str()))
         || prompt.settings.iter().flat_map(|setting| &setting.values).any(changes)
 }

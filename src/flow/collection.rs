@@ -5,6 +5,7 @@ use super::value::{FrameId, Guard, Kind, Lazy, Making, Place, Provenance, Repeat
 use super::{Arguments, Evaluator, Frame, Round};
 use crate::base::Span;
 use crate::form::{Language, Operator};
+use crate::model::DisorderCause;
 use crate::semantic::{TermId, TermKind};
 
 /// A list with more pieces than this is read as a loop over any one of them, which loses only
@@ -228,7 +229,10 @@ impl<'w> Evaluator<'w> {
             _ => self.any_entry(over, walk.read),
         };
         let body = visit(self, Self::placed(entry, walk));
-        let orders = self.orders_of(over, walk.read);
+        let mut orders = self.orders_of(over, walk.read);
+        if !orders.is_empty() && self.is_one_constant(&body) {
+            orders.clear();
+        }
         let passes = if let Kind::Repeat(earlier) = over.kind() {
             earlier.walks().collect()
         } else {
@@ -243,6 +247,15 @@ impl<'w> Evaluator<'w> {
             span: walk.span,
         })
         .into()
+    }
+
+    /// Rounds that can add only one text give the same in any order.
+    fn is_one_constant(&mut self, body: &Value) -> bool {
+        let pieces = Vec::from_iter(body.pieces().filter(|it| !it.is_empty()).take(2).cloned());
+        match pieces.iter().map(Value::kind).collect::<Vec<_>>()[..] {
+            [Kind::Item { key: None, value }] => matches!(self.force(value).kind(), Kind::Text(_)),
+            _ => false,
+        }
     }
 
     /// A number that each round of a walk moves up or down by one.
@@ -340,7 +353,25 @@ impl<'w> Evaluator<'w> {
             return Value::input(Provenance::Tally, span);
         }
         let over = self.walked(current);
-        let walk = Traversal { at: current, read: outer.summary.term(current.term).span, span };
+        let summary = &outer.summary;
+        let grows = |it: TermId| {
+            let kind = &summary.term(it).kind;
+            matches!(
+                kind,
+                TermKind::Call(_)
+                    | TermKind::Concat(_)
+                    | TermKind::Changed { .. }
+                    | TermKind::Binary(..)
+            ) && summary.depends(it, |it| it == before)
+        };
+        // A task that only sets a variable merges nothing.
+        if matches!(over.kind(), Kind::Collection { order: Some(order), .. } if order.disorder.cause == DisorderCause::Completion)
+            && before != TermId::NOTHING
+            && !summary.depends(after, |it| it > current.term && grows(it))
+        {
+            return self.at(current.beside(after));
+        }
+        let walk = Traversal { at: current, read: summary.term(current.term).span, span };
         let mut only_adds = true;
         let mut round = |evaluator: &mut Self, entry| {
             let frame = evaluator.round_frame(current, entry);

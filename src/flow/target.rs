@@ -206,7 +206,9 @@ impl Evaluator<'_> {
         let is_anyones = class.is_none() && HINTS.common_methods.is(name);
         let named = (!is_anyones).then(|| program.functions_named(language, name, hint).ok());
         let mut methods = named.flatten().unwrap_or_default();
-        methods.retain(|&method| !self.is_abstract(method));
+        // What an outside package returns has none of the project's free functions.
+        let is_outside = matches!(receiver.origin(), Some(Provenance::Made { .. }));
+        methods.retain(|&it| !self.is_abstract(it) && (!is_outside || program.owner(it).is_some()));
         let typed: Vec<_> =
             methods.iter().copied().filter(|&it| self.inherits(it, class)).collect();
         if !typed.is_empty() {

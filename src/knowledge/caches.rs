@@ -111,6 +111,7 @@ pub struct CacheNames {
     pub present: Phrases,
     pub identifiers: Phrases,
     pub digests: Phrases,
+    pub settings: Phrases,
     holders: Phrases,
     checks: Phrases,
     check_verbs: Phrases,

@@ -21,6 +21,7 @@ pub struct Hints {
     pub patterns: Phrases,
     pub machinery: Phrases,
     pub stamps: Phrases,
+    pub public_keys: Phrases,
     pub clients: Phrases,
     pub common_methods: Phrases,
 }

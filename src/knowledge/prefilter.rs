@@ -158,6 +158,8 @@ fn may_cut(text: &str, offset: usize) -> bool {
         .into_iter()
         .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
     ["[-", "(-", ":-", " - ", ")-", ":]", "..]"].iter().any(|it| after.contains(it))
+        // A copy under another name has its last message changed on the next line.
+        || ["[-1]", "(-1)", "- 1]"].iter().any(|it| text[offset..near.end].contains(it))
         || words.any(|word| {
             REQUESTS.cut_words.iter().any(|it| it == word) || REQUESTS.windows.contains_key(word)
         })

@@ -29,6 +29,7 @@ pub struct Sinks {
     taking_verbs: Phrases,
     pub system_methods: Phrases,
     pub system_decorators: Phrases,
+    pub makers_of_prompts: Phrases,
     pub system_roles: Phrases,
     endings: Phrases,
     links: Phrases,

@@ -5,16 +5,18 @@ use crate::files::{Files, kinds};
 use crate::form::language_of;
 use crate::model::{Facts, Finding, Severity};
 
-/// Turns the findings in example folders into notes, but for the files that were asked about.
+/// Turns the findings in folders of examples and tests into notes, but for the files that were asked about.
 pub(super) fn hush(
     findings: &mut [Finding],
     facts: &Facts,
     files: &Files,
     is_asked_about: impl Fn(FileId) -> bool,
 ) {
-    let is_example = |file| kinds::example_folder(files.path(file)).is_some();
-    let is_real = |file| !is_example(file) && !kinds::is_in_test_folder(files.path(file));
-    let has_real_prompts = facts.prompts.iter().any(|prompt| is_real(prompt.span.file));
+    let is_example = |file| {
+        let path = files.path(file);
+        kinds::example_folder(path).is_some() || kinds::is_in_test_folder(path)
+    };
+    let has_real_prompts = facts.prompts.iter().any(|prompt| !is_example(prompt.span.file));
     for finding in findings {
         // `prompts/examples/` may be a part of a real prompt, and an example may call real code.
         let place = finding.primary.span.file;

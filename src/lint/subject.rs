@@ -282,6 +282,8 @@ impl Words {
 pub(super) fn named(value: &Value) -> String {
     if value.name.starts_with(LITERAL_PREFIX) {
         format!("a {}", value.name)
+    } else if value.name.starts_with("the ") {
+        value.name.clone()
     } else {
         format!("`{}`", value.name)
     }

@@ -29,6 +29,13 @@ pub struct ProviderCall {
     pub drops_excess_markers: bool,
 }
 
+impl ProviderCall {
+    /// The change of tools, where there are earlier turns for it to lose.
+    pub fn tools_in_conversation(&self) -> Option<&ToolChange> {
+        self.tool_change.as_ref().filter(|_| self.turns != Turns::Absent)
+    }
+}
+
 /// Where a request's earlier turns come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Turns {

@@ -12,6 +12,20 @@ pub struct Layout {
     pub segments: Vec<Segment>,
     /// Who shares a value of `prompt_cache_key` or a like field, which splits the whole prefix.
     pub partition: Audience,
+    /// The most earlier turns that a request holds, if the oldest are dropped one by one.
+    pub window: Option<u32>,
+    pub tools: Tools,
+}
+
+/// How a request's tools differ from those of the turn before. They open the prefix.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tools {
+    #[default]
+    Same,
+    /// This request alone has none, so it shares nothing with its own conversation.
+    LeftOut,
+    /// They are picked for each question, and taken never to repeat.
+    Picked,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +67,8 @@ pub struct Prefix {
     /// Its size in the first request, and what each turn adds.
     pub tokens: u32,
     pub growth: u32,
+    /// As in [`Layout::window`].
+    pub window: Option<u32>,
     pub max_age: Option<Duration>,
     /// It holds user values, or values that may be.
     pub personal: bool,
@@ -93,7 +109,8 @@ impl Audience {
 impl Prefix {
     /// Its size at a turn, from 0.
     pub fn tokens_at(&self, turn: u32) -> u32 {
-        self.tokens.saturating_add(self.growth.saturating_mul(turn))
+        let held = turn.min(self.window.unwrap_or(turn));
+        self.tokens.saturating_add(self.growth.saturating_mul(held))
     }
 
     fn extended(self, segment: &Segment) -> Self {
@@ -109,6 +126,7 @@ impl Prefix {
             audience: self.audience.max(audience),
             tokens: self.tokens.saturating_add(tokens),
             growth: self.growth.saturating_add(growth),
+            window: self.window,
             max_age: self.max_age.into_iter().chain(segment.max_age).min(),
             personal: self.personal || matches!(segment.tier, Tier::User | Tier::Unknown),
             has_history: self.has_history || is_history,
@@ -119,7 +137,7 @@ impl Prefix {
 
 impl Layout {
     pub fn new(segments: Vec<Segment>) -> Self {
-        Self { segments, partition: Audience::Everyone }
+        Self { segments, ..Self::default() }
     }
 
     pub fn history(&self) -> Option<usize> {
@@ -132,6 +150,9 @@ impl Layout {
             *prefix = prefix.extended(segment);
             Some(*prefix)
         };
-        self.segments.iter().scan(Prefix::default(), extend).collect()
+        self.segments
+            .iter()
+            .scan(Prefix { window: self.window, ..Prefix::default() }, extend)
+            .collect()
     }
 }

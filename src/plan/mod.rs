@@ -21,7 +21,7 @@ use indexmap::IndexMap;
 pub use arrange::Move;
 pub use choose::choose;
 pub use draft::{Arrangement, Planned};
-pub use layout::{Audience, Layout, Mark, Prefix, Segment};
+pub use layout::{Audience, Layout, Mark, Prefix, Segment, Tools};
 pub use lines::{LARGE_VALUE_TOKENS, TURN_TOKENS, VALUE_TOKENS, is_stored};
 pub use predict::predict;
 pub use sdk::Imports;
@@ -69,6 +69,10 @@ pub struct Plan<'p> {
     pub empty: Option<Empty>,
     /// Who shares a value of the prompt's cache key.
     pub partition: Audience,
+    /// The tools change within a conversation, and the proposal takes them as the same.
+    pub needs_steady_tools: bool,
+    /// The turn, from 1, at which the history starts to lose its oldest messages.
+    pub slides_at: Option<u32>,
     /// The proposal's charge with a key for each tenant, where the provider has such a key.
     pub keyed_by_tenant: Option<Charge>,
 }
@@ -99,10 +103,11 @@ impl<'p> Plan<'p> {
         let stretches = lines::stretches(prompt, &model, settings.budgets);
         let pieces = arrange::pieces(prompt, &stretches, &model);
         let partition = partition(prompt, &model);
-        let draft = |reorders: &[Reorder], partition| {
+        let draft = |reorders: &[Reorder], partition, tools| {
             let order = arrange::ordered(&pieces, reorders);
             let mut draft = Draft::new(prompt, &model, &stretches, &order);
-            draft.layout.partition = partition;
+            let window = prompt.call.window.map(|messages| messages / 2);
+            draft.layout = Layout { partition, window, tools, ..draft.layout };
             draft.keep_to(sdk);
             draft
         };
@@ -110,15 +115,16 @@ impl<'p> Plan<'p> {
             true => draft.choose(given, sdk),
             false => Vec::new(),
         };
-        let now = draft(&[], partition);
+        let now = draft(&[], partition, tools(prompt));
         let today = now.written_marks();
         let kept = now.within_limits(&today);
         let to_beat = now.cost(&kept, &traffic);
 
         let propose = |reorders: Vec<Reorder>| {
-            // A key that never repeats is a fault, and the proposal takes it as mended.
+            // A key that never repeats is a fault, as are changing tools, and the proposal takes
+            // both as mended.
             let mended = if partition == Audience::Nobody { Audience::Tenant } else { partition };
-            let draft = draft(&reorders, mended);
+            let draft = draft(&reorders, mended, Tools::Same);
             let mut marks = best(&draft, settings.traffic);
             // The usual TTLs are a safe guess, and may still lose to those that are written.
             if draft.cost(&marks, &traffic) > to_beat * (1.0 + ROUNDING) {
@@ -176,6 +182,12 @@ impl<'p> Plan<'p> {
             blocks: then.blocks(&marks),
             empty: (marks.is_empty() || empty == Empty::NoPrefix).then_some(empty),
             partition,
+            needs_steady_tools: then.layout.tools != now.layout.tools,
+            slides_at: now
+                .layout
+                .window
+                .map(|held| held + 2)
+                .filter(|&it| it <= traffic.turns(&now.layout)),
             keyed_by_tenant: offers_key.then(|| predict(&keyed, &marks, &model, &traffic)),
             model,
         }
@@ -227,6 +239,14 @@ fn partition(prompt: &Prompt, model: &Model) -> Audience {
     let keys = prompt.settings.iter().filter(|it| Some(&it.key) == model.provider.key.as_ref());
     let tiers = keys.flat_map(|key| &key.values).map(|value| value.tier);
     tiers.filter(|&tier| tier != Tier::Unknown).map(Audience::of).max().unwrap_or_default()
+}
+
+fn tools(prompt: &Prompt) -> Tools {
+    match prompt.call.tools_in_conversation() {
+        None => Tools::Same,
+        Some(change) if change.cause.is_some() => Tools::Picked,
+        Some(_) => Tools::LeftOut,
+    }
 }
 
 /// The longest prefix that a default plan could cache, at the end of a conversation.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::layout::Prefix;
-use super::{Audience, Layout, Mark, Traffic};
+use super::{Audience, Layout, Mark, Tools, Traffic};
 use crate::provider::{Automatic, Charge, Model, Write};
 
 /// The average charge for one request. With no marks, a provider that caches any prefix does so.
@@ -16,6 +16,7 @@ pub(super) struct Forecast<'a> {
     pub prefixes: Vec<Prefix>,
     pub turns: u32,
     partition: Audience,
+    tools: Tools,
     model: &'a Model,
     traffic: &'a Traffic,
 }
@@ -29,7 +30,7 @@ struct Hit {
 impl<'a> Forecast<'a> {
     pub fn new(layout: &Layout, model: &'a Model, traffic: &'a Traffic) -> Self {
         let (prefixes, turns) = (layout.prefixes(), traffic.turns(layout));
-        Self { prefixes, turns, partition: layout.partition, model, traffic }
+        Self { prefixes, turns, partition: layout.partition, tools: layout.tools, model, traffic }
     }
 
     pub fn average(&self, marks: &[Mark]) -> Charge {
@@ -67,6 +68,10 @@ impl<'a> Forecast<'a> {
 
     /// With history in the prefix, what can be found is the prefix of the turn before.
     fn hit(&self, prefix: &Prefix, ttl: Duration, turn: u32) -> Option<Hit> {
+        let has_moved = self.tools == Tools::LeftOut || prefix.window.is_some_and(|it| turn > it);
+        if self.tools == Tools::Picked || prefix.has_history && has_moved {
+            return None;
+        }
         let written = if prefix.has_history { turn.checked_sub(1)? } else { turn };
         let chance = self.traffic.alive(prefix.audience.max(self.partition), ttl, turn, self.turns);
         Some(Hit { tokens: prefix.tokens_at(written), chance })

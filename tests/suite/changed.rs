@@ -11,7 +11,7 @@ use crate::common::{Run, Sandbox, command};
 use crate::fixtures::cases;
 
 const APP: &str = "from datetime import datetime\nfrom settings import FORMAT\n\
-                   system_prompt = f'You are a guide. It is {datetime.now().strftime(FORMAT)}.'\n";
+                   def system_prompt(): return f'You are a guide. It is {datetime.now().strftime(FORMAT)}.'\n";
 const YEAR: &str = "FORMAT = '%Y'\n";
 const SECOND: &str = "FORMAT = '%H:%M:%S'\n";
 /// A warning that is there from the start.
@@ -163,7 +163,7 @@ fn an_edit_to_what_steers_the_run_counts() {
         ("real.ts", "export const stamp = () => Date.now();"),
         (
             "app.ts",
-            "import { stamp } from '@kit/clock';\nconst systemPrompt = `You are a guide. ${stamp()}`;",
+            "import { stamp } from '@kit/clock';\nconst systemPrompt = () => `You are a guide. ${stamp()}`;",
         ),
     ]);
     sandbox.write("tsconfig.json", tsconfig("real"));

@@ -8,7 +8,7 @@ use crate::common::Sandbox;
 const SCRIPT: &str =
     "function buildSystemPrompt() { return `You are a guide. It is ${Date.now()}.`; }";
 const CELL: &str = "from datetime import datetime\n\
-                    SYSTEM_PROMPT = f\"\"\"You are a guide.\n\t\"é😀\" {datetime.now()}.\"\"\"";
+                    def system_prompt(): return f\"\"\"You are a guide.\n\t\"é😀\" {datetime.now()}.\"\"\"";
 
 /// The text of the file at each warning, by the report's lines and columns.
 #[track_caller]
@@ -57,11 +57,14 @@ fn a_finding_in_a_notebook_has_its_place_however_the_file_is_saved() {
 
 #[test]
 fn cells_share_their_names_and_can_hold_comments() {
-    let cells =
-        ["%%time\nimport time\nstamp = time.time()", "system_prompt = f'You are a guide. {stamp}'"];
+    let cells = [
+        "%%time\nimport time\nstamp = lambda: time.time()",
+        "def system_prompt(): return f'You are a guide. {stamp()}'",
+    ];
     let text = format!("{:#}", notebook("python", &cells));
-    assert_eq!(marked("app.ipynb", &text), ["stamp"]);
-    let ignored = text.replace("{stamp}'", "{stamp}'  # prefixlint: ignore[timestamp-in-prefix]");
+    assert_eq!(marked("app.ipynb", &text), ["stamp()"]);
+    let ignored =
+        text.replace("{stamp()}'", "{stamp()}'  # prefixlint: ignore[timestamp-in-prefix]");
     assert_eq!(marked("app.ipynb", &ignored), [""; 0]);
 }
 

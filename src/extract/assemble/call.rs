@@ -43,6 +43,8 @@ impl Assembler<'_, '_> {
             _ => Turns::Built,
         };
         self.prompt.call.is_in_a_loop = is_in_a_loop;
+        self.prompt.call.is_one_shot |= self.prompt.call.turns == Turns::Absent
+            && turns.pieces().all(|it| matches!(it.kind(), Kind::Item { .. }));
     }
 
     /// Whether a list is, or is joined from, an object's history.
@@ -173,6 +175,15 @@ impl Assembler<'_, '_> {
         };
         setting.values.retain(|it| is_named_so(it) && tier::purpose(it) != Some(Purpose::Question));
         setting.values.extend(renewed);
+        // A helper that makes keys is right or wrong by what this call gives it.
+        if key
+            .trail
+            .steps()
+            .next()
+            .is_some_and(|it| it.kind == StepKind::Returned && it.span == setting.span)
+        {
+            setting.span = self.prompt.span;
+        }
     }
 
     pub(super) fn setting(&mut self, key: &str, value: &Value) {

@@ -7,7 +7,7 @@ use crate::extract::judge::Judgement;
 use crate::flow::Limit;
 use crate::flow::trail::{Step, StepKind};
 use crate::flow::value::{Input, Kind, Order, Provenance, Value};
-use crate::model::{self, PartKind, Role, Skipped, Tier, Usage};
+use crate::model::{self, PartKind, Role, ScopeKind, Skipped, Tier, Usage};
 use crate::provider::tokens;
 use crate::tier::Purpose;
 
@@ -77,6 +77,15 @@ impl Assembler<'_, '_> {
                     .then(|| Skipped::gap(span, reason)),
             );
         }
+        let scopes = &self.prompt.scopes;
+        let mut around = std::iter::successors(self.scope, |&it| scopes[it].parent);
+        if made.tier == Tier::History
+            && is_item
+            && self.role == Role::User
+            && !around.any(|it| matches!(scopes[it].kind, ScopeKind::Loop(_)))
+        {
+            (made.tier, made.reason) = (Tier::Unknown, "it is one turn of a history".to_owned());
+        }
         made.disorder = order.map(|order| order.disorder.clone());
         if let Kind::Text(text) = value.kind() {
             made.tokens = Some(tokens::estimate(text.as_str()));
@@ -105,6 +114,11 @@ impl Assembler<'_, '_> {
         let in_template =
             value.trail.steps().filter(is_use).take_while(|step| self.is_in_template(step.span));
         let written = in_template.last().filter(|_| !is_item).or(entry).filter(is_named);
+        // In `[Message(content=text)]` the value is `text`.
+        let is_a_holder = |step: &&Step| {
+            step.name.ends_with("()") && value.trail.steps().all(|it| it.span != step.span)
+        };
+        let written = written.filter(|it| value.name().is_none() || !is_a_holder(it));
         (written.map(|step| step.name.as_str()))
             .or_else(|| value.name().map(|name| name.as_str()))
             .or_else(|| birth_of(value).map(|(name, _)| name).filter(|name| !name.is_empty()))

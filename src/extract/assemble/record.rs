@@ -5,8 +5,9 @@ use super::{Assembler, Slot};
 use crate::base::{Span, Text};
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Input, Kind, Lazy, Provenance, Value};
-use crate::model::{BlockKind, Breakpoint, PartKind, Placement, Role, Usage};
+use crate::model::{BlockKind, Breakpoint, Evidence, PartKind, Placement, Role, Tier, Usage};
 use crate::provider::request::{self, Node};
+use crate::tier::Verdict;
 
 /// Schemas nest no deeper than this, but objects that refer to each other do.
 const MAX_NESTING: usize = 400;
@@ -172,6 +173,18 @@ impl Assembler<'_, '_> {
     fn tool(&mut self, tool: &Value) {
         let kind = self.read(tool, |shape| request::tool_kind(shape));
         self.start_block(kind);
+        // A provider's own tool, such as `bash_20250124`, is only named in the request.
+        let has = |key: &str| {
+            tool.pieces().any(|it| matches!(it.kind(), Kind::Record(entries) if entries.iter().any(|it| it.0.eq_ignore_ascii_case(key))))
+        };
+        if has("type")
+            && !["description", "function", "input_schema", "parameters"].into_iter().any(has)
+        {
+            let reason = "the provider writes this tool's definition".to_owned();
+            let value = Verdict::new(Tier::Static, Evidence::Flow, reason).into_value("type");
+            let span = self.place_of(tool, "type");
+            self.push(PartKind::Value(Box::new(value)), span);
+        }
         if self.is_code() {
             let keys = &self.world.sinks().tool_keys;
             self.entries(tool, Slot::Definition, |key| keys.is(key));

@@ -356,6 +356,13 @@ impl Inspector<'_> {
     fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
         match (&read.root, site.owner) {
             (Root::Changing(..), _) => None,
+            // A program's settings may have a section for its one user. LangGraph's are a request's.
+            (Root::Ambient(name), _)
+                if self.known.settings.within(name)
+                    && read.way.path.first().is_none_or(|it| it != "configurable") =>
+            {
+                (part != KeyPart::Text).then_some(Evidence::WeakName)
+            }
             (Root::Ambient(_), _) => (part != KeyPart::Text).then_some(Evidence::Flow),
             (Root::Parameter(frame, _), _) if *frame == site.frame => Some(Evidence::Flow),
             (Root::Parameter(..), Owner::Everyone) => Some(Evidence::Name),

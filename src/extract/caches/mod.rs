@@ -56,7 +56,6 @@ struct Found {
 }
 
 fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
-    let t0 = std::time::Instant::now(); //DBG
     let mut inspector = Inspector::new(world, &Reading::Callees);
     let frame = inspector.open(function);
     let mut sites = inspector.memoised(frame);
@@ -69,18 +68,6 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
     });
     let mut caches: Vec<_> = described.collect();
     caches.extend(inspector.installed(frame).map(|cache| (cache, None)));
-    if std::env::var_os("DBG").is_some() {
-        eprintln!(
-            "CACHE {} {} {} {} {} {} {:?}",
-            t0.elapsed().as_micros(),
-            inspector.evaluator.budget.spent(),
-            !sites.is_empty(),
-            !caches.is_empty(),
-            world.program.files.path(function.file),
-            world.program.function(function).name,
-            sites.iter().map(|it| it.name.as_str()).collect::<Vec<_>>()
-        );
-    } //DBG
     let is_cut_short = !inspector.has_spare_steps();
     let named = sites.iter().find(|site| is_cut_short && inspector.known.names.within(&site.name));
     let reason = || format!("this cache is not checked in full: {}", Limit::Steps.reason());

@@ -15,6 +15,7 @@ use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Input, Kind, Lazy, Making, Provenance, Value};
 use crate::form::{Language, Name};
+use crate::knowledge::HINTS;
 use crate::model::{Evidence, Tier};
 use crate::tier::{Context, Purpose};
 
@@ -47,7 +48,11 @@ impl<'w> Judge<'w> {
             judgement = judgement.at_most(Evidence::Name);
         }
         judgement.trail = judgement.trail.within(&value.trail);
-        Self::by_names(self.world, judgement, value.trail.steps(), label)
+        let judgement = Self::by_names(self.world, judgement, value.trail.steps(), label);
+        let is_public = judgement.verdict.secret
+            && judgement.verdict.evidence < Evidence::Declared
+            && value.trail.steps().any(|it| HINTS.public_keys.within(&it.name));
+        if is_public { Judgement::unknown() } else { judgement }
     }
 
     fn by_flow(&mut self, evaluator: &mut Evaluator, value: &Value) -> Judgement {
@@ -246,6 +251,7 @@ impl<'w> Judge<'w> {
                 guess.is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
             };
             if looks_up(call, receiver)
+                && argument.constant().is_none()
                 && (judged.verdict.purpose == Some(Purpose::Question)
                     || argument.name().is_some_and(is_asked))
             {

@@ -52,6 +52,12 @@ impl Inspector<'_> {
                     .iter()
                     .any(|&it| branch.arm_with(it).is_some_and(|it| std::ptr::eq(it, arm)))
             };
+            // A test that only lengthens the life of a marker leaves it to every model.
+            if markers.iter().any(|it| it.end <= branch.span.start)
+                && self.program.written(branch.then.span).contains("ttl")
+            {
+                return None;
+            }
             let follows = markers.iter().any(|it| it.start >= branch.span.end);
             let marks = |arm, other| is_in(arm) || follows && leaves(other) && !leaves(arm);
             let [then, otherwise] =

@@ -64,7 +64,13 @@ impl<'w> Inspector<'w> {
             }
             let distance =
                 if let Size::Fixed(count) = distance { Some(count as u32) } else { None };
-            let history = self.path(list).to_string();
+            let path = self.path(list);
+            // `history.filter(…)` is still `history`.
+            let history = path
+                .rsplit_once('.')
+                .filter(|_| self.call(list).is_some())
+                .map_or(&*path, |it| it.0)
+                .to_owned();
             // A loop's test and the cut in its body are one fault.
             found.retain(|it: &Rewrite| (it.kind, &it.history) != (kind, &history));
             found.push(Rewrite { site: self.site_at(at), kind, history, distance, trail });
@@ -164,7 +170,7 @@ impl<'w> Inspector<'w> {
         };
         let walks_back =
             summary.depends(current, is_reversal) && self.is_history(at.beside(current));
-        let mut results = summary
+        let results = summary
             .terms()
             .filter_map(|(id, term)| {
                 let (list, start) = match &term.kind {
@@ -188,9 +194,10 @@ impl<'w> Inspector<'w> {
                 (is_found_there && self.is_history(at.beside(list)))
                     .then_some((id, list))
             })
-            .peekable();
-        let list = at.beside(results.peek()?.1);
-        let results = results.map(|it| it.0).collect();
+            .collect::<Vec<_>>();
+        let named = results.iter().find(|it| REQUESTS.is_history(&summary.path(it.1)));
+        let list = at.beside(named.or(results.first())?.1);
+        let results = results.iter().map(|it| it.0).collect();
         let kept = self.size_at(at.beside(bound));
         let is_rare = self.triggers(at).iter().any(|it| {
             matches!(it, Size::Named(name) if REQUESTS.bounds.within(name))
@@ -566,6 +573,13 @@ impl<'w> Inspector<'w> {
         // A change in place reaches the stored message through any copy but a deep one.
         let is_unstored = match &copy.kind {
             TermKind::Looped { .. } => true,
+            TermKind::Concat(pieces)
+                if pieces
+                    .iter()
+                    .any(|&it| matches!(summary.term(it).kind, TermKind::Looped { .. })) =>
+            {
+                true
+            }
             TermKind::Call(call)
                 if self.may_have(at, call, |it| it == Effect::Map)
                     || REQUESTS.deep_copies.is(&call.name) =>

@@ -48,14 +48,6 @@ impl Inspector<'_> {
                 continue;
             }
             let held = self.holders(frame, &seeds);
-            if std::env::var_os("DBH").is_some() {
-                eprintln!(
-                    "VISIT {} {} {}",
-                    trail.len(),
-                    self.program.files.path(function.file),
-                    self.function(frame).name
-                );
-            } //DBG
             if let Some(sent) = self.sending(frame, &held) {
                 trail.push(Label::new(self.span(sent), "it is sent here"));
                 return Some(trail);

@@ -136,6 +136,12 @@ impl Inspector<'_> {
         let on_the_wire = includes_cached(input_key, holder, cached_key);
         // A bare mapping with keys of its own is as often a line of a log.
         let is_typed = record.declared.is_some()
+            || self
+                .function(at.frame)
+                .returns
+                .as_ref()
+                .is_some_and(|it| self.program.class_named(it).is_some())
+                && std::ptr::eq(summary.unnamed(summary.result), summary.term(at.term))
             || self.call(at).is_some_and(|it| it.name.starts_with(char::is_uppercase));
         Some((is_typed || on_the_wire.is_some()).then(|| UsageUse {
             site: self.site_in(at.frame, self.span_of_field(at, written)),

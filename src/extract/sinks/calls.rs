@@ -180,9 +180,16 @@ impl SinkSearch<'_> {
             self.add(SinkKind::Tool, id, "");
         } else if has(entries, |key| key == "type")
             && has(entries, is_among(&["properties", "enum"]))
+            && !self.writes_a_document()
         {
             self.add(SinkKind::Schema, id, "");
         }
+    }
+
+    /// A schema that names its dialect is a document for editors, unless its file is about tools.
+    fn writes_a_document(&self) -> bool {
+        let text = self.program.files.text_or_empty(self.function.file);
+        text.contains("$schema") && !text.contains("tool") && !text.contains("Tool")
     }
 
     /// An object keeps tools for many ends, and a bare `{tools}` may be any reply. What is stored

@@ -3,14 +3,11 @@
 use crate::base::Label;
 use crate::lint::stake::Scales;
 use crate::lint::subject::{Subject, Words, named};
-use crate::model::request::{ToolChange, Turns};
+use crate::model::request::ToolChange;
 use crate::model::{Finding, Severity, Tier};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
-    let call = &subject.prompt.call;
-    let Some(ToolChange { span, cause }) =
-        call.tool_change.as_ref().filter(|_| call.turns != Turns::Absent)
-    else {
+    let Some(ToolChange { span, cause }) = subject.prompt.call.tools_in_conversation() else {
         return Vec::new();
     };
     let change = cause.as_ref().map_or_else(

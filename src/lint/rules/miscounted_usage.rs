@@ -33,6 +33,11 @@ fn finding(usage: &UsageUse, all: &[UsageUse]) -> Option<Finding> {
     let is_a_sum = |it: &&UsageUse| matches!(it.kind, UsageKind::Added | UsageKind::Subtracted);
     let own = alike().find(is_a_sum).filter(|_| is_filled(usage));
     let is_included = usage.on_the_wire.or(own.map(includes_cached))?;
+    // With no sum to break, adapters that fill the fields alike only show the project's own way.
+    let is_a_habit = own.is_none()
+        && is_filled(usage)
+        && alike()
+            .any(|it| it.site.span.file != usage.site.span.file && is_filled(it) && agrees(it));
     if is_meant || is_included == includes_cached(usage) {
         return None;
     }
@@ -62,7 +67,7 @@ fn finding(usage: &UsageUse, all: &[UsageUse]) -> Option<Finding> {
         ),
         UsageKind::Filled { .. } => Words::new(
             format!(
-                "`{input}` must leave out `{cached}`, and is filled from a count that holds cached tokens, so they are counted twice"
+                "`{input}` must leave out `{cached}`, and is filled from a count that holds cached tokens, so a sum counts them twice"
             ),
             "take the cached tokens off it",
         ),
@@ -72,6 +77,10 @@ fn finding(usage: &UsageUse, all: &[UsageUse]) -> Option<Finding> {
             own.map(|it| Label::new(it.site.span, "this sum shows how the two are meant")),
         ),
         variable: input.clone(),
-        ..words.finding(Severity::Warning, Label::new(site.span, "this count"), site.symbol.clone())
+        ..words.finding(
+            if is_a_habit { Severity::Note } else { Severity::Warning },
+            Label::new(site.span, "this count"),
+            site.symbol.clone(),
+        )
     })
 }

@@ -13,23 +13,23 @@ use crate::tier::{self, Purpose};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     let scales = LazyCell::new(|| Scales::new(subject, Tier::Request));
-    let is_retrieved = |it: &Use| {
-        is_new_each_time(it.value) && tier::purpose(it.value) == Some(Purpose::Retrieved)
+    let is_material = |it: &Use| {
+        is_new_each_time(it.value) && tier::purpose(it.value) != Some(Purpose::Bookkeeping)
     };
-    let retrieved = LazyCell::new(|| subject.uses().find(is_retrieved));
+    let material = LazyCell::new(|| subject.uses().find(is_material));
     let in_text = subject.cached_uses().filter_map(|(found, zone)| {
         let disorder = found.value.disorder.as_ref()?;
         if found.value.usage == Usage::Condition || changes_anyway(subject, found) {
             return None;
         }
         let weight = scales.weigh_list(found, zone);
-        // Nothing behind search results is read from the cache, so a sort there gains nothing yet.
+        // Nothing behind what one request works on is read from the cache, so a sort there gains nothing yet.
         let parts = &subject.prompt.parts;
         let is_behind = |it: Use| {
             it.index < found.index
                 && !subject.prompt.exclusive(&parts[it.index], &parts[found.index])
         };
-        let severity = if retrieved.is_some_and(is_behind) {
+        let severity = if material.is_some_and(is_behind) {
             Severity::Note
         } else {
             severity(subject, weight, zone, disorder)

@@ -185,6 +185,11 @@ pub fn steps(files: &Files, plan: &Plan) -> Vec<String> {
             "Give `{key}` one value for each tenant. It changes on every request, so nothing is read."
         ));
     }
+    if plan.needs_steady_tools {
+        steps.push(
+            "Send the same tools on every turn. Each change loses the whole prefix.".to_owned(),
+        );
+    }
     if plan.is_forced() {
         let broken =
             written.breakpoints.iter().find_map(|it| it.max_age.filter(|&age| age < it.ttl));
@@ -215,6 +220,11 @@ pub fn advice(plan: &Plan) -> Vec<String> {
             "Keep the previous turn's marker too: an entry is found only at a marker.".to_owned(),
         );
     }
+    advice.extend(plan.slides_at.map(|turn| {
+        format!(
+            "From turn {turn} on the oldest messages are dropped, so no history is read. Drop many at once, and seldom."
+        )
+    }));
     advice.extend(isolation(plan));
     if let Some(facts) = named(is_tenants).filter(|_| covers(Audience::Tenant)) {
         advice.push(format!(

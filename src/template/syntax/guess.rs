@@ -21,6 +21,8 @@ struct Counts {
     /// Examples of JSON whose braces are doubled, as `str.format` needs, and those whose are not.
     doubled_json: usize,
     single_json: usize,
+    /// Handlers such as `onClick={save}` outside code examples. They show that single braces are JSX.
+    jsx: usize,
 }
 
 /// The syntax that a prompt's own tags show, or [`Syntax::Plain`] if it has none.
@@ -85,6 +87,7 @@ impl Counts {
             }
             return 2;
         }
+        self.jsx += usize::from(is_a_handler(&source[..start]) && !code.contains(start));
         if let Some(inside) = window.strip_prefix("{%") {
             if !code.contains(start) {
                 self.take_statement(inside.trim_start_matches(['-', '+']).trim_start());
@@ -173,7 +176,7 @@ impl Counts {
             Syntax::SemanticKernel
         } else if self.bare > 0 && (self.format == 0 || self.favours_bare()) {
             Syntax::Bare
-        } else if self.format > 0 && self.format >= self.dollar {
+        } else if self.format > 0 && self.format >= self.dollar && self.jsx == 0 {
             Syntax::Format
         } else if self.dollar > 0 {
             Syntax::DollarBraces
@@ -181,6 +184,14 @@ impl Counts {
             Syntax::Plain
         }
     }
+}
+
+fn is_a_handler(before: &str) -> bool {
+    let attribute =
+        before.strip_suffix('=').and_then(|it| it.rsplit(|c| !is_word_character(c)).next());
+    attribute
+        .and_then(|it| it.strip_prefix("on"))
+        .is_some_and(|it| it.starts_with(char::is_uppercase))
 }
 
 fn first_word(text: &str) -> &str {

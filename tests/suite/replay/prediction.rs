@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use prefixlint::model::{BlockKind, Tier};
-use prefixlint::plan::{self, Layout, Mark, Segment, Traffic};
+use prefixlint::plan::{self, Layout, Mark, Segment, Tools, Traffic};
 use prefixlint::provider::{Model, Models, format_ttl};
 
 use super::*;
@@ -13,6 +13,7 @@ const TENANT: usize = 400;
 const QUESTION: usize = 40;
 const ANSWER: usize = 160;
 const CONVERSATIONS: usize = 400;
+const MOST_TURNS: usize = 6;
 const WORDS: [&str; 8] = ["cat", "dog", "fox", "cow", "pig", "hen", "bee", "ant"];
 
 /// So many tokens that spell a number, and so differ from those for any other.
@@ -41,7 +42,7 @@ fn layout(model: &Model, turns: usize) -> Layout {
 /// The request of one turn, with the plan's breakpoints in the provider's own spelling.
 fn request(
     model: &Model,
-    marks: &[Mark],
+    (layout, marks): (&Layout, &[Mark]),
     tenant: usize,
     conversation: usize,
     turn_number: usize,
@@ -57,17 +58,29 @@ fn request(
         };
     let system = vec![block(words("sun", STATIC), 0), block(unique(tenant, TENANT), 1)];
     let mut messages = vec![turn("system", system)];
-    for number in 0..=turn_number {
-        let id = 64 + (conversation * 4 + number) * 2;
+    let oldest = layout.window.map_or(0, |held| turn_number.saturating_sub(held as usize));
+    for number in oldest..=turn_number {
+        let id = 64 + (conversation * MOST_TURNS + number) * 2;
         let segment = if number == turn_number { 3 } else { usize::MAX };
         messages.push(turn("user", vec![block(unique(id, QUESTION), segment)]));
         messages.extend((number < turn_number).then(|| turn("assistant", unique(id + 1, ANSWER))));
     }
     let mode = if marks.iter().any(|mark| mark.after >= 2) { "implicit" } else { "explicit" };
-    json!({"model": model.written, "messages": messages, "prompt_cache_options": {"mode": mode}, "thinking": {"type": "disabled"}})
+    let request = json!({"model": model.written, "messages": messages, "prompt_cache_options": {"mode": mode}, "thinking": {"type": "disabled"}});
+    let name = format!("t{}", conversation * MOST_TURNS + turn_number);
+    match (layout.tools, is_openai) {
+        (Tools::Picked, true) => {
+            with(request, json!({"tools": [{"type": "function", "function": {"name": name}}]}))
+        }
+        (Tools::Picked, false) => {
+            with(request, json!({"tools": [{"name": name, "input_schema": {}}]}))
+        }
+        _ => request,
+    }
 }
 
-fn compare(id: &str, requests_per_hour: f64, turns: usize) {
+/// Holds the cost within 3%, and the share of tokens that is read within 3 points.
+fn compare(id: &str, requests_per_hour: f64, turns: usize, window: Option<u32>, tools: Tools) {
     let model = Models::default().resolve(id, None);
     let traffic = Traffic {
         requests_per_hour,
@@ -75,9 +88,10 @@ fn compare(id: &str, requests_per_hour: f64, turns: usize) {
         turns_per_conversation: Some(turns as f64),
         ..Traffic::default()
     };
-    let layout = layout(&model, turns);
-    let marks = plan::choose(&layout, &model, Some(&traffic), None);
-    let predicted = plan::predict(&layout, &marks, &model, &traffic).cost_usd;
+    let steady = layout(&model, turns);
+    let marks = plan::choose(&steady, &model, Some(&traffic), None);
+    let layout = Layout { window, tools, ..steady };
+    let predicted = plan::predict(&layout, &marks, &model, &traffic);
 
     let (mut dice, mut start, mut log) = (Dice(11), Duration::ZERO, Vec::new());
     for conversation in 0..CONVERSATIONS * 3 / turns {
@@ -86,22 +100,33 @@ fn compare(id: &str, requests_per_hour: f64, turns: usize) {
         let tenant = dice.below(4);
         log.extend((0..turns).map(|number| {
             let time = start.as_secs_f64() + number as f64 * traffic.seconds_between_turns;
-            at(time, request(&model, &marks, tenant, conversation, number))
+            at(time, request(&model, (&layout, &marks), tenant, conversation, number))
         }));
     }
     // A plan prices traffic that has settled, and a replay starts cold.
     let report = replay(log);
     let settled = report["timeline"]["periods"].as_array().unwrap().iter().skip(3);
-    let requests: f64 = settled.clone().map(|period| period["requests"].as_f64().unwrap()).sum();
-    let replayed = settled.map(|period| cost(&period["simulated"])).sum::<f64>() / requests;
-    let error = predicted / replayed - 1.0;
-    println!("{id}, {requests_per_hour} an hour, {turns} turns: {:+.2}%", error * 100.0);
-    assert!(error.abs() < 0.03, "{id}: predicted {predicted}, replayed {replayed}");
+    let sum = |field: &str| -> f64 {
+        settled.clone().map(|period| period.pointer(field).unwrap().as_f64().unwrap()).sum()
+    };
+    let replayed = sum("/simulated/cost_usd") / sum("/requests");
+    let case = format!("{id}, {turns} turns, window {window:?}, {tools:?}");
+    assert!(
+        (predicted.cost_usd / replayed - 1.0).abs() < 0.03,
+        "{case}: {predicted:?}, {replayed}"
+    );
+
+    let read = sum("/simulated/read_tokens");
+    let share = read / (read + sum("/simulated/write_tokens") + sum("/simulated/uncached_tokens"));
+    let promised = predicted.read / (predicted.read + predicted.written + predicted.uncached);
+    assert!((promised - share).abs() < 0.03, "{case}: promised {promised}, read {share}");
 }
 
 fn compare_all(id: &str) {
-    compare(id, 30.0, 1);
-    compare(id, 120.0, 3);
+    compare(id, 30.0, 1, None, Tools::Same);
+    compare(id, 120.0, 3, None, Tools::Same);
+    compare(id, 120.0, MOST_TURNS, Some(2), Tools::Same);
+    compare(id, 120.0, 3, None, Tools::Picked);
 }
 
 #[test]
