@@ -38,6 +38,9 @@ use crate::semantic::FunctionRef;
 /// A request that is sent deeper in helpers than this is judged from one of them.
 const MAX_HELPER_DEPTH: usize = 2;
 
+/// A function with more callers than this is an adapter for any request, and is judged as one.
+const MAX_STAND_INS: usize = 3;
+
 /// What one function shows.
 #[derive(Default)]
 struct Outcome {
@@ -98,7 +101,9 @@ fn covered(outcomes: &[(FunctionRef, Outcome)]) -> FxHashSet<FunctionRef> {
         if outermost.is_empty() {
             break;
         }
-        covered.extend(outermost.iter().flat_map(|it| &it.1.entered));
+        let callers = |it| outermost.iter().filter(|caller| caller.1.entered.contains(it)).count();
+        let entered = outermost.iter().flat_map(|it| &it.1.entered);
+        covered.extend(entered.filter(|&it| callers(it) <= MAX_STAND_INS).copied());
         open.retain(|it| !covered.contains(&it.0));
     }
     covered

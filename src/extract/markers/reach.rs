@@ -97,10 +97,10 @@ impl Reach {
     /// For each term, whether a marker may be among what it is made from.
     pub fn marked_terms(&self, program: &Program, summary: &Summary, is_called: bool) -> Vec<bool> {
         let mut marked = Vec::new();
-        for (_, term) in summary.terms() {
+        for (id, term) in summary.terms() {
             let clues = program.clues_in(term.span.file).map_or(&[][..], |it| &it.markers);
             marked.push(
-                any_within(clues, term.span)
+                id != TermId::NOTHING && any_within(clues, term.span)
                     || term.kind.operands().iter().any(|it| marked[it.0 as usize])
                     || match &term.kind {
                         TermKind::Call(call) => self.is_called_by(&call.name),

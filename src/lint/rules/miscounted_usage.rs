@@ -35,6 +35,7 @@ fn finding(usage: &UsageUse, all: &[UsageUse]) -> Option<Finding> {
     let is_included = usage.on_the_wire.or(own.map(includes_cached))?;
     // With no sum to break, adapters that fill the fields alike only show the project's own way.
     let is_a_habit = own.is_none()
+        && !is_included
         && is_filled(usage)
         && alike()
             .any(|it| it.site.span.file != usage.site.span.file && is_filled(it) && agrees(it));
