@@ -163,7 +163,9 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
                 symbol,
             })
         });
-        for sink in sinks.filter(|it| it.kind != SinkKind::System).chain(values) {
+        let name = world.program.function(function).name_span;
+        for sink in sinks.filter(|it| it.kind != SinkKind::System || it.span == name).chain(values)
+        {
             let is_covered = |it: &Sink| {
                 it.span.contains(sink.span)
                     || it.function == function && sink.term.0 + 1 == it.term.0

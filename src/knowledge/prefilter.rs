@@ -26,6 +26,8 @@ pub struct Clues {
     /// Names that may say which models get markers.
     pub gates: Vec<u32>,
     pub makes_a_store: bool,
+    /// It names a model's library, if only to pass a function on.
+    pub names_a_model: bool,
     /// Everyday words such as `tools` and `system_message` count only in such a file.
     pub speaks_of_models: bool,
     /// It has at least a word such as `embedding` or `answer`.
@@ -112,6 +114,7 @@ impl Prefilter {
             let is_called = after_path.starts_with(['(', '<', '?'])
                 || after_path.starts_with("::")
                 || after_path.trim_start().starts_with('.');
+            clues.names_a_model |= kind.is_model;
             clues.makes_a_store |= kind.is_store && is_called;
             let is_header = text[..end - name.len()].ends_with('-') || text[end..].starts_with('-');
             for (is_one, offsets) in [

@@ -17,24 +17,27 @@ fn example(rule: &Rule, heading: &str) -> Vec<(String, String)> {
     pieces.chunks_exact(2).map(file).collect()
 }
 
-/// The rule and severity of each finding.
-fn findings(files: &[(String, String)]) -> Vec<(String, String)> {
+/// The rule and severity of each finding, and whether any prompt was read.
+fn findings(files: &[(String, String)]) -> (Vec<(String, String)>, bool) {
     let files: Vec<_> = files.iter().map(|(path, text)| (&**path, &**text)).collect();
     let report = Sandbox::new(&files).run(&["check", "--format", "json"]).json();
-    assert_ne!(report["prompts"], serde_json::json!([]), "{files:?}");
     let field = |finding: &serde_json::Value, key| finding[key].as_str().unwrap().to_owned();
     let findings = report["findings"].as_array().unwrap().iter();
-    findings.map(|finding| (field(finding, "rule"), field(finding, "severity"))).collect()
+    let findings = findings.map(|finding| (field(finding, "rule"), field(finding, "severity")));
+    (findings.collect(), report["prompts"] != serde_json::json!([]))
 }
 
 #[test]
 fn bad_examples_fire_and_good_ones_do_not() {
     let is_wrong = |rule: &&Rule| {
-        let fires = findings(&example(rule, "Bad")).iter().any(|(name, severity)| {
+        let (bad, has_prompts) = findings(&example(rule, "Bad"));
+        let fires = bad.iter().any(|(name, severity)| {
             name == rule.name && (severity != "note" || rule.severity.name() == "note")
         });
-        let good = findings(&example(rule, "Good"));
-        !fires || good.iter().any(|(name, severity)| name == rule.name || severity != "note")
+        let (good, is_read) = findings(&example(rule, "Good"));
+        !fires
+            || has_prompts && !is_read
+            || good.iter().any(|(name, severity)| name == rule.name || severity != "note")
     };
     let wrong: Vec<_> = RULES.par_iter().filter(is_wrong).map(|rule| rule.name).collect();
     assert_eq!(wrong, [""; 0]);

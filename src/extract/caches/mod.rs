@@ -25,7 +25,7 @@ use super::inspector::{Inspector, Reading};
 use crate::base::{FileId, Label};
 use crate::flow::Limit;
 use crate::form::{Expr, ExprKind, Name};
-use crate::knowledge::CacheNames;
+use crate::knowledge::{CacheNames, Clues};
 use crate::model::Skipped;
 use crate::model::cache::{Cache, KeyPart, Unkeyed};
 use crate::semantic::{FunctionRef, Program, TermKind};
@@ -81,7 +81,9 @@ fn likely_users(world: &World, file: FileId) -> Vec<FunctionRef> {
     let program = &world.program;
     let Some(clues) = program.clues_in(file) else { return Vec::new() };
     let callers = || program.clues().filter(|it| !it.1.models.is_empty()).map(|it| it.0);
-    let is_near = || clues.is_near_models || callers().any(|other| program.may_use(file, other));
+    let leads_to_a_model =
+        |(other, its): (FileId, &Clues)| its.names_a_model && program.may_use(file, other);
+    let is_near = || clues.is_near_models || program.clues().any(leads_to_a_model);
     let imports_a_store = || {
         world.stores.iter().any(|&other| program.may_use(file, other))
             && callers().any(|other| program.may_use(other, file))

@@ -7,7 +7,7 @@ use super::reads::{Reads, Side};
 use crate::base::Span;
 use crate::extract::fresh;
 use crate::extract::inspector::{Inspector, Reading};
-use crate::flow::value::{FrameId, Place};
+use crate::flow::value::{FrameId, Place, Provenance};
 use crate::form::{FunctionId, Language, Name};
 use crate::model;
 use crate::model::cache::{Cache, Content, Lifetime};
@@ -266,7 +266,12 @@ impl<'w> Inspector<'w> {
             is_invalidated,
             key: self.shown_key(&site.key),
             is_key_in_sight: !site.key.is_given,
-            renewed_by: site.lookups.iter().find_map(|it| self.renewal(it)),
+            renewed_by: site
+                .lookups
+                .iter()
+                .map(|it| self.renewal(it))
+                .reduce(Option::and)
+                .flatten(),
             unkeyed: self.unkeyed(site, &reads, content),
             frozen,
             failure: self.failure(site, &reads),
@@ -286,6 +291,9 @@ impl<'w> Inspector<'w> {
             _ => lookup.operands.first()?.term,
         };
         let key = reader.evaluator.at(sink.beside(key));
+        // A bare time goes to a test of expiry, and a record with its time is no key either.
+        let is_a_time = matches!(key.origin(), Some(Provenance::Clock(..)));
+        let key = Some(key).filter(|it| !is_a_time && !it.holds().records)?;
         fresh::renewal(&mut reader.evaluator, self.world, &key, sink, None)
     }
 
