@@ -59,6 +59,9 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
         }
         kind => matches!(kind, TermKind::Changed { .. } | TermKind::Binary(..)),
     };
+    let makes_prompts =
+        function.name.is_empty() || program.known.sinks().makers_of_prompts.within(&function.name);
+    let is_a_notice = !(is_handed_over || is_passed || is_a_list || makes_prompts);
     if is_handed_over
         && is_a_list
         && matches!(own.kind, TermKind::Concat(_))
@@ -66,10 +69,7 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
         && !is_it(summary.result)
     {
         Fate::Sent
-    } else if !(is_handed_over || is_passed || is_a_list || function.name.is_empty())
-        && !program.known.sinks().makers_of_prompts.within(&function.name)
-        && summary.depends(summary.result, |it| it == sink.term)
-    {
+    } else if is_a_notice && summary.depends(summary.result, |it| it == sink.term) {
         Fate::GivenAsANotice
     } else {
         Fate::Unknown
