@@ -112,6 +112,7 @@ pub struct CacheNames {
     pub identifiers: Phrases,
     pub digests: Phrases,
     pub settings: Phrases,
+    pub contacts: Phrases,
     holders: Phrases,
     checks: Phrases,
     check_verbs: Phrases,

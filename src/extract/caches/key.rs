@@ -163,7 +163,7 @@ impl Inspector<'_> {
                 && (["id", "pk", "uuid", "_id"].contains(&last.to_ascii_lowercase().as_str())
                     || known.identifiers.is(last) && part.is_some());
             let (part, is_setting) = (read.way.stands_for.or(part), read.way.stands_for.is_some());
-            key.has_id |= is_identifier && part.is_none();
+            key.has_id |= is_identifier && part.is_none() && !known.contacts.ends(last);
             key.is_given |= matches!(read.root, Root::Parameter(..))
                 && part.is_none()
                 && known.digests.ends(last);
