@@ -36,8 +36,8 @@ def arguments() -> argparse.Namespace:
     parsed = parser.parse_args()
     if unknown := set(parsed.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
-    if "trees" in parsed.sections and parsed.trees is None:
-        parser.error("the section `trees` needs --trees")
+    if {"trees", "review"} & set(parsed.sections) and parsed.trees is None:
+        parser.error("the sections `trees` and `review` need --trees")
     return parsed
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -296,6 +297,25 @@ def trees(bench: Bench) -> Iterator[Floor]:
     yield within("Each tree, at worst", Timing(slowest, ours.megabytes), 2, 500)
 
 
+def review(bench: Bench) -> Iterator[Floor]:
+    """`diff` and `audit` beside `check`, on the largest of those repositories."""
+    if bench.trees is None:
+        return
+    largest = max(python_trees(bench.trees), key=lambda it: len(list(it.rglob("*.py"))))
+    folder = shutil.copytree(largest, bench.scratch / "tree", ignore=shutil.ignore_patterns(".git"))
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    for arguments in ["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]:
+        subprocess.run([*git, *arguments], cwd=folder, check=True)
+    (folder / "guide.py").write_text('SYSTEM_PROMPT = "You are a guide to this repository."\n')
+    check, diff = bench.ours(folder, "check"), bench.ours(folder, "diff", "main")
+    audit = bench.ours(folder, "audit")
+    table(f"Reviews of {largest.name}", "Command", "Time", "Memory", "Beside `check`")
+    for name, timing in ("check", check), ("diff", diff), ("audit", audit):
+        row(f"`{name}`", timing, timing.memory, timing.times(check))
+    yield at_most("`diff` against `check`", 2.5, diff, check)
+    yield at_most("`audit` against `check`", 1.5, audit, check)
+
+
 def python_trees(parent: Path) -> list[Path]:
     with Path(__file__).with_name("trees.tsv").open(encoding="utf-8") as listing:
         listed = [
@@ -333,5 +353,6 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Floor]]] = {
         probes,
         records,
         trees,
+        review,
     )
 }
