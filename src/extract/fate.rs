@@ -7,7 +7,7 @@
 
 use super::World;
 use super::sinks::Sink;
-use crate::knowledge::{Effect, REQUESTS};
+use crate::knowledge::REQUESTS;
 use crate::semantic::{Call, FunctionRef, Term, TermId, TermKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
             }
             TermKind::Changed { before, call, .. } if is_it(*before) => {
                 is_extended |= matches!(&summary.term(*call).kind, TermKind::Call(call)
-                    if program.library().may_have(language, &call.name, Effect::mutates));
+                    if program.library().may_mutate(language, &call.name));
             }
             TermKind::Concat(_) | TermKind::Binary(..) | TermKind::Looped { .. } => {
                 is_extended |= term.kind.operands().into_iter().any(is_it);

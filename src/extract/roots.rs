@@ -122,8 +122,10 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
         let reason = format!("more than {MAX_SINKS} prompts start in this function");
         found.skipped.push(Skipped::gap(left_out.span, reason));
     }
+    let asks_once = !sinks.is_empty() && fate::asks_once(world, function);
     for sink in sinks.iter().take(MAX_SINKS) {
-        let Assembled { prompt, rendered, gaps } = sink_prompt(&mut evaluator, &mut judge, sink);
+        let Assembled { prompt, rendered, gaps } =
+            sink_prompt(&mut evaluator, &mut judge, sink, asks_once);
         found.note_limits(&mut evaluator, sink.span, gaps);
         if is_worth_keeping(&prompt) {
             found.rendered.extend(rendered);
@@ -177,13 +179,19 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
         }
     }
     found.sort_by_key(|sink| sink.span);
-    found
-        .iter()
-        .map(|sink| sink_prompt(&mut world.evaluator(), &mut Judge::new(world), sink).prompt)
-        .collect()
+    let prompt = |sink: &Sink| {
+        let asks_once = fate::asks_once(world, sink.function);
+        sink_prompt(&mut world.evaluator(), &mut Judge::new(world), sink, asks_once).prompt
+    };
+    found.iter().map(prompt).collect()
 }
 
-fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &Sink) -> Assembled {
+fn sink_prompt<'w>(
+    evaluator: &mut Evaluator<'w>,
+    judge: &mut Judge<'w>,
+    sink: &Sink,
+    asks_once: bool,
+) -> Assembled {
     let world = judge.world;
     let place = Place { frame: evaluator.open_frame(sink.function), term: sink.term };
     let is_tail = sink.kind == SinkKind::Message
@@ -195,7 +203,7 @@ fn sink_prompt<'w>(evaluator: &mut Evaluator<'w>, judge: &mut Judge<'w>, sink: &
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
     let fate = (sink.kind == SinkKind::Messages).then(|| fate::of_list(world, sink));
-    prompt.call.is_one_shot = fate == Some(Fate::Sent) || fate::asks_once(world, sink.function);
+    prompt.call.is_one_shot = asks_once || fate == Some(Fate::Sent);
     let is_plain = sink.kind == SinkKind::Request && !prompt.call.is_near_markers;
     let endpoint = is_plain.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);

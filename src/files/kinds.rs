@@ -71,6 +71,11 @@ pub fn is_in_test_folder(path: &str) -> bool {
     path.rsplit('/').skip(1).any(|folder| lists(&NAMES.test_folders, folder))
 }
 
+/// Nobody pays for the requests of such a file.
+pub fn is_for_show(path: &str) -> bool {
+    example_folder(path).is_some() || is_in_test_folder(path)
+}
+
 /// The path of the outermost folder of examples that a file lies in.
 pub fn example_folder(path: &str) -> Option<&str> {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);

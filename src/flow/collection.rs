@@ -251,9 +251,11 @@ impl<'w> Evaluator<'w> {
 
     /// Rounds that can add only one text give the same in any order.
     fn is_one_constant(&mut self, body: &Value) -> bool {
-        let pieces = Vec::from_iter(body.pieces().filter(|it| !it.is_empty()).take(2).cloned());
-        match pieces.iter().map(Value::kind).collect::<Vec<_>>()[..] {
-            [Kind::Item { key: None, value }] => matches!(self.force(value).kind(), Kind::Text(_)),
+        let mut pieces = body.pieces().filter(|it| !it.is_empty()).map(Value::kind);
+        match (pieces.next(), pieces.next()) {
+            (Some(Kind::Item { key: None, value }), None) => {
+                matches!(self.force(value).kind(), Kind::Text(_))
+            }
             _ => false,
         }
     }

@@ -12,10 +12,7 @@ pub(super) fn hush(
     files: &Files,
     is_asked_about: impl Fn(FileId) -> bool,
 ) {
-    let is_example = |file| {
-        let path = files.path(file);
-        kinds::example_folder(path).is_some() || kinds::is_in_test_folder(path)
-    };
+    let is_example = |file| kinds::is_for_show(files.path(file));
     let has_real_prompts = facts.prompts.iter().any(|prompt| !is_example(prompt.span.file));
     for finding in findings {
         // `prompts/examples/` may be a part of a real prompt, and an example may call real code.

@@ -2,8 +2,7 @@
 
 use super::site::Site;
 use crate::base::Span;
-use crate::extract::inspector::Inspector;
-use crate::extract::inspector::{Branch, Control, leaves};
+use crate::extract::inspector::{Branch, Control, Inspector, leaves};
 use crate::flow::value::{FrameId, Place};
 
 impl Inspector<'_> {

@@ -95,10 +95,10 @@ impl Slice<'_, '_> {
                 .clues_in(span.file)
                 .is_some_and(|it| any_within(&it.models, span))
         };
-        let plain = self.inspector.chain(call).filter(names_no_model).count();
+        let plain = self.inspector.chain(call).filter(names_no_model);
         self.side != Side::Key
-            && plain + usize::from(!way.is_sent) > MAX_GUESS_DEPTH
             && self.inspector.evaluator.budget.spent() > FREE_STEPS
+            && plain.count() + usize::from(!way.is_sent) > MAX_GUESS_DEPTH
     }
 
     /// Follows a method that only gives a field or an item of its subject.

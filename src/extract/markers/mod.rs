@@ -101,9 +101,12 @@ fn covered(outcomes: &[(FunctionRef, Outcome)]) -> FxHashSet<FunctionRef> {
         if outermost.is_empty() {
             break;
         }
-        let callers = |it| outermost.iter().filter(|caller| caller.1.entered.contains(it)).count();
-        let entered = outermost.iter().flat_map(|it| &it.1.entered);
-        covered.extend(entered.filter(|&it| callers(it) <= MAX_STAND_INS).copied());
+        let mut callers = FxHashMap::<FunctionRef, usize>::default();
+        for &function in outermost.iter().flat_map(|it| &it.1.entered) {
+            *callers.entry(function).or_default() += 1;
+        }
+        callers.retain(|_, count| *count <= MAX_STAND_INS);
+        covered.extend(callers.into_keys());
         open.retain(|it| !covered.contains(&it.0));
     }
     covered

@@ -3,7 +3,7 @@
 use super::sentences::{self, dollars};
 use super::strip::Paint;
 use crate::base::wording::{self, counted};
-use crate::files::kinds::{example_folder, is_in_test_folder};
+use crate::files::kinds::is_for_show;
 use crate::plan::{Empty, LEAST_SAVING, Plan, may_be_marked_elsewhere};
 use crate::project::Project;
 
@@ -24,9 +24,7 @@ impl<'a> Ranking<'a> {
         });
         let is_example = |(project, plan): &Entry| {
             let file = plan.prompt.span.file;
-            let path = project.files.path(file);
-            (example_folder(path).is_some() || is_in_test_folder(path))
-                && !project.names_example(file)
+            is_for_show(project.files.path(file)) && !project.names_example(file)
         };
         ranked.sort_by(|a, b| {
             is_example(a).cmp(&is_example(b)).then(b.1.saving().total_cmp(&a.1.saving()))

@@ -67,9 +67,11 @@ fn first_plans(ranked: &[Entry], paint: Paint) -> Vec<String> {
         let files = &project.files;
         let line = |it: Span| (files.shown(it.file), files.position(it.file, it.start).line);
         let places = FxHashSet::from_iter(spans.map(line));
+        if pages.len() == FOLDER_PLANS || !places.is_disjoint(&edited) {
+            continue;
+        }
         let page = Page { project, plan, paint, is_whole: false }.write();
-        let fits = pages.is_empty() || lines + page.lines().count() <= FOLDER_PLAN_LINES;
-        if pages.len() < FOLDER_PLANS && fits && places.is_disjoint(&edited) {
+        if pages.is_empty() || lines + page.lines().count() <= FOLDER_PLAN_LINES {
             lines += page.lines().count();
             pages.push(page);
             edited.extend(places);
