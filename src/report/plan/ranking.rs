@@ -91,6 +91,7 @@ fn steps(&(project, plan): &Entry) -> String {
     let steps = counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun));
     match steps.collect::<Vec<_>>().join(", ") {
         _ if plan.proposed.charge.read == 0.0 => "stop the writes".to_owned(),
+        steps if steps.is_empty() && plan.needs_steady_tools => "the same tools".to_owned(),
         steps if steps.is_empty() => "a cache key".to_owned(),
         steps => steps,
     }
