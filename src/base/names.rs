@@ -62,7 +62,7 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 pub fn last_segment(path: &str) -> &str {
-    path.rsplit('.').next().unwrap_or(path)
+    &path[path.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
 }
 
 /// Whether a byte can be part of an identifier.

@@ -2,6 +2,8 @@
 //!
 //! A piece is judged where it is put: the larger prompt shows the markers and the text after it.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::Span;
@@ -48,6 +50,9 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
             prompt.span,
         )
     });
+    let has_no_role =
+        |it: &mut (Prompt, bool)| it.0.blocks.iter().any(|it| it.role == Role::Unstated);
+    let texts = Vec::from_iter(prompts.extract_if(.., has_no_role).map(|it| it.0));
     let in_turns = sources_of_turns(&prompts);
     prompts.retain(|(it, _)| !in_turns.contains(&it.span) || it.introduces_the_model());
     let mut kept: Vec<(Prompt, FxHashSet<Key>)> = Vec::new();
@@ -80,5 +85,23 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
         own.iter().for_each(|&(span, ..)| holders.entry(span).or_default().push(kept.len()));
         kept.push((prompt, own));
     }
-    kept.into_iter().map(|(prompt, _)| prompt).collect()
+    with_texts(kept.into_iter().map(|(prompt, _)| prompt).collect(), texts)
+}
+
+/// Adds each text of no known role whose longest passage is in no other prompt.
+fn with_texts(mut prompts: Vec<Prompt>, texts: Vec<Prompt>) -> Vec<Prompt> {
+    fn passages(prompt: &Prompt) -> impl Iterator<Item = Span> {
+        prompt.parts.iter().filter(|it| it.text().is_some()).map(|it| it.span)
+    }
+    let mut shown = BTreeSet::from_iter(prompts.iter().flat_map(passages));
+    for text in texts {
+        let longest = passages(&text).max_by_key(|it| it.range().len()).unwrap_or_default();
+        // Other code may cut the same text at other placeholders.
+        let nearest = shown.range(..Span { start: longest.end, end: 0, ..longest }).next_back();
+        if !nearest.is_some_and(|it| it.file == longest.file && it.end > longest.start) {
+            shown.extend(passages(&text));
+            prompts.push(text);
+        }
+    }
+    prompts
 }

@@ -69,7 +69,10 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
         && !is_it(summary.result)
     {
         Fate::Sent
-    } else if is_a_notice && summary.depends(summary.result, |it| it == sink.term) {
+    } else if is_a_notice
+        && (matches!(own.kind, TermKind::Concat(_))
+            || summary.depends(summary.result, |it| it == sink.term))
+    {
         Fate::GivenAsANotice
     } else {
         Fate::Unknown

@@ -115,7 +115,9 @@ pub fn renewal(
                     value(name, format!("it is made by `{call}()` for each request"), Some(birth))
                 });
             }
-            Provenance::Coarsened(of, Precision::Second) => vec![of.clone()],
+            Provenance::Coarsened { time: of, precision: Precision::Second, .. } => {
+                vec![of.clone()]
+            }
             Provenance::Field(of, _) if matches!(of.origin(), Some(Provenance::Random(_))) => {
                 vec![of.clone()]
             }

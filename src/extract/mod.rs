@@ -60,10 +60,14 @@ pub fn facts(files: &Files, settings: Settings) -> Facts {
         found
     };
     let failed = |skipped| roots::Found { skipped: vec![skipped], ..roots::Found::default() };
-    let found = Vec::from_iter(files.ids()).into_par_iter().with_max_len(16);
+    let found = Vec::from_iter(files.ids()).into_par_iter().with_max_len(4);
     let found = found.map(|file| guarded(file, || in_file(file)).unwrap_or_else(failed));
-    let roots::Found { templates, in_code, rendered, caches, skipped } =
-        found.reduce(roots::Found::default, roots::Found::and);
+    // Side by side, so that no thread idles while another ends a long function.
+    let (found, (marked, answers)) = rayon::join(
+        || found.reduce(roots::Found::default, roots::Found::and),
+        || rayon::join(|| markers::read(world), || requests::answers(world)),
+    );
+    let roots::Found { templates, in_code, rendered, caches, skipped } = found;
 
     let included: FxHashSet<_> = (templates.iter())
         .flat_map(|(prompt, includes)| includes.iter().filter(|&&it| it != prompt.span.file))
@@ -78,9 +82,9 @@ pub fn facts(files: &Files, settings: Settings) -> Facts {
     let prompts = templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone).collect();
     let mut facts = Facts { prompts, caches, skipped, ..Facts::default() };
     let mut in_code = cover::drop_pieces(in_code);
-    facts.skipped.extend(markers::join(world, &mut in_code));
+    facts.skipped.extend(markers::join(world, marked, &mut in_code));
     facts.prompts.extend(in_code);
-    requests::add_to(world, &mut facts);
+    requests::add_to(answers, &mut facts);
     facts.prompts.sort_by_key(|prompt| prompt.span);
     facts.skipped.extend(world.program.problems().map(|problem| Skipped {
         file: problem.span.file,

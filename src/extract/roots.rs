@@ -72,7 +72,7 @@ pub fn in_template_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     }
     let mut evaluator = world.evaluator();
     let context = evaluator.context_of(file);
-    evaluator.budget.renew();
+    found.note_limits(&mut evaluator, document.templates[0].span, Vec::new());
     for template in document.templates {
         let Assembled { prompt, gaps, .. } =
             template_prompt(world, &mut evaluator, &template, context.clone());
@@ -108,8 +108,14 @@ fn template_prompt<'w>(
 
 pub fn in_source_file<'w>(world: &'w World<'w>, file: FileId) -> Found {
     let clues = world.program.clues_in(file).map_or(&[][..], |clues| &clues.sinks);
-    let functions = world.program.functions_at(file, clues).into_par_iter();
-    functions.map(|function| in_function(world, function)).reduce(Found::default, Found::and)
+    let mut functions = world.program.functions_at(file, clues);
+    functions.extend(sinks::writers_of_texts(&world.program, file));
+    functions.sort_unstable();
+    functions.dedup();
+    functions
+        .into_par_iter()
+        .map(|function| in_function(world, function))
+        .reduce(Found::default, Found::and)
 }
 
 /// What was cut short far from one function's prompts may be near to another's, so each has its
@@ -166,7 +172,9 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
             })
         });
         let name = world.program.function(function).name_span;
-        for sink in sinks.filter(|it| it.kind != SinkKind::System || it.span == name).chain(values)
+        for sink in sinks
+            .filter(|it| !matches!(it.kind, SinkKind::System | SinkKind::Text) || it.span == name)
+            .chain(values)
         {
             let is_covered = |it: &Sink| {
                 it.span.contains(sink.span)
@@ -203,7 +211,7 @@ fn sink_prompt<'w>(
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
     let fate = (sink.kind == SinkKind::Messages).then(|| fate::of_list(world, sink));
-    prompt.call.is_one_shot = asks_once || fate == Some(Fate::Sent);
+    prompt.call.is_one_shot = asks_once || sink.kind == SinkKind::Text || fate == Some(Fate::Sent);
     let is_plain = sink.kind == SinkKind::Request && !prompt.call.is_near_markers;
     let endpoint = is_plain.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
@@ -221,6 +229,7 @@ fn sink_prompt<'w>(
         // The names of the prompts that may be picked are no prompt.
         SinkKind::System if matches!(value.kind(), Kind::Collection { .. }) => {}
         SinkKind::System => assembler.system(&value),
+        SinkKind::Text => assembler.section(Role::Unstated, &value, Slot::Content),
         SinkKind::Tools => assembler.section(Role::Tools, &value, Slot::ToolOrder),
         SinkKind::Tool if value.holds().records => {
             assembler.section(Role::Tools, &value, Slot::Tools)
@@ -239,7 +248,7 @@ fn sink_prompt<'w>(
             .iter()
             .all(|it| prompt.role(it) == Role::System && it.breakpoint().is_none());
     // Only the system prompt itself tells the model who it is.
-    if sink.kind == SinkKind::Message || is_a_notice {
+    if matches!(sink.kind, SinkKind::Message | SinkKind::Text) || is_a_notice {
         prompt.extent = if prompt.introduces_the_model() { Extent::Piece } else { Extent::Tail };
     }
     for part in prompt.parts.iter_mut().filter(|_| sink.kind == SinkKind::Server) {
@@ -296,6 +305,12 @@ fn sink_value(evaluator: &mut Evaluator, sink: &Sink, place: Place) -> Value {
                 && result.declared.as_ref().is_some_and(|it| it.name == "tuple");
             if has_error { evaluator.unpack(&result, 0, language, sink.span) } else { result }
         }
+        // A constant is a template that other code fills.
+        _ if sink.kind == SinkKind::Text => {
+            let text = evaluator.at(place);
+            let is_fixed = !text.holds().inputs;
+            if is_fixed { evaluator.bind(&text, &Value::nothing(), None) } else { text }
+        }
         _ => evaluator.at(place),
     }
 }
@@ -319,7 +334,8 @@ fn note_dropped_tools(prompts: &mut [(Prompt, bool)]) {
         prompts.iter_mut().filter(|it| it.0.span.start > start && it.0.extent == Extent::Whole)
     {
         if !prompt.call.has_tools && first_turn(prompt) == turn && prompt.model == model {
-            prompt.call.tool_change = Some(ToolChange { span: prompt.span, cause: None });
+            prompt.call.tool_change =
+                Some(ToolChange { span: prompt.span, cause: None, is_sure: true });
             prompt.call.turns = Turns::Built;
         }
     }
@@ -339,7 +355,9 @@ fn is_worth_keeping(prompt: &Prompt) -> bool {
                 || part.value().is_some_and(changes)
         }
         Role::Tools => part.value().is_some_and(changes),
-        Role::User => part.text().is_some_and(|text| text.as_str().len() >= OWN_TEXT_BYTES),
+        Role::User | Role::Unstated => {
+            part.text().is_some_and(|text| text.as_str().len() >= OWN_TEXT_BYTES)
+        }
         _ => false,
     };
     prompt.parts.iter().any(|part| tells(part) || part.breakpoint().is_some())

@@ -8,9 +8,9 @@ use crate::files::Files;
 use crate::flow::value::{Kind, Value};
 use crate::flow::{Evaluator, Focus};
 use crate::form::Language;
-use crate::knowledge::{Additions, Knowledge, Sinks};
+use crate::knowledge::{Additions, Knowledge, Sinks, any_within};
 use crate::model::Tier;
-use crate::semantic::{Call, Program, Summary, TermId};
+use crate::semantic::{Call, FunctionRef, Program, Summary, TermId, TermKind};
 use crate::template;
 use crate::tier::{self, Classifier, Context, Verdict};
 
@@ -77,6 +77,20 @@ impl<'p> World<'p> {
 impl Focus for World<'_> {
     fn watches(&self, call: &str) -> bool {
         self.reach.may_mark(call)
+    }
+
+    /// What a model answers has nothing of the code that unpacks it.
+    fn follows(&self, function: FunctionRef) -> bool {
+        let (program, summary) = (&self.program, self.program.summary(function));
+        let clues = program.clues_in(function.file).map_or(&[][..], |it| &it.models);
+        let is_answer = |term| {
+            let is_a_call = matches!(summary.term(term).kind, TermKind::Call(_));
+            is_a_call
+                && any_within(clues, summary.term(term).span)
+                && program.known.caches().model_calls.ends(&summary.path(term))
+        };
+        !(any_within(clues, program.function(function).span)
+            && summary.depends(summary.result, is_answer))
     }
 
     /// Following the turns back would load most of an agent, and they are history wherever they start.

@@ -7,16 +7,13 @@ use crate::form::{FunctionId, Operator};
 use crate::knowledge::{Effect, HINTS};
 use crate::semantic::{FunctionRef, Summary, TermId, TermKind, file_name};
 
-/// A name that more files use than this does not mean one template or placeholder in them all.
-const MAX_FILES: usize = 24;
-
 impl Evaluator<'_> {
     /// What the calls that render a template file pass to it.
     pub fn context_of(&mut self, template: FileId) -> Value {
         let program = self.program;
         let name = file_name(program.files.path(template));
         let mut contexts = Vec::new();
-        for &file in program.files_mentioning(name).iter().take(MAX_FILES) {
+        for &file in program.files_mentioning(name).iter() {
             let mut functions = program.functions_mentioning(file, name);
             // A template that is loaded once, at the top of a file, is rendered anywhere in it.
             if functions
@@ -71,7 +68,17 @@ impl Evaluator<'_> {
         let mut contexts = Vec::new();
         for term in terms {
             let frame = self.open_frame(function);
-            self.at(Place { frame, term }).pieces().for_each(|piece| match piece.kind() {
+            let mut made = self.at(Place { frame, term });
+            // The project's own loader may hand back an object, in which the file is lost from sight.
+            if let TermKind::Call(call) = &summary.term(term).kind
+                && !made.holds().text
+            {
+                let place = Place { frame, term };
+                made = self
+                    .render_named_template(place, call, &Arguments::of(place, call), None)
+                    .unwrap_or(made);
+            }
+            made.pieces().for_each(|piece| match piece.kind() {
                 Kind::Template { file, context } if *file == template && !context.is_empty() => {
                     contexts.push(context.clone())
                 }
@@ -93,7 +100,7 @@ impl Evaluator<'_> {
                 || !name.contains(char::is_lowercase)
                 || ["{", "{ "].iter().any(|it| program.text(file).contains(&format!("{it}{name}")))
         };
-        for &file in files.iter().filter(|&&file| fills(file)).take(MAX_FILES) {
+        for &file in files.iter().filter(|&&file| fills(file)) {
             for function in program.functions_mentioning(file, name) {
                 let (frame, summary) = (self.open_frame(function), program.summary(function));
                 for (id, term) in summary.terms() {

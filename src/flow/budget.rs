@@ -1,15 +1,15 @@
 //! Bounds the work on one question. It is counted in steps, not time, so that results repeat.
 
 /// Steps for one call that the question's own function makes, with all that it calls in turn.
-const SECTION_STEPS: usize = 60_000;
+const SECTION_STEPS: usize = 120_000;
 /// Steps for finding what callers pass and what methods store, each for one value and for all of a
 /// question's values: in the nearest callers or stores, and in those further up.
-const NEAREST_STEPS: (usize, usize) = (10_000, 40_000);
+const NEAREST_STEPS: (usize, usize) = (40_000, 120_000);
 const FURTHER_STEPS: (usize, usize) = (1_500, 12_000);
 /// A value that is a mix of more sources than this is too general for any one to speak for it.
 const MAX_SOURCES: u32 = 64;
 /// Once this many are spent, nothing new is followed, and what is open has as many again.
-const TOTAL_STEPS: usize = 300_000;
+const TOTAL_STEPS: usize = 400_000;
 const MAX_NESTING: u32 = 12_000;
 
 /// Why following stopped.
@@ -119,6 +119,11 @@ impl Steps {
     /// What a limit that is met here is called.
     pub(super) fn seen_from_afar(&self, limit: Limit) -> Limit {
         if self.distance.levels > 0 { Limit::DistantCallers } else { limit }
+    }
+
+    /// Counts the steps of another evaluator that worked on the same question.
+    pub fn charge(&mut self, other: &Self) {
+        self.near += other.spent();
     }
 
     pub fn allow_for(&mut self, terms: usize) {

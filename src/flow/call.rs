@@ -140,7 +140,9 @@ impl Evaluator<'_> {
     pub fn result(&mut self, id: FrameId) -> Option<Value> {
         let frame = self.frame(id);
         let function = self.program.function(frame.function?);
-        let result = match function.returns.is_some() && self.focus.wants_types_only() {
+        let is_left_out = function.returns.is_some() && self.focus.wants_types_only()
+            || self.call_of(id).is_some() && !self.focus.follows(frame.function?);
+        let result = match is_left_out {
             true => Value::unread(function.name_span),
             false => self.at(Place { frame: id, term: frame.summary.result }),
         };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Arguments, Binding, Evaluator, Frame};
 use crate::base::Span;
 use crate::flow::value::{Kind, Lazy, Place, Provenance, Value};
-use crate::form::{Name, Type};
+use crate::form::{DOCSTRING, Name, Type};
 use crate::knowledge::TypeEffect;
 use crate::model::DisorderCause;
 use crate::semantic::TermKind;
@@ -104,8 +104,10 @@ impl Evaluator<'_> {
             return self.force(&inner);
         }
         let inherited = self.program.ancestry(class).into_iter().rev();
-        let named =
-            inherited.flat_map(|it| &self.program.definition(it).fields).zip(&arguments.positional);
+        let named = inherited
+            .flat_map(|it| &self.program.definition(it).fields)
+            .filter(|it| it.name != DOCSTRING)
+            .zip(&arguments.positional);
         let constructor = self.program.constructor(class);
         let by_position = named
             .filter(|_| constructor.is_none())

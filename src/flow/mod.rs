@@ -67,6 +67,11 @@ pub trait Focus {
         true
     }
 
+    /// Whether the result of one of them is worked out from its code.
+    fn follows(&self, _function: FunctionRef) -> bool {
+        true
+    }
+
     /// Whether such a call is read for its changes to an object from outside too.
     fn watches(&self, call: &str) -> bool;
 

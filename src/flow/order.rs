@@ -76,7 +76,7 @@ impl Evaluator<'_> {
     fn orders_through(&mut self, origin: &Provenance, read: Span) -> Vec<Order> {
         let mut orders = Vec::new();
         match origin {
-            Provenance::Coarsened(of, _) => return self.orders_of(of, read),
+            Provenance::Coarsened { time: of, .. } => return self.orders_of(of, read),
             Provenance::Field(of, _) if matches!(of.first_piece().kind(), Kind::Input(_)) => {
                 orders = self.orders_of(of, read)
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::field::fixed_items;
 use super::slots::{self, Blank};
-use super::time::coarsened;
+use super::time::formatted;
 use super::{Arguments, Evaluator};
 use crate::base::{FileId, Span, Text};
 use crate::flow::trail::StepKind;
@@ -125,12 +125,7 @@ impl Evaluator<'_> {
         self.bind(&template, &context, syntax)
     }
 
-    pub(super) fn bind(
-        &mut self,
-        template: &Value,
-        context: &Value,
-        syntax: Option<Syntax>,
-    ) -> Value {
+    pub fn bind(&mut self, template: &Value, context: &Value, syntax: Option<Syntax>) -> Value {
         let mut fill = |piece: &Value| match piece.kind() {
             Kind::Template { file, context: earlier } => Some(
                 Kind::Template { file: *file, context: earlier.clone().join(context.clone()) }
@@ -177,10 +172,22 @@ impl Evaluator<'_> {
         arguments: &Arguments,
         span: Span,
     ) -> Value {
-        let mut given: Vec<_> =
-            arguments.positional.iter().map(|(value, _)| value.clone()).collect();
-        given.push(Lazy::Ready(Kind::AnyOf(context.clone()).into()));
-        template.join(Value::made("", given, Making::Filled, span))
+        let filled = |given: &Lazy| Value::made("", vec![given.clone()], Making::Filled, span);
+        let mut text = template;
+        for (given, _) in &arguments.positional {
+            if !self.force(given).holds().records {
+                text = text.join(filled(given));
+            }
+        }
+        for piece in context.pieces() {
+            let Kind::Record(entries) = piece.kind() else { continue };
+            for (key, given) in entries {
+                let place = if let Lazy::At(place) = given { self.term(*place).span } else { span };
+                let place = if span.contains(place) { place } else { span };
+                text = text.join(filled(given).step(StepKind::Used, key, place));
+            }
+        }
+        text
     }
 
     pub(super) fn printf(&mut self, format: &Value, values: &Value) -> Value {
@@ -208,7 +215,7 @@ impl Evaluator<'_> {
                     spec.and_then(|(_, format)| precision_of_format(&format!("%{format}")));
                 let value = precision
                     .into_iter()
-                    .fold(value, |time, precision| coarsened(time, precision, span));
+                    .fold(value, |time, precision| formatted(time, precision, span));
                 let is_position = slot.name.parse::<usize>().is_ok();
                 let name = if is_position {
                     value.name().cloned().unwrap_or_default()

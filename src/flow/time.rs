@@ -22,7 +22,11 @@ const INTL_OPTIONS: &[(&str, Precision)] = &[
 ];
 
 pub(super) fn coarsened(time: Value, precision: Precision, span: Span) -> Value {
-    Value::input(Provenance::Coarsened(time, precision), span)
+    Value::input(Provenance::Coarsened { time, precision, is_spelled: false }, span)
+}
+
+pub(super) fn formatted(time: Value, precision: Precision, span: Span) -> Value {
+    Value::input(Provenance::Coarsened { time, precision, is_spelled: true }, span)
 }
 
 impl Evaluator<'_> {
@@ -78,7 +82,7 @@ impl Evaluator<'_> {
             let now = || Value::input(Provenance::Clock("format".into(), Precision::Second), span);
             return Some(coarsened(time.unwrap_or_else(now), *precision, span));
         }
-        Some(coarsened(subject.clone(), self.precision_among(arguments)?, span))
+        Some(formatted(subject.clone(), self.precision_among(arguments)?, span))
     }
 
     /// The start of an ISO time shows less of it.

@@ -13,7 +13,7 @@ impl Evaluator<'_> {
         to: Option<Lazy>,
         span: Span,
     ) -> Value {
-        if matches!(of.origin(), Some(Provenance::Coarsened(..))) {
+        if matches!(of.origin(), Some(Provenance::Coarsened { .. })) {
             return self.slice_of_time(&of, from, to, span).unwrap_or(of);
         }
         if of.holds().text {

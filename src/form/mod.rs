@@ -14,6 +14,9 @@ use crate::model::{Extent, Origin, Role};
 
 pub type Name = compact_str::CompactString;
 
+/// The field that holds the docstring of a class with bases, which some libraries read.
+pub const DOCSTRING: &str = "__doc__";
+
 /// The deepest nesting that a front end may hand over, so that walks of the form need no guard.
 pub const MAX_DEPTH: usize = 400;
 

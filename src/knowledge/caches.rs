@@ -92,6 +92,7 @@ pub struct CacheNames {
     pub servers: Vec<String>,
     pub model_calls: Phrases,
     pub embedding_calls: Phrases,
+    pub embedding_verbs: Phrases,
     pub resource_calls: Phrases,
     pub model_verbs: Phrases,
     pub model_subjects: Phrases,

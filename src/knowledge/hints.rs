@@ -18,6 +18,8 @@ pub struct Hints {
     pub renderers: Phrases,
     pub time_formatters: Phrases,
     pub searches: Phrases,
+    pub found: Phrases,
+    pub stores: Phrases,
     pub patterns: Phrases,
     pub machinery: Phrases,
     pub stamps: Phrases,

@@ -18,7 +18,7 @@ pub use hints::HINTS;
 pub use library::{Calls, Library};
 pub use markers::{MARKERS, Section, SectionOption};
 use prefilter::Prefilter;
-pub use prefilter::{Clues, any_within};
+pub use prefilter::{Clues, SeenNames, any_within};
 pub use requests::REQUESTS;
 pub use sinks::{Naming, SinkSettings, Sinks};
 
@@ -62,8 +62,8 @@ impl<'a> Knowledge<'a> {
     }
 
     /// The places in a source file that are worth parsing it for.
-    pub fn clues(&self, path: &str, text: &str) -> Clues {
-        self.prefilter.get_or_init(|| Prefilter::new(self)).scan(self, path, text)
+    pub fn clues<'t>(&self, path: &str, text: &'t str, seen: &mut SeenNames<'t>) -> Clues {
+        self.prefilter.get_or_init(|| Prefilter::new(self)).scan(self, path, text, seen)
     }
 }
 

@@ -15,6 +15,8 @@ use crate::provider::request::CACHE_KEYS;
 #[derive(Default)]
 pub struct Clues {
     pub sinks: Vec<u32>,
+    /// Names beside which a long text may be a prompt.
+    pub texts: Vec<u32>,
     pub markers: Vec<u32>,
     pub caches: Vec<u32>,
     /// Calls of a model, and names such as `llm` that may be one.
@@ -72,14 +74,18 @@ impl Prefilter {
         Self { stems: search.build(stems).expect("short words always fit"), markers, options }
     }
 
-    pub fn scan(&self, known: &Knowledge, path: &str, text: &str) -> Clues {
-        let (sinks, caches) = (known.sinks(), known.caches());
+    pub fn scan<'t>(
+        &self,
+        known: &Knowledge,
+        path: &str,
+        text: &'t str,
+        seen: &mut SeenNames<'t>,
+    ) -> Clues {
+        let sinks = known.sinks();
         let speaks_of_models = sinks.speaks_of_models(path) || sinks.speaks_of_models(text);
         let mut clues =
             Clues { speaks_of_models, is_near_models: speaks_of_models, ..Clues::default() };
-        let (mut is_telling, mut done) = (false, 0);
-        // A file uses the same few names again and again.
-        let mut kinds = FxHashMap::default();
+        let (mut has_a_prompt, mut has_a_role, mut done) = (false, false, 0);
         while let Some(found) = self.stems.find(&text[done..]) {
             let (dotted, end) = name_ending_after(text, done + found.start());
             let (name, offset) = (last_segment(dotted), (done + found.start()) as u32);
@@ -89,59 +95,81 @@ impl Prefilter {
                 continue;
             }
             let path = whole_path(text, dotted, end);
-            let kind = *kinds.entry((name, path)).or_insert_with(|| {
-                let is_sink = sinks.may_name_a_sink(name) || self.options.is(name);
-                is_telling = is_telling || is_sink && sinks.is_telling(name, text);
-                clues.is_near_models = clues.is_near_models || caches.neighbours.within(name);
-                let is_marker =
-                    self.markers.within(name) || MARKERS.signs.is(name) && speaks_of_models;
-                NameKind {
-                    is_sink: is_sink || caches.model_calls.ends(path),
-                    is_marker,
-                    is_cache: !is_marker
-                        && caches.clues().any(|it| it.within(name))
-                        && !caches.of_providers.within(name),
-                    is_store: caches.store(path).is_some_and(|it| it.shared),
-                    is_model: caches.model_subjects.within(name)
-                        || caches.calls().iter().any(|it| it.ends(path)),
-                    is_history: speaks_of_models && REQUESTS.histories.ends(name),
-                    is_usage: REQUESTS.is_cached_count(name),
-                    is_gate: REQUESTS.is_gate(name),
-                }
-            });
+            let kind = *seen.0.entry((name, path)).or_insert_with(|| self.kind(known, name, path));
             // Comments and strings say "LLM" too, but do not call it.
             let after_path = &text[end - dotted.len() + path.len()..];
             let is_called = after_path.starts_with(['(', '<', '?'])
                 || after_path.starts_with("::")
                 || after_path.trim_start().starts_with('.');
+            let is_marker = kind.is_marker || kind.is_sign && speaks_of_models;
+            has_a_prompt |= kind.is_prompt_proper;
+            has_a_role |= kind.is_role;
+            clues.is_near_models |= kind.is_neighbour;
             clues.names_a_model |= kind.is_model;
             clues.makes_a_store |= kind.is_store && is_called;
             let is_header = text[..end - name.len()].ends_with('-') || text[end..].starts_with('-');
+            let is_sink = kind.is_sink
+                || kind.is_tool_method && is_called
+                || is_header && REQUESTS.is_routing_header(hyphenated(text, end));
             for (is_one, offsets) in [
-                (
-                    kind.is_sink || is_header && REQUESTS.is_routing_header(hyphenated(text, end)),
-                    &mut clues.sinks,
-                ),
-                (kind.is_marker, &mut clues.markers),
-                (kind.is_cache, &mut clues.caches),
+                (is_sink, &mut clues.sinks),
+                (kind.is_text && speaks_of_models || kind.is_model && is_called, &mut clues.texts),
+                (is_marker, &mut clues.markers),
+                (kind.is_cache && !is_marker, &mut clues.caches),
                 (kind.is_model && is_called, &mut clues.models),
-                (kind.is_history && may_cut(text, end), &mut clues.cuts),
+                (kind.is_history && speaks_of_models && may_cut(text, end), &mut clues.cuts),
                 (kind.is_usage, &mut clues.usages),
                 (kind.is_gate, &mut clues.gates),
             ] {
                 offsets.extend(is_one.then_some(offset));
             }
         }
-        if !speaks_of_models && !is_telling {
+        let is_telling =
+            || has_a_prompt || has_a_role && ["role", "Role"].iter().any(|it| text.contains(it));
+        if !speaks_of_models && !is_telling() {
             clues.sinks.clear();
         }
         clues
     }
+
+    /// `path` is the whole dotted name that `name` is a part of.
+    fn kind(&self, known: &Knowledge, name: &str, path: &str) -> NameKind {
+        let (sinks, caches) = (known.sinks(), known.caches());
+        NameKind {
+            is_sink: sinks.may_name_a_sink(name)
+                || self.options.is(name)
+                || caches.model_calls.ends(path),
+            is_prompt_proper: sinks.is_prompt_proper(name),
+            is_role: sinks.system_roles.ends(name),
+            is_tool_method: sinks.tool_methods.is(name),
+            is_text: sinks.texts.within(name) || sinks.turn_makers.ends(name),
+            is_neighbour: caches.neighbours.within(name),
+            is_marker: self.markers.within(name),
+            is_sign: MARKERS.signs.is(name),
+            is_cache: caches.clues().any(|it| it.within(name)) && !caches.of_providers.within(name),
+            is_store: caches.store(path).is_some_and(|it| it.shared),
+            is_model: caches.model_subjects.within(name)
+                || caches.calls().iter().any(|it| it.ends(path)),
+            is_history: REQUESTS.histories.ends(name),
+            is_usage: REQUESTS.is_cached_count(name),
+            is_gate: REQUESTS.is_gate(name),
+        }
+    }
 }
+
+/// A project uses the same few names again and again.
+#[derive(Default)]
+pub struct SeenNames<'t>(FxHashMap<(&'t str, &'t str), NameKind>);
 
 #[derive(Clone, Copy)]
 struct NameKind {
     is_sink: bool,
+    is_prompt_proper: bool,
+    is_role: bool,
+    is_tool_method: bool,
+    is_text: bool,
+    is_neighbour: bool,
+    is_sign: bool,
     is_marker: bool,
     is_cache: bool,
     is_store: bool,

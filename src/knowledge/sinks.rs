@@ -40,6 +40,10 @@ pub struct Sinks {
     pub tool_types: Phrases,
     pub tool_makers: Phrases,
     pub tool_keys: Phrases,
+    pub tool_methods: Phrases,
+    pub texts: Phrases,
+    pub turn_makers: Phrases,
+    pub documented_prompts: Phrases,
     pub schemas: Phrases,
     pub schema_keys: Phrases,
     #[serde(deserialize_with = "any_of")]
@@ -126,7 +130,7 @@ impl Sinks {
     }
 
     /// The lists of which [`Self::may_name_a_sink`] needs a phrase.
-    pub(super) fn clues(&self) -> [&Phrases; 10] {
+    pub(super) fn clues(&self) -> [&Phrases; 14] {
         [
             &self.declared_system,
             &self.system,
@@ -138,6 +142,10 @@ impl Sinks {
             &self.tool_types,
             &self.tool_makers,
             &self.schema_keys,
+            &self.tool_methods,
+            &self.texts,
+            &self.turn_makers,
+            &self.documented_prompts,
         ]
     }
 
@@ -148,16 +156,11 @@ impl Sinks {
             &self.tools,
             &self.tool_makers,
             &self.schema_keys,
+            &self.documented_prompts,
         ];
         whole.iter().any(|phrases| phrases.is(name))
             || self.system_roles.ends(name)
             || self.tool_types.ends(name)
             || self.is_system_prompt(name)
-    }
-
-    /// Whether a name is worth a look even in a file that does not speak of models.
-    pub(super) fn is_telling(&self, name: &str, text: &str) -> bool {
-        self.is_prompt_proper(name)
-            || self.system_roles.ends(name) && ["role", "Role"].iter().any(|it| text.contains(it))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::base::{FileId, Label};
 use crate::files::Files;
-use crate::model::{DisorderCause, Finding, Remedy};
+use crate::model::{DisorderCause, Finding, Remedy, Severity};
 
 /// More places than this help no reader.
 const MOST_RELATED: usize = 64;
@@ -24,7 +24,7 @@ pub(super) fn by_variable(findings: Vec<Finding>) -> Vec<Finding> {
 pub(super) fn by_place(mut findings: Vec<Finding>, files: &Files) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.primary.span, finding.rule));
     let mut lines = Lines { files, file: None, start: 0, seen: 0 };
-    let findings = merge(findings, |finding| {
+    let mut findings = merge(findings, |finding| {
         let span = finding.primary.span;
         let line = lines.start_of(span.file, span.start as usize);
         // A line of minified JSON can hold several markers, each with its own fault.
@@ -34,6 +34,11 @@ pub(super) fn by_place(mut findings: Vec<Finding>, files: &Files) -> Vec<Finding
             if finding.variable.is_empty() { span.start as usize } else { line },
         )
     });
+    // A value that must move anyway takes the text behind it along.
+    let is_stranding = |it: &Finding| it.rule == "stranded-static-text";
+    let moved = findings.iter().filter(|it| !is_stranding(it) && it.severity > Severity::Note);
+    let moved = FxHashSet::from_iter(moved.map(|it| it.primary.span));
+    findings.retain(|it| !(is_stranding(it) && moved.contains(&it.primary.span)));
     // One sort mends every prompt that the collection reaches.
     let mut findings = merge(findings, |finding| match &finding.remedy {
         Some(Remedy::Sort(disorder)) if disorder.cause == DisorderCause::RemoteListing => {

@@ -10,10 +10,15 @@
 
 use super::boundary::Basis;
 use super::subject::{Subject, Use, Zone, about};
-use crate::model::{Block, Extent, Facts, Finding, Origin, Part, Prompt, Role, Tier};
+use crate::model::{
+    Block, Evidence, Extent, Facts, Finding, Origin, Part, Prompt, Role, Tier, Value,
+};
 use crate::plan::{Audience, Miss, Stake, TURN_TOKENS, WORTH_SHARING, worth_caching};
 use crate::provider::request::{CACHE_KEYS, CACHE_OPTIONS};
 use crate::tier::{self, Purpose};
+
+/// A system prompt with less fixed text than this mostly serves one call.
+const HELPER_TOKENS: u32 = 200;
 
 /// The sizes of one prompt, for values of one tier.
 pub(super) struct Scales<'s> {
@@ -134,18 +139,31 @@ impl<'s> Scales<'s> {
                 sight == Sight::SystemAlone && prompt.origin == Origin::Code && history == 0
             }
             // A system prompt that prints the question is made for that one question.
-            (None, Sight::SystemAlone) => !is_question(),
+            // A template's `context` or `issue` may well be what its whole conversation is about.
+            (None, Sight::SystemAlone) => !is_question() && self.may_open_a_conversation(value),
             (None, Sight::ToolsAlone) => value.clock.is_some(),
             (None, Sight::Seen) => prompt.call.is_in_a_loop && value.clock.is_some(),
         }
+    }
+
+    /// Whether to assume a history where a name is all that says that a value changes. A short prompt
+    /// with a counter or an error in it is a helper's, and a `context` may be what a whole chat is about.
+    fn may_open_a_conversation(&self, value: &Value) -> bool {
+        let is_named =
+            value.evidence == Evidence::Name && value.clock.is_none() && value.disorder.is_none();
+        let is_short = self.subject.sizes.fixed() < HELPER_TOKENS
+            && self.subject.prompt.parts[0].text().is_some();
+        !(is_named && is_short && value.purpose != Some(Purpose::Retrieved)
+            || tier::rests_on_a_common_word(value))
     }
 
     /// Whether no unseen text or tools can lift the shared text over the minimum.
     fn is_all_there(&self) -> bool {
         self.subject.prompt.extent == Extent::Whole
             || self.sight == Sight::Seen
-                && self.last_history.is_none()
-                && self.subject.boundary.basis == Basis::EndOfSystem
+                && self.subject.prompt.blocks.iter().all(|it| it.role != Role::Computed)
+                && (self.subject.boundary.basis == Basis::EndOfSystem
+                    || self.subject.prompt.origin == Origin::Code)
     }
 
     fn turn_tokens(&self) -> u32 {

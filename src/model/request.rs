@@ -55,6 +55,8 @@ pub struct ToolChange {
     pub span: Span,
     /// What picks the tools. Absent where one call of a conversation leaves them out.
     pub cause: Option<Value>,
+    /// It is seen to happen in the course of an ordinary conversation.
+    pub is_sure: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,8 +92,19 @@ pub struct Rewrite {
     pub history: String,
     /// How many messages from the end it acts, where that is a constant.
     pub distance: Option<u32>,
+    pub bound: Bound,
     /// The way to the model, which is the last.
     pub trail: Vec<Label>,
+}
+
+/// What a history is cut to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Chosen,
+    /// None, unless a caller sets one.
+    Optional,
+    /// All that the model can take.
+    ContextWindow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,11 +14,11 @@ use super::uses::Uses;
 use super::word_filter::{WordFilter, WordHash, occurrences};
 use crate::base::names::in_identifier;
 use crate::base::{FileId, Span};
-use crate::files::Files;
+use crate::files::{Files, kinds};
 use crate::form::{
     Function, FunctionId, Language, Module, Name, Problem, Traits, TypeDefinition, language_of,
 };
-use crate::knowledge::{Clues, Knowledge, Library};
+use crate::knowledge::{Clues, Knowledge, Library, SeenNames};
 use crate::{code, template};
 
 pub struct Program<'p> {
@@ -28,8 +28,10 @@ pub struct Program<'p> {
     pub(super) imports: code::imports::Resolver<'p>,
     /// By file id; absent for anything but readable, hand-written source code.
     sources: Vec<Option<Source<'p>>>,
+    parsed: ParsedFiles,
     code_files: Vec<FileId>,
     mentioning: Memo<Name, Arc<[FileId]>>,
+    mentioning_in: Memo<(FileId, Name), Vec<FunctionRef>>,
     pub(super) globals: Memo<(FileId, Name), Option<Definition>>,
     pub(super) uses: Uses,
     pub(super) methods: Memo<(TypeRef, Name), Option<FunctionRef>>,
@@ -60,12 +62,17 @@ struct Source<'p> {
     text: &'p str,
     words: WordFilter,
     clues: Clues,
-    parsed: OnceLock<Result<Parsed, Problem>>,
+    is_for_show: bool,
 }
+
+/// By file id.
+struct ParsedFiles(Vec<OnceLock<Result<Parsed, Problem>>>);
 
 struct Parsed {
     module: Module,
     summaries: Vec<OnceLock<Arc<Summary>>>,
+    /// The functions, sorted by their names.
+    by_name: Vec<FunctionId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,26 +93,40 @@ impl FunctionRef {
     }
 }
 
+/// Freeing a large project takes a while, and nothing needs to wait for it.
+impl Drop for ParsedFiles {
+    fn drop(&mut self) {
+        let files = std::mem::take(&mut self.0);
+        rayon::spawn(|| drop(files));
+    }
+}
+
 impl<'p> Program<'p> {
     pub fn scan(files: &'p Files, known: Knowledge<'p>, templates: template::Settings<'p>) -> Self {
-        let scan = |file| {
+        let scan = |seen: &mut SeenNames<'p>, file| {
             let path = files.path(file);
             let language = language_of(path)?;
             let text: &str = files.text(file).ok()?;
             (!code::is_machine_written(path, text)).then(|| {
-                let (words, clues) = (WordFilter::of(text), known.clues(path, text));
-                Source { language, text, words, clues, parsed: OnceLock::new() }
+                let (words, clues) = (WordFilter::of(text), known.clues(path, text, seen));
+                let is_for_show = kinds::is_for_show(path);
+                Source { language, text, words, clues, is_for_show }
             })
         };
-        let sources: Vec<_> = Vec::from_iter(files.ids()).into_par_iter().map(scan).collect();
+        let sources: Vec<_> = Vec::from_iter(files.ids())
+            .into_par_iter()
+            .map_init(SeenNames::default, scan)
+            .collect();
         Self {
             files,
             known,
             templates: Templates::new(files, templates),
             imports: code::imports::Resolver::new(files),
             code_files: files.ids().filter(|file| sources[file.0 as usize].is_some()).collect(),
+            parsed: ParsedFiles(files.ids().map(|_| OnceLock::new()).collect()),
             sources,
             mentioning: Memo::default(),
+            mentioning_in: Memo::default(),
             globals: Memo::default(),
             methods: Memo::default(),
             uses: Uses::default(),
@@ -131,6 +152,13 @@ impl<'p> Program<'p> {
 
     pub fn speaks_of_models(&self, file: FileId) -> bool {
         self.clues_in(file).is_some_and(|clues| clues.speaks_of_models)
+    }
+
+    /// Whether what one file does with another's code says anything of that code. An example's use
+    /// of a library does not.
+    pub(super) fn speaks_for(&self, user: FileId, home: FileId) -> bool {
+        let is_for_show = |file| self.source(file).is_some_and(|it| it.is_for_show);
+        !is_for_show(user) || is_for_show(home)
     }
 
     pub fn traits(&self, file: FileId) -> &'static Traits {
@@ -180,9 +208,11 @@ impl<'p> Program<'p> {
         let parse = || {
             let module = code::lower(file, self.files.path(file), source.text)?;
             let summaries = module.functions.iter().map(|_| OnceLock::new()).collect();
-            Ok(Parsed { module, summaries })
+            let mut by_name = Vec::from_iter((0..module.functions.len() as u32).map(FunctionId));
+            by_name.sort_by_key(|it| module.functions[it.0 as usize].name.as_str());
+            Ok(Parsed { module, summaries, by_name })
         };
-        source.parsed.get_or_init(parse).as_ref().ok()
+        self.parsed.0[file.0 as usize].get_or_init(parse).as_ref().ok()
     }
 
     /// Parses the file on first use. Absent if it is no source code or has a syntax error.
@@ -217,13 +247,22 @@ impl<'p> Program<'p> {
 
     /// The functions of a file in which a word stands.
     pub fn functions_mentioning(&self, file: FileId, word: &str) -> Vec<FunctionRef> {
-        self.functions_at(file, &self.offsets_of(file, word))
+        self.mentioning_in
+            .get((file, word.into()), || self.functions_at(file, &self.offsets_of(file, word)))
     }
 
     /// The functions of a file, parsing it on first use.
     pub fn functions(&self, file: FileId) -> impl Iterator<Item = (FunctionRef, &Function)> {
         let functions = self.module(file).map_or(&[][..], |module| &module.functions);
         (0..).map(move |id| FunctionRef { file, id: FunctionId(id) }).zip(functions)
+    }
+
+    /// The functions and methods of a file that have a name.
+    pub fn functions_called(&self, file: FileId, name: &str) -> impl Iterator<Item = FunctionRef> {
+        let sorted = self.parsed(file).map_or(&[][..], |it| &it.by_name);
+        let name_of = move |id| self.function(FunctionRef { file, id }).name.as_str();
+        let rest = sorted[sorted.partition_point(|&it| name_of(it) < name)..].iter();
+        rest.take_while(move |&&it| name_of(it) == name).map(move |&id| FunctionRef { file, id })
     }
 
     /// The innermost function around each of these rising offsets, which may be the top-level code. Each comes once.
@@ -273,7 +312,7 @@ impl<'p> Program<'p> {
 
     /// The syntax errors of the files that were needed.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
-        self.sources.iter().flatten().filter_map(|source| source.parsed.get()?.as_ref().err())
+        self.parsed.0.iter().filter_map(|parsed| parsed.get()?.as_ref().err())
     }
 }
 

@@ -51,8 +51,9 @@ impl Program<'_> {
     pub fn method(&self, class: TypeRef, name: &str) -> Option<FunctionRef> {
         let own = |class: TypeRef| {
             let owner = Some(&self.definition(class).name);
-            let mut functions = self.homes_of(class, name).flat_map(|file| self.functions(file));
-            functions.find(|(_, it)| it.name == name && it.owner.as_ref() == owner).map(|it| it.0)
+            let mut functions =
+                self.homes_of(class, name).flat_map(|file| self.functions_called(file, name));
+            functions.find(|&it| self.function(it).owner.as_ref() == owner)
         };
         self.methods.get((class, name.into()), || self.ancestry(class).into_iter().find_map(own))
     }

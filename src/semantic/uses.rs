@@ -8,18 +8,26 @@ use super::{Definition, FunctionRef, Program, TermId, TermKind, TypeRef};
 use crate::base::FileId;
 use crate::form::{Language, Name};
 
+/// A name that stands in more files than this has namesakes.
+const MANY_FILES: usize = 48;
 /// One search parses at most this many files.
-const MAX_FILES: usize = 48;
+const MAX_FILES: usize = 200;
 
 /// A name stands in too many files to search them all.
 #[derive(Clone, Copy, Debug)]
 pub struct TooCommon;
 
 impl Program<'_> {
-    /// The files of one language that mention a word. If there are too many, those that also
+    /// The files that mention a word of `home`. If there are many, those that also
     /// mention one of the hints: `build` is common, but seldom beside `PromptBuilder`.
-    fn search(&self, language: Language, word: &str, hints: &[&str]) -> Found<FileId> {
-        self.narrowed(self.files_in(language, word), hints)
+    fn search(&self, home: FileId, word: &str, hints: &[&str]) -> Found<FileId> {
+        self.narrowed(self.users(home, word), hints)
+    }
+
+    fn users(&self, home: FileId, word: &str) -> Vec<FileId> {
+        let mut files = self.files_in(self.language(home), word);
+        files.retain(|&file| self.speaks_for(file, home));
+        files
     }
 
     fn files_in(&self, language: Language, word: &str) -> Vec<FileId> {
@@ -28,7 +36,7 @@ impl Program<'_> {
     }
 
     fn narrowed(&self, mut files: Vec<FileId>, hints: &[&str]) -> Found<FileId> {
-        if files.len() > MAX_FILES && !hints.is_empty() {
+        if files.len() > MANY_FILES && !hints.is_empty() {
             let hinted: Vec<_> = hints.iter().map(|hint| self.files_mentioning(hint)).collect();
             files.retain(|file| hinted.iter().any(|it| it.binary_search(file).is_ok()));
         }
@@ -50,11 +58,7 @@ impl Program<'_> {
             };
             let files = self.files_in(language, name).into_iter().filter(may_define).collect();
             let files = self.narrowed(files, hint.as_slice())?;
-            let functions = files.into_iter().flat_map(|it| self.functions(it));
-            Ok(functions
-                .filter(|(_, function)| function.name == name)
-                .map(|(found, _)| found)
-                .collect())
+            Ok(files.into_iter().flat_map(|it| self.functions_called(it, name)).collect())
         })
     }
 
@@ -116,7 +120,7 @@ impl Program<'_> {
     }
 
     fn find_subclasses(&self, class: TypeRef) -> Found<TypeRef> {
-        let files = self.search(self.language(class.file), &self.definition(class).name, &[])?;
+        let files = self.search(class.file, &self.definition(class).name, &[])?;
         let count = |file| self.module(file).map_or(0, |module| module.types.len());
         let types = files
             .into_iter()
@@ -132,11 +136,11 @@ impl Program<'_> {
         name: &str,
         owner: Option<&str>,
     ) -> Found<(FunctionRef, Name)> {
-        let (language, module) = (self.language(home), self.imported_as(home));
+        let module = self.imported_as(home);
         let hints: Vec<_> = [module, self.stem(home)].into_iter().chain(owner).collect();
-        let mut files = self.search(language, name, &hints)?;
+        let mut files = self.search(home, name, &hints)?;
         if self.is_default_export(home, name) {
-            files.extend(self.search(language, module, &[])?);
+            files.extend(self.search(home, module, &[])?);
         }
         files.push(home);
         files.sort_unstable();
@@ -198,11 +202,13 @@ impl Program<'_> {
         // A class with a constructor of its own is filled there, and its callers are found from that.
         let mut files = match self.constructor(class) {
             Some(_) => Vec::new(),
-            None => self.files_in(self.language(class.file), owner),
+            None => self.users(class.file, owner),
         };
         files.retain(|&file| self.mentions(file, field));
         // What is built in so many files is plain data, of which no one construction says anything.
-        let mut files = self.narrowed(files, &[]).unwrap_or_default();
+        if files.len() > MANY_FILES {
+            files.clear();
+        }
         files.extend(self.homes_of(class, field));
         files.sort_unstable();
         files.dedup();

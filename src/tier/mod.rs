@@ -174,6 +174,17 @@ pub fn purpose(value: &Value) -> Option<Purpose> {
     value.purpose.filter(|&it| it == Purpose::Retrieved).or(by_name)
 }
 
+/// Whether all that gives a value its tier is a word that programs use for many things.
+pub fn rests_on_a_common_word(value: &Value) -> bool {
+    let sure = |name, context| guess(name, "", context).filter(|it| it.evidence == Evidence::Name);
+    value.evidence == Evidence::Name
+        && value.clock.is_none()
+        && [&value.name, &value.root].into_iter().any(|name| {
+            sure(name, Context::Template).is_some_and(|it| it.reason == value.reason)
+                && sure(name, Context::Code).is_none()
+        })
+}
+
 /// Whether a value is surely only a few tokens long, as a name, an id or a time is.
 pub fn is_short(value: &Value) -> bool {
     let is_short_word = |word: &words::Word| vocabulary::vocabulary().short.contains(word.as_str());

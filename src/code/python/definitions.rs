@@ -7,7 +7,8 @@ use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{
-    ExprKind, FieldDefinition, Function, FunctionId, Parameter, ParameterKind, Type, TypeDefinition,
+    DOCSTRING, ExprKind, FieldDefinition, Function, FunctionId, Parameter, ParameterKind, Type,
+    TypeDefinition,
 };
 
 /// Annotations that only qualify their first argument.
@@ -91,6 +92,18 @@ impl Python<'_> {
             fields: Vec::new(),
         };
         self.members(&node.body, &mut class);
+        if let Some(Stmt::Expr(first)) = node.body.first()
+            && first.value.is_string_literal_expr()
+            && !class.bases.is_empty()
+        {
+            let (span, default) = (self.span(&node.name), Some(self.expr(&first.value)));
+            class.fields.push(FieldDefinition {
+                name: DOCSTRING.into(),
+                span,
+                declared: None,
+                default,
+            });
+        }
         self.builder.add_type(class);
     }
 

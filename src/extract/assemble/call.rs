@@ -6,6 +6,7 @@ use crate::base::Span;
 use crate::extract::fresh;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value, Window};
+
 use crate::model::request::{DroppedMarker, ToolChange, Turns};
 use crate::model::{self, Evidence, PartKind, Purpose, Role, ScopeKind, Setting, Spelling, Tier};
 use crate::provider::request::{self, Node};
@@ -124,11 +125,12 @@ impl Assembler<'_, '_> {
                 TermKind::Not(flag) => flag,
                 _ => guard.condition.term,
             };
-            let test = match summary.untouched(flag).kind {
-                TermKind::Parameter(_) => {
-                    Value::unread(span).step(StepKind::Received, &summary.path(flag), span)
-                }
-                _ => test,
+            let name = summary.path(flag);
+            let is_a_flag = matches!(summary.untouched(flag).kind, TermKind::Parameter(_));
+            let test = if is_a_flag {
+                Value::unread(span).step(StepKind::Received, &name, span)
+            } else {
+                test
             };
             let span = if guard.span.contains(span) { span } else { guard.span };
             self.note_cause(
@@ -153,8 +155,10 @@ impl Assembler<'_, '_> {
                 .or(cause.name().map(|it| it.as_str()))
                 .unwrap_or("the round")
                 .to_owned();
+            // A tool that is added by a flag is mostly added once, and stays.
+            let is_sure = !is_a_count || judged.name().is_none() || self.prompt.call.is_in_a_loop;
             self.prompt.call.tool_change =
-                Some(ToolChange { span, cause: Some(judged.verdict.into_value(name)) });
+                Some(ToolChange { span, cause: Some(judged.verdict.into_value(name)), is_sure });
         }
     }
 

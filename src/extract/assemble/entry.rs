@@ -7,7 +7,7 @@ use crate::extract::judge::Judgement;
 use crate::flow::Limit;
 use crate::flow::trail::{Step, StepKind};
 use crate::flow::value::{Input, Kind, Order, Provenance, Value};
-use crate::model::{self, PartKind, Role, ScopeKind, Skipped, Tier, Usage};
+use crate::model::{self, Evidence, PartKind, Role, ScopeKind, Skipped, Tier, Usage};
 use crate::provider::tokens;
 use crate::tier::Purpose;
 
@@ -31,6 +31,7 @@ impl Assembler<'_, '_> {
         usage: Usage,
         order: Option<&Order>,
     ) {
+        let judgement = self.judge.unless_only_read(self.evaluator, value, judgement);
         // Tools come first, so a time in one splits all that follows, however seldom it is read.
         let read = judgement.read_at.filter(|_| self.role == Role::System);
         let is_read_once =
@@ -87,6 +88,12 @@ impl Assembler<'_, '_> {
             (made.tier, made.reason) = (Tier::Unknown, "it is one turn of a history".to_owned());
         }
         made.disorder = order.map(|order| order.disorder.clone());
+        if self.is_in_doubt {
+            let own = made.disorder.iter_mut().map(|it| &mut it.evidence);
+            own.chain([&mut made.evidence])
+                .filter(|it| **it == Evidence::Flow)
+                .for_each(|it| *it = Evidence::Name);
+        }
         if let Kind::Text(text) = value.kind() {
             made.tokens = Some(tokens::estimate(text.as_str()));
         }
@@ -159,7 +166,7 @@ fn birth_of(value: &Value) -> Option<(&str, Span)> {
             | Provenance::Fixed(name)
             | Provenance::Field(_, name) => Some((name, *span)),
             Provenance::Made { by, .. } => Some((by, *span)),
-            Provenance::Coarsened(of, _) | Provenance::ItemOf(of) => birth_of(of),
+            Provenance::Coarsened { time: of, .. } | Provenance::ItemOf(of) => birth_of(of),
             _ => Some(("", *span)),
         },
         Kind::Choice { .. } | Kind::Join(..) | Kind::View { .. } => {

@@ -37,6 +37,16 @@ impl Assembler<'_, '_> {
         }
     }
 
+    /// The text or the collection that a template which cannot be read is filled with.
+    pub(super) fn given_to_an_unseen_template(&mut self, value: &Value) -> Option<Value> {
+        let Provenance::Made { from, how: Making::Filled, .. } = value.origin()? else {
+            return None;
+        };
+        let given = self.evaluator.force(from.first()?);
+        let is_text = given.holds().text && !given.holds().records && !is_scalar(&given);
+        (is_text || !self.evaluator.orders_of(&given, self.prompt.span).is_empty()).then_some(given)
+    }
+
     /// Text that is made of search results is one cause, however many pieces it has.
     pub(super) fn retrieved_section(&mut self, value: &Value) -> bool {
         let is_text = value.size() > 1 && !value.holds().items && !value.holds().records;

@@ -45,6 +45,8 @@ pub struct Assembler<'r, 'w> {
     /// Blocks open with their first part, so that none is empty.
     is_block_open: bool,
     is_in_tail: bool,
+    /// What is laid out goes to a template that cannot be read, and so may not be printed.
+    is_in_doubt: bool,
     met: Met,
     /// The first name that each cause was met under.
     roots: FxHashMap<Span, String>,
@@ -98,6 +100,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             message: 0,
             is_block_open: false,
             is_in_tail: false,
+            is_in_doubt: false,
             met: Met::default(),
             roots: FxHashMap::default(),
             scope: None,
@@ -133,6 +136,12 @@ impl<'r, 'w> Assembler<'r, 'w> {
         {
             return;
         }
+        if let Some(given) = self.given_to_an_unseen_template(value) {
+            let outer = std::mem::replace(&mut self.is_in_doubt, true);
+            self.lay_out(&given.within(value), slot);
+            self.is_in_doubt = outer;
+            return;
+        }
         if self.is_one_input(value, slot) {
             return self.input(value, slot);
         }
@@ -141,6 +150,10 @@ impl<'r, 'w> Assembler<'r, 'w> {
             Kind::Choice { guard, then, otherwise } => self.choice(*guard, then, otherwise, slot),
             Kind::Repeat(repeat) => self.repeat(repeat, slot),
             _ if value.holds().records && !value.holds().text => self.record(value, slot),
+            Kind::Join(list, written) if slot == Slot::Messages && is_written_first(written) => {
+                self.lay_out(written, slot);
+                self.lay_out(list, slot);
+            }
             Kind::Join(left, right) => {
                 self.lay_out(left, slot);
                 self.lay_out(right, slot);
@@ -239,4 +252,12 @@ impl<'r, 'w> Assembler<'r, 'w> {
     fn is_printed(value: &Value) -> bool {
         value.trail.steps().next().is_some_and(|step| step.kind == StepKind::Used)
     }
+}
+
+/// `turns[0] = …`, whose item follows its list in a value and opens it on the wire.
+fn is_written_first(written: &Value) -> bool {
+    let is_first = |key: &Value| matches!(key.kind(), Kind::Number(0.0));
+    written.pieces().all(|it| {
+        it.is_empty() || matches!(it.kind(), Kind::Item { key: Some(key), .. } if is_first(key))
+    })
 }

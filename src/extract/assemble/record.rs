@@ -84,6 +84,15 @@ impl Assembler<'_, '_> {
             return Some(role);
         }
         let written = self.first_of(message, &["role"])?;
+        let arms: Option<Vec<_>> =
+            written.pieces().map(|it| request::role_named(&it.constant()?)).collect();
+        if self.is_code()
+            && arms.is_some_and(|it| {
+                it.len() == 2 && it.contains(&Role::System) && !it.contains(&Role::Assistant)
+            })
+        {
+            return Some(Role::System);
+        }
         let name = match written.kind() {
             Kind::External(name, _)
             | Kind::Input(Input { origin: Provenance::Field(_, name), .. }) => Some(name),

@@ -91,8 +91,8 @@ impl<'w> Assembler<'_, 'w> {
 
     pub fn request(&mut self, body: &Value, is_agent: bool) {
         self.prompt.dialect = self.read(body, |shape| request::dialect(shape));
-        let model = self.first_of(body, request::MODEL);
-        let model = model.and_then(|model| model_named(self.evaluator, &model));
+        let model_value = self.first_of(body, request::MODEL);
+        let model = model_value.as_ref().and_then(|model| model_named(self.evaluator, model));
         self.prompt.model = self.prompt.model.take().or(model);
         self.holders.push(body.trail.clone());
         let tools = self.first_of(body, request::TOOLS);
@@ -137,7 +137,16 @@ impl<'w> Assembler<'_, 'w> {
             }
         }
         if let Some(tools) = tools.filter(|_| self.prompt.call.turns != Turns::Absent) {
-            self.note_what_picks(&tools);
+            // A round that goes to another model has no cache to lose.
+            model_value.inspect(|it| self.note_what_picks(it));
+            if self.prompt.call.tool_change.take().is_none() {
+                self.note_what_picks(&tools);
+            }
+            if let (Some(change), Kind::Choice { guard: Some(guard), .. }) =
+                (&mut self.prompt.call.tool_change, tools.kind())
+            {
+                change.is_sure |= guard.span.contains(change.span);
+            }
         }
         self.injected_markers(body);
         self.marker(body, Placement::Request);
@@ -146,11 +155,9 @@ impl<'w> Assembler<'_, 'w> {
         {
             let nested = format!("providerOptions.openai.{key}");
             match self.first_of(body, &[key, &nested]) {
-                Some(value) if request::CACHE_KEYS.contains(&key) => self.key(
-                    key,
-                    &value,
-                    turns.as_ref().filter(|_| self.prompt.call.turns != Turns::Absent),
-                ),
+                Some(value) if request::CACHE_KEYS.contains(&key) => {
+                    self.key(key, &value, turns.as_ref().filter(|_| !self.prompt.call.is_one_shot))
+                }
                 Some(value) => self.setting(key, &value),
                 None => {}
             }

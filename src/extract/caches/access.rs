@@ -6,7 +6,7 @@ use crate::flow::value::{FrameId, Place};
 use crate::form::{ExprKind, Name, Operator};
 use crate::knowledge::any_within;
 use crate::model::cache::Content;
-use crate::semantic::{Call, TermId, TermKind};
+use crate::semantic::{Call, Definition, TermId, TermKind};
 
 const MAX_HELPER_DEPTH: usize = 2;
 
@@ -127,10 +127,14 @@ impl Inspector<'_> {
     fn is_cache(&mut self, place: Place) -> bool {
         let path = self.container_path(place);
         let is_state = ["self.", "this."].iter().any(|it| path.starts_with(it))
-            || matches!(
-                self.kind(self.unwrapped(place)),
-                TermKind::Free(_) | TermKind::Field { .. }
-            );
+            || match self.kind(self.unwrapped(place)) {
+                // In `os.write(file, data)`, `os` keeps nothing.
+                TermKind::Free(name) => !matches!(
+                    self.program.global(self.reference(place.frame).file, name),
+                    Some(Definition::Module(_))
+                ),
+                kind => matches!(kind, TermKind::Field { .. }),
+            };
         self.known.names.within(&path)
             || is_state && !self.is_open(place.frame) && self.is_cache_code(place.frame)
             || is_state && self.is_made_as_cache(place)
@@ -267,8 +271,8 @@ impl Inspector<'_> {
         !call.name.is_empty()
             && self
                 .program
-                .functions(file)
-                .any(|(_, it)| it.name == call.name && any_within(clues, it.span))
+                .functions_called(file, &call.name)
+                .any(|it| any_within(clues, self.program.function(it).span))
     }
 
     /// The value follows the key, but for a context before both or a TTL between them.

@@ -9,7 +9,7 @@ use super::site::Site;
 use crate::base::{Label, Span};
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
-use crate::form::{Name, TypeDefinition};
+use crate::form::{Name, ParameterKind, TypeDefinition};
 use crate::model::cache::{Content, KeyPart, Keyed, Unkeyed};
 use crate::model::{Evidence, Tier};
 use crate::semantic::{TermId, TermKind};
@@ -88,7 +88,7 @@ impl Key {
         use KeyPart::*;
         // The others can each be several values, such as `tools` and `tool_choice`.
         self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt | Filter)
-            || self.has(Session)
+            || self.has(Session) && part != Filter
             || self.has(User) && matches!(part, Tenant | Permissions | Session)
             || self.has(Version) && matches!(part, SystemPrompt | Tools)
     }
@@ -259,6 +259,7 @@ impl Inspector<'_> {
         }
         if content == Content::Answer {
             found.extend(self.forgotten_system_prompt(site));
+            found.extend(self.forgotten_options(site, reads));
         }
         found.sort_by_key(|it| {
             (
@@ -319,9 +320,17 @@ impl Inspector<'_> {
             _ if key.is_given => false,
             // What a client reads from its own settings is seldom different for each caller.
             _ if is_distant && self.known.services.ends(&names[0]) => false,
+            // Deep in code that is only partly read, a `role` is mostly that of a message.
+            KeyPart::Permissions
+                if way.is_guessed && is_distant && is_field && !self.names_a_caller(&names) =>
+            {
+                false
+            }
             _ if part.is_principal() => true,
             KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
             KeyPart::Model | KeyPart::History if content == Content::Context => false,
+            // It is stored beside the entry, to be compared on the next lookup.
+            KeyPart::Version if !way.is_sent => false,
             // A name met deep in code that is only partly read says little about the input.
             _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
             _ if way.is_guessed
@@ -352,6 +361,10 @@ impl Inspector<'_> {
         Some(Unkeyed { name, part, evidence: evidence.min(varies), is_read: true, trail })
     }
 
+    fn names_a_caller(&self, names: &[Name]) -> bool {
+        names.iter().any(|it| self.known.part(it) == Some(KeyPart::User))
+    }
+
     /// How sure it is that an input differs between the requests that share the cache.
     fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
         match (&read.root, site.owner) {
@@ -378,6 +391,28 @@ impl Inspector<'_> {
                 (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)
             }
         }
+    }
+
+    /// `**options` that go on to the model whole, while the key holds a few of them or none.
+    fn forgotten_options(&self, site: &Site, reads: &Reads) -> Option<Unkeyed> {
+        let parameters = &self.function(site.frame).parameters;
+        let index = parameters.iter().position(|it| it.kind == ParameterKind::Keywords)?;
+        let root = Root::Parameter(site.frame, index);
+        let read = reads
+            .inputs
+            .iter()
+            .find(|it| it.root == root && it.way.is_sent && it.way.path.is_empty())?;
+        let name = parameters[index].name.to_string();
+        let trail = vec![Label::new(read.way.used?, format!("the work reads `{name}`"))];
+        let is_lacking =
+            !site.key.is_given && !site.key.holds_whole(&root) && !site.key.has(KeyPart::Settings);
+        is_lacking.then_some(Unkeyed {
+            name,
+            part: KeyPart::Settings,
+            evidence: Evidence::Name,
+            is_read: true,
+            trail,
+        })
     }
 
     /// A key that picks the model from an object's settings, but not the system prompt that

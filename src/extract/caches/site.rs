@@ -9,6 +9,7 @@ use crate::extract::fresh;
 use crate::extract::inspector::{Inspector, Reading};
 use crate::flow::value::{FrameId, Place, Provenance};
 use crate::form::{FunctionId, Language, Name};
+use crate::knowledge::REQUESTS;
 use crate::model;
 use crate::model::cache::{Cache, Content, Lifetime};
 use crate::semantic::FunctionRef;
@@ -90,10 +91,11 @@ impl<'w> Inspector<'w> {
             self.program.written(term.span)
         };
         let keys = || first.operands.iter().filter(|it| self.path(**it) != "ctx").map(written);
-        // A key that is made only when caching is on is one variable with two values.
+        // A key that is made only when caching is on is one variable with two values, and so are turns
+        // that are trimmed on their way.
         let is_same_variable = first.operands.first().is_some_and(|&key| {
             let name = self.path(key);
-            self.known.digests.ends(&name)
+            (self.known.digests.ends(&name) || first.is_named && REQUESTS.is_history(&name))
                 && second.operands.iter().any(|&it| self.path(it) == name)
         });
         first.is_slot
@@ -287,7 +289,10 @@ impl<'w> Inspector<'w> {
         let outermost = self.chain(lookup.place).last().filter(|_| !lookup.is_slot)?;
         let sink = reader.open(self.reference(outermost.frame)).at(outermost.term);
         let key = match self.call(outermost) {
-            Some(call) if outermost != lookup.place => call.arguments.first()?.value,
+            // A helper that only sweeps the entries is given a time, and no key.
+            Some(call) if outermost != lookup.place => {
+                lookup.operands.first().and(call.arguments.first())?.value
+            }
             _ => lookup.operands.first()?.term,
         };
         let key = reader.evaluator.at(sink.beside(key));

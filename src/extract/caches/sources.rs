@@ -23,10 +23,17 @@ impl Slice<'_, '_> {
         }
         if self.inspector.known.retrieval_calls.ends(&self.inspector.path(place)) {
             self.reads.retrievals.push(place);
+            self.narrowing(place, &way);
         }
-        if !self.inspector.seems_to_call_a_model(place) {
+        let by_name = self.inspector.seems_to_call_a_model(place).then_some(Content::Answer);
+        let by_its_cache = || {
+            self.inspector
+                .work_of_a_named_cache(place, call)
+                .filter(|_| !way.is_sent && self.reads.products.is_empty())
+        };
+        let Some(content) = by_name.or_else(by_its_cache) else {
             return self.plain_call(place, call, way);
-        }
+        };
         // The function's own code says best what reaches the model. Its name is the second best.
         let before = self.reads.products.len();
         way.path.retain(|field| field.parse::<u8>().is_ok());
@@ -36,7 +43,22 @@ impl Slice<'_, '_> {
         if self.reads.products.len() == before
             && self.inspector.chain(place).count() <= MAX_GUESS_DEPTH
         {
-            self.model_call(Content::Answer, place, &Way { is_guessed: true, ..way });
+            self.model_call(content, place, &Way { is_guessed: true, ..way });
+        }
+    }
+
+    /// Each parameter that a search is handed as it is decides what it finds.
+    fn narrowing(&mut self, search: Place, way: &Way) {
+        for given in self.inspector.given(search) {
+            let is_a_parameter = matches!(self.inspector.kind(given.place), TermKind::Parameter(_));
+            if is_a_parameter
+                && !self.inspector.known.bookkeeping.is(&self.inspector.path(given.place))
+            {
+                self.term(
+                    given.place,
+                    Way { is_a_filter: true, used: Some(given.span), ..way.whole() },
+                );
+            }
         }
     }
 

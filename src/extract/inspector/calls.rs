@@ -6,7 +6,7 @@ use crate::base::names::Words;
 use crate::flow::value::{Place, Value};
 use crate::flow::{Evaluator, Target};
 use crate::form::Name;
-use crate::knowledge::Effect;
+use crate::knowledge::{Effect, REQUESTS};
 use crate::model::cache::{Changing, Content, KeyPart};
 use crate::semantic::{Call, Passing, TermKind};
 
@@ -63,8 +63,8 @@ impl Inspector<'_> {
     /// The SDK's name for a call that picks its endpoint by a URL, or by `getattr` and a constant.
     fn endpoint(&mut self, place: Place) -> Option<Name> {
         let call = self.call(place)?;
-        if self.known.http_calls.is(&call.name) {
-            return http_endpoint(&mut self.evaluator, place, call).map(Name::from);
+        if let Some(endpoint) = http_endpoint(&mut self.evaluator, place, call) {
+            return Some(endpoint.into());
         }
         let subject = self.subject(place)?;
         let picker = self.call(subject).filter(|it| it.name == "getattr")?;
@@ -113,6 +113,30 @@ impl Inspector<'_> {
                     && self.program.speaks_of_models(self.span(place).file))
     }
 
+    /// In `CachingLLM` or `embed`, the call that is handed a parameter and whose result is stored does the model's work.
+    pub fn work_of_a_named_cache(&self, place: Place, call: &Call) -> Option<Content> {
+        let (known, function) = (self.known, self.function(place.frame));
+        let is_for_answers = |name: &Name| {
+            (known.names.within(name) || REQUESTS.caching.within(name))
+                && known.model_subjects.within(name)
+                && !known.ordinary.ends(name)
+        };
+        let content = match () {
+            () if !self.is_open(place.frame) => return None,
+            () if known.embedding_verbs.ends(&function.name) => Content::Embedding,
+            () if function.owner.iter().any(is_for_answers)
+                && !known.ordinary.ends(&function.name) =>
+            {
+                Content::Answer
+            }
+            () => return None,
+        };
+        let is_a_parameter = |it| matches!(self.kind(it), TermKind::Parameter(_));
+        let is_handed_one =
+            call.arguments.iter().any(|it| self.depends(place.beside(it.value), is_a_parameter));
+        (is_handed_one && !self.may_have(place, call, |_| true)).then_some(content)
+    }
+
     pub fn calls_a_model(&mut self, place: Place) -> bool {
         self.library_product(place).is_some_and(|content| content != Content::Embedding)
             || self.seems_to_call_a_model(place)
@@ -152,17 +176,19 @@ impl Inspector<'_> {
     }
 }
 
-/// The SDK's name for the endpoint whose URL a call takes first.
+/// The SDK's name for the endpoint whose URL a call takes first, or after `"POST"`.
 pub fn http_endpoint<'w>(
     evaluator: &mut Evaluator<'w>,
     place: Place,
     call: &Call,
 ) -> Option<&'w str> {
     let known = evaluator.program.known.caches();
-    let url =
-        evaluator
-            .at(place
-                .beside(call.arguments.first().filter(|_| known.http_calls.is(&call.name))?.value));
+    let first = call.arguments.first()?.value;
+    let url = match evaluator.term(place.beside(first)).kind {
+        TermKind::Text(ref method) if method.as_str() == "POST" => call.arguments.get(1)?.value,
+        _ => known.http_calls.is(&call.name).then_some(first)?,
+    };
+    let url = evaluator.at(place.beside(url));
     url.pieces().filter_map(Value::constant).find_map(|text| {
         known
             .endpoints

@@ -159,13 +159,13 @@ impl Judgement {
         })
     }
 
-    pub(super) fn coarsened(mut self, precision: Precision) -> Self {
+    pub(super) fn coarsened(mut self, precision: Precision, is_spelled: bool) -> Self {
         if let Some(clock) = self.verdict.clock {
             // A name says only that it is a clock. The format says how fine.
-            let shown = if self.birth.is_some() {
-                clock.max(precision)
-            } else {
-                precision.max(clock.min(Precision::Day))
+            let shown = match () {
+                () if self.birth.is_some() => clock.max(precision),
+                () if is_spelled => precision,
+                () => precision.max(clock.min(Precision::Day)),
             };
             self.verdict.clock = Some(shown);
             self.verdict.tier = tier::tier_of_clock(shown);

@@ -2,6 +2,7 @@
 
 mod judgement;
 mod names;
+mod reads;
 
 use rustc_hash::FxHashMap;
 
@@ -84,8 +85,10 @@ impl<'w> Judge<'w> {
                     pieces.iter().map(|piece| self.judge(evaluator, piece, "")).collect();
                 let narrowest = Judgement::narrowest(judged).unwrap_or_else(Judgement::constant);
                 // An id may be built from the time at which its session began.
-                let is_in_an_id =
-                    narrowest.birth.is_some() && matches!(value.kind(), Kind::Join(..));
+                let is_prose = |it: &Value| matches!(it.kind(), Kind::Text(text) if text.as_str().contains(char::is_whitespace));
+                let is_in_an_id = narrowest.birth.is_some()
+                    && matches!(value.kind(), Kind::Join(..))
+                    && !pieces.iter().any(is_prose);
                 Judgement { is_random: narrowest.is_random || is_in_an_id, ..narrowest }
             }
             Kind::Item { value, .. } => self.lazy(evaluator, value),
@@ -160,8 +163,8 @@ impl<'w> Judge<'w> {
                 is_random: true,
                 ..Judgement::new(Tier::Request, Evidence::Flow, format!("it is made by `{call}()`"))
             },
-            Provenance::Coarsened(time, precision) => {
-                self.judge(evaluator, time, "").coarsened(*precision)
+            Provenance::Coarsened { time, precision, is_spelled } => {
+                self.judge(evaluator, time, "").coarsened(*precision, *is_spelled)
             }
             Provenance::ItemOf(list) => {
                 let of_list = match Self::as_retrieved(self.world, list).filter(|_| !is_template) {
@@ -276,7 +279,7 @@ fn is_source(value: &Value) -> bool {
     matches!(
         value.kind(),
         Kind::Input(Input {
-            origin: Provenance::Clock(..) | Provenance::Random(_) | Provenance::Coarsened(..),
+            origin: Provenance::Clock(..) | Provenance::Random(_) | Provenance::Coarsened { .. },
             ..
         })
     )

@@ -86,7 +86,11 @@ impl MarkerSearch<'_, '_> {
         let is_chosen =
             list.is_opaque() && list.name().is_some_and(|name| MARKERS.chosen.within(name));
         match list.kind() {
-            Kind::View { of, window, .. } => self.width(of, window).tighter(self.length(of)),
+            Kind::View { of, window, .. } => match self.width(of, window) {
+                // A long conversation has more turns of any one role than `picked[-2:]` takes.
+                width @ Repeats::AtMost(_) => width.tighter(self.length(unfiltered(of))),
+                width => width.tighter(self.length(of)),
+            },
             Kind::Nothing | Kind::Item { key: Some(_), .. } => Repeats::AtMost(0),
             Kind::Item { .. } => Repeats::AtMost(1),
             Kind::Join(first, second)
@@ -152,4 +156,13 @@ fn is_long(list: &Value) -> bool {
         _ => list.trail.steps().map(|step| &step.name).filter(|name| !name.is_empty()).last(),
     };
     born_as.is_some_and(|name| MARKERS.is_long_list(name))
+}
+
+/// The list that a filter, or a loop with a test, picks its items from.
+fn unfiltered(list: &Value) -> &Value {
+    match list.kind() {
+        Kind::View { of, window: Window::Filter(..), .. } => unfiltered(of),
+        Kind::Repeat(repeat) if repeat.body.pieces().any(Value::is_empty) => &repeat.over,
+        _ => list,
+    }
 }

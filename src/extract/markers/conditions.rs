@@ -301,7 +301,7 @@ impl MarkerSearch<'_, '_> {
             match piece.origin().filter(|_| self.evaluator.spend()) {
                 Some(Provenance::ItemOf(list)) => rounds.push(Loops::OverList(list.clone())),
                 Some(Provenance::Position(walk, _)) => rounds.push(Loops::OfWalk(*walk)),
-                Some(Provenance::Field(of, _) | Provenance::Coarsened(of, _)) => {
+                Some(Provenance::Field(of, _) | Provenance::Coarsened { time: of, .. }) => {
                     rounds.extend(self.rounds_of(of))
                 }
                 Some(

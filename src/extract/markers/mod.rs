@@ -43,25 +43,36 @@ const MAX_STAND_INS: usize = 3;
 
 /// What one function shows.
 #[derive(Default)]
-struct Outcome {
+pub struct Outcome {
     /// The other functions that were read as part of it.
     entered: FxHashSet<FunctionRef>,
     prompts: Vec<Prompt>,
     gap: Option<Skipped>,
 }
 
-/// Gives each prompt the markers of its request, and adds a prompt for each other marked request.
-pub fn join<'w>(world: &'w World<'w>, prompts: &mut Vec<Prompt>) -> Vec<Skipped> {
+pub fn read<'w>(world: &'w World<'w>) -> Vec<(FunctionRef, Outcome)> {
     let read = |&function: &FunctionRef| {
         let outcome = super::guarded(function.file, || read_function(world, function));
         (function, outcome.unwrap_or_else(|gap| Outcome { gap: Some(gap), ..Outcome::default() }))
     };
-    let outcomes: Vec<_> = world.reach.functions.par_iter().map(read).collect();
+    world.reach.functions.par_iter().map(read).collect()
+}
+
+/// Gives each prompt the markers of its request, and adds a prompt for each other marked request.
+pub fn join(
+    world: &World,
+    outcomes: Vec<(FunctionRef, Outcome)>,
+    prompts: &mut Vec<Prompt>,
+) -> Vec<Skipped> {
     let covered = covered(&outcomes);
 
     let mut by_call: FxHashMap<Span, usize> = prompts.iter().map(|it| it.span).zip(0..).collect();
     let dropped = Vec::from_iter(prompts.iter().flat_map(|it| &it.call.dropped).map(|it| it.span));
-    let (mut gaps, mut seen) = (Vec::new(), FxHashMap::<Span, Vec<_>>::default());
+    let reason = format!("its callers' markers are not counted: {}", Limit::CommonName.reason());
+    let gap =
+        |&it: &FunctionRef| Skipped::gap(world.program.function(it).name_span, reason.clone());
+    let mut gaps = Vec::from_iter(world.reach.too_common.iter().map(gap));
+    let mut seen = FxHashMap::<Span, Vec<_>>::default();
     for (_, outcome) in outcomes.into_iter().filter(|it| !covered.contains(&it.0)) {
         gaps.extend(outcome.gap);
         for mut marked in outcome.prompts {

@@ -16,6 +16,8 @@ const MOST_LEVELS: usize = 3;
 #[derive(Default)]
 pub struct Reach {
     pub functions: BTreeSet<FunctionRef>,
+    /// Those that name a marker, and whose callers cannot be searched for.
+    pub(super) too_common: Vec<FunctionRef>,
     /// The top-level names whose value holds a marker.
     constants: BTreeSet<Name>,
     /// By each name that they are called by.
@@ -58,6 +60,8 @@ impl Reach {
                 found.push(caller);
             }
             if level == 0 {
+                reach.too_common =
+                    called.into_iter().filter(|&it| program.calls_of(it).is_err()).collect();
                 reach.nearest = reach
                     .named
                     .keys()

@@ -33,18 +33,21 @@ enum Question {
     Markers,
 }
 
-pub fn add_to<'w>(world: &'w World<'w>, facts: &mut Facts) {
+pub fn answers<'w>(world: &'w World<'w>) -> (RequestFacts, Vec<Skipped>) {
     let answer = |(function, question): (FunctionRef, Question)| {
-        super::guarded(function.file, || ask(world, function, question))
+        let answer = super::guarded(function.file, || ask(world, function, question));
+        answer.unwrap_or_else(|failure| (RequestFacts::default(), Some(failure)))
     };
-    let answers: Vec<_> = questions(world).into_par_iter().map(answer).collect();
-    for answer in answers {
-        let (found, gap) =
-            answer.unwrap_or_else(|failure| (RequestFacts::default(), Some(failure)));
-        facts.requests.extend(found);
-        facts.skipped.extend(gap);
-    }
-    facts.requests.lost_markers.extend(lost::converters(world));
+    let (found, gaps): (Vec<_>, Vec<_>) = questions(world).into_par_iter().map(answer).unzip();
+    let mut all = RequestFacts::default();
+    found.into_iter().for_each(|it| all.extend(it));
+    all.lost_markers.extend(lost::converters(world));
+    (all, gaps.into_iter().flatten().collect())
+}
+
+pub fn add_to((requests, gaps): (RequestFacts, Vec<Skipped>), facts: &mut Facts) {
+    facts.requests = requests;
+    facts.skipped.extend(gaps);
     for rewrite in facts.requests.rewrites.iter().filter(|it| it.kind == RewriteKind::Window) {
         let is_sent_in = |prompt: &&mut Prompt| {
             rewrite.trail.last().is_some_and(|it| prompt.span.contains(it.span))

@@ -22,9 +22,6 @@ use crate::knowledge::{Effect, REQUESTS};
 use crate::provider::request::MODEL;
 use crate::semantic::{Call, FunctionRef, Passing, Selector, TermId, TermKind};
 
-/// After this many calls, returns and stores, a list has mostly been mixed with others.
-const MAX_HOPS: usize = 4;
-
 /// Terms of one function that hold the list, and how it got there.
 struct Visit {
     function: FunctionRef,
@@ -52,11 +49,9 @@ impl Inspector<'_> {
                 trail.push(Label::new(self.span(sent), "it is sent here"));
                 return Some(trail);
             }
-            if trail.len() < MAX_HOPS {
-                for (function, seeds, step) in self.onward(frame, &held) {
-                    let trail = trail.iter().cloned().chain([step]).collect();
-                    waiting.push_back(Visit { function, seeds, trail });
-                }
+            for (function, seeds, step) in self.onward(frame, &held) {
+                let trail = trail.iter().cloned().chain([step]).collect();
+                waiting.push_back(Visit { function, seeds, trail });
             }
         }
         None

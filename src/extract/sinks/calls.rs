@@ -197,10 +197,10 @@ impl SinkSearch<'_> {
     fn is_stored_in_another(&self, store: TermId) -> bool {
         let Some((_, next)) = self.summary.terms().nth(store.0 as usize + 1) else { return false };
         let TermKind::Concat(pieces) = &next.kind else { return false };
+        let [holder, _] = pieces[..] else { return false };
         let (path, receiver) =
-            (self.summary.path(pieces[0]), &self.program.function(self.function).receiver);
+            (self.summary.path(holder), &self.program.function(self.function).receiver);
         next.span == self.summary.term(store).span
-            && pieces.len() == 2
             && !path.is_empty()
             && path.split('.').next() != receiver.as_deref()
     }

@@ -106,16 +106,23 @@ impl SinkSearch<'_> {
             _ => &call.name,
         };
         match self.program.library().overriding(self.program.language(self.function.file), path) {
-            Some(Effect::Message) => {
-                call.arguments.first().is_some_and(|role| self.is_system_role(role.value))
+            Some(Effect::SystemMessage) => true,
+            effect => {
+                let takes_a_role = effect == Some(Effect::Message)
+                    || call.name.ends_with("Message") && call.arguments.len() > 1;
+                takes_a_role
+                    && call.positional().next().is_some_and(|role| self.is_system_role(role.value))
             }
-            effect => effect == Some(Effect::SystemMessage),
         }
     }
 
     fn is_system_role(&self, role: TermId) -> bool {
         let role = match &self.summary.unnamed(role).kind {
             TermKind::Text(name) => request::role_named(name.as_str()),
+            // Some models take their instructions as a user's turn.
+            &TermKind::Choice { then, otherwise, .. } => {
+                return [then, otherwise].iter().any(|&it| self.is_system_role(it));
+            }
             TermKind::Field { name, .. } | TermKind::Free(name) => role_of_constant(name),
             // `"system".to_string()` and `String::from("system")`.
             TermKind::Call(call) => {

@@ -2,12 +2,15 @@
 
 mod calls;
 mod messages;
+mod texts;
+
+pub use texts::writers_of_texts;
 
 use crate::base::Span;
 use crate::base::names::last_segment;
-use crate::form::{Expr, ExprKind, Function, Name, Operator, Type};
+use crate::form::{DOCSTRING, Expr, ExprKind, Function, Name, Operator, Type};
 use crate::knowledge::{Effect, Naming, Sinks};
-use crate::semantic::{Call, FunctionRef, Program, Summary, TermId, TermKind};
+use crate::semantic::{Call, FunctionRef, Program, Summary, TermId, TermKind, TypeRef};
 
 #[derive(Clone, Debug)]
 pub struct Sink {
@@ -36,6 +39,8 @@ pub enum SinkKind {
     /// A system message whose place among the turns does not show.
     Message,
     System,
+    /// A long text for a model, in a role that does not show.
+    Text,
     Tools,
     /// One tool, or its description.
     Tool,
@@ -69,7 +74,7 @@ pub fn in_function<'a>(
         inner_templates: Vec::new(),
     };
     search.signature(program.function(function));
-    search.variables();
+    search.system_variables();
     search.edited_messages();
     for (id, term) in summary.terms() {
         match &term.kind {
@@ -93,6 +98,9 @@ pub fn in_function<'a>(
         }
     }
     search.found.retain(|sink| !search.inner_templates.contains(&sink.term));
+    if is_near_models {
+        search.texts(program.function(function));
+    }
     search.found
 }
 
@@ -110,7 +118,7 @@ pub fn is_named_system(sinks: &Sinks, summary: &Summary, call: &Call, argument: 
         }
 }
 
-impl SinkSearch<'_> {
+impl<'a> SinkSearch<'a> {
     fn add(&mut self, kind: SinkKind, term: TermId, symbol: &str) {
         self.add_at(kind, term, symbol, self.summary.untouched(term).span);
     }
@@ -159,7 +167,7 @@ impl SinkSearch<'_> {
             self.add_at(SinkKind::Tools, result, "", span);
         }
         let is_tool = function.owner.as_ref().is_some_and(|owner| owner.ends_with("Tool"));
-        if is_tool && (is_method("description") || known.schemas.is(&function.name)) {
+        if is_tool && (known.tool_methods.is(&function.name) || known.schemas.is(&function.name)) {
             self.add_at(SinkKind::Schema, result, "", span);
         }
         if decorators.any(|name| known.tool_makers.is(name)) {
@@ -205,17 +213,28 @@ impl SinkSearch<'_> {
         }
     }
 
-    fn variables(&mut self) {
+    /// The last value of each variable, and in top-level code the default of each field.
+    fn variables(&self) -> impl Iterator<Item = (&'a Name, TermId)> + use<'a> {
+        let (summary, module) = (self.summary, self.program.module(self.function.file));
+        let defaults = summary.field_defaults.iter().filter_map(move |(&(owner, index), &term)| {
+            Some((&module?.types[owner].fields[index].name, term))
+        });
+        let abandoned = summary.abandoned.iter().map(|(name, term)| (name, *term));
+        summary.variables.iter().map(|(name, &term)| (name, term)).chain(abandoned).chain(defaults)
+    }
+
+    fn system_variables(&mut self) {
         let summary = self.summary;
-        let mut named: Vec<_> = (summary.variables.iter())
-            .chain(summary.abandoned.iter().map(|(name, term)| (name, term)))
-            .filter(|(name, _)| self.names_system(name))
-            .map(|(name, &term)| (term, name))
+        let mut named: Vec<_> = self
+            .variables()
+            .filter(|it| self.names_system(it.0))
+            .map(|(name, term)| (term, name))
             .collect();
-        let module = self.program.module(self.function.file);
         for (&(owner, index), &term) in &summary.field_defaults {
-            let name = module.map(|module| &module.types[owner].fields[index].name);
-            named.extend(name.filter(|name| self.names_system(name)).map(|name| (term, name)));
+            let class = self.program.definition(TypeRef { file: self.function.file, index: owner });
+            let is_a_prompt = class.fields[index].name == DOCSTRING
+                && class.bases.iter().any(|it| self.sinks.documented_prompts.is(&it.name));
+            named.extend(is_a_prompt.then_some((term, &class.name)));
         }
         named.sort_unstable();
         for (term, name) in named {

@@ -139,7 +139,12 @@ pub enum Provenance {
     /// A formatter that shows times to this precision.
     Formatter(Precision),
     /// A value, of which no more than this shows if it is a time.
-    Coarsened(Value, Precision),
+    Coarsened {
+        time: Value,
+        precision: Precision,
+        /// A format spells its parts out. `isoformat()` shows only those that the value has.
+        is_spelled: bool,
+    },
     Made {
         by: Name,
         from: Vec<Lazy>,

@@ -95,19 +95,20 @@ impl Value {
 
     /// Its pieces, in every arm and loop body.
     pub fn pieces(&self) -> impl Iterator<Item = &Self> {
-        let (mut ahead, mut met) = (vec![self], Met::default());
+        let (mut next, mut ahead, mut met) = (Some(self), Vec::new(), Met::default());
         std::iter::from_fn(move || {
             loop {
-                let value = ahead.pop()?;
+                let value = next.take().or_else(|| ahead.pop())?;
                 match value.kind() {
                     _ if value.is_met_again(&mut met) => {}
                     Kind::Join(first, second)
                     | Kind::Choice { then: first, otherwise: second, .. } => {
-                        ahead.extend([second, first]);
+                        ahead.push(second);
+                        next = Some(first);
                     }
                     Kind::Repeat(Repeat { body: inner, .. })
                     | Kind::View { of: inner, .. }
-                    | Kind::Collection { items: inner, .. } => ahead.push(inner),
+                    | Kind::Collection { items: inner, .. } => next = Some(inner),
                     _ => return Some(value),
                 }
             }

@@ -7,7 +7,8 @@ use crate::model::request::ToolChange;
 use crate::model::{Finding, Severity, Tier};
 
 pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
-    let Some(ToolChange { span, cause }) = subject.prompt.call.tools_in_conversation() else {
+    let Some(ToolChange { span, cause, is_sure }) = subject.prompt.call.tools_in_conversation()
+    else {
         return Vec::new();
     };
     let change = cause.as_ref().map_or_else(
@@ -18,7 +19,8 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         format!("{change}, and since they open the prefix, each change loses all of it"),
         "send the same tools on every turn, and refuse a call that is not wanted when it comes",
     );
-    let severity = if subject.signs.wants_caching { Severity::Warning } else { Severity::Note };
+    let severity =
+        if *is_sure && subject.signs.wants_caching { Severity::Warning } else { Severity::Note };
     let finding = subject.finding(severity, Label::new(*span, "the tools change here"), words);
     let related = vec![Label::new(subject.prompt.span, "they are sent here")];
     vec![Finding {

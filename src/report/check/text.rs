@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::excerpt::Excerpt;
 use super::{Place, Report};
 use crate::base::wording::{clean, counted, dollars};
-use crate::base::{FileId, Label, secret};
+use crate::base::{FileId, Label, Span, secret};
 use crate::check::Checked;
 use crate::files::Files;
 use crate::lint;
@@ -50,12 +50,15 @@ pub fn text(report: &Report, colour: bool) -> String {
     drawn.concat()
 }
 
-/// Whole files are masked, as the label of a secret may lie outside the lines shown.
+/// The files with their labels' surroundings masked.
 fn masked_texts<'a>(checked: &'a Checked, shown: &[&Finding]) -> FxHashMap<FileId, Cow<'a, str>> {
     let labels = shown.iter().flat_map(|finding| choose_labels(finding).0);
-    let touched: BTreeSet<_> = labels.map(|label| label.span.file).collect();
-    let mask = |file| (file, secret::mask(checked.project.files.text_or_empty(file)));
-    let mut masked: FxHashMap<_, _> = touched.into_par_iter().map(mask).collect();
+    let places = Vec::from_iter(BTreeSet::from_iter(labels.map(|label| label.span)));
+    let mask = |places: &[Span]| {
+        (places[0].file, masked_around(checked.project.files.text_or_empty(places[0].file), places))
+    };
+    let mut masked: FxHashMap<_, _> =
+        places.par_chunk_by(|first, second| first.file == second.file).map(mask).collect();
 
     // Escapes and folded lines can hide in the file a secret that is plain in the prompt.
     let is_written_secret = |part: &&Part| {
@@ -64,6 +67,23 @@ fn masked_texts<'a>(checked: &'a Checked, shown: &[&Finding]) -> FxHashMap<FileI
     for part in checked.analysis.prompts.iter().flat_map(|it| &it.parts).filter(is_written_secret) {
         if let Some(text) = masked.get_mut(&part.span.file) {
             secret::hide(text.to_mut(), part.span.range());
+        }
+    }
+    masked
+}
+
+/// What shows a line to be secret may stand well above it, as the first line of a private key does.
+fn masked_around<'a>(text: &'a str, places: &[Span]) -> Cow<'a, str> {
+    const REACH: usize = 16 << 10;
+    let mut masked = Cow::Borrowed(text);
+    for near in places.chunk_by(|first, second| (second.start - first.start) as usize <= 2 * REACH)
+    {
+        let start = text.floor_char_boundary((near[0].start as usize).saturating_sub(REACH));
+        let end = text.floor_char_boundary(near[near.len() - 1].start as usize + REACH);
+        let start = text[..start].rfind('\n').unwrap_or(0);
+        let end = text[end..].find('\n').map_or(text.len(), |rest| end + rest);
+        if let Cow::Owned(part) = secret::mask(&text[start..end]) {
+            masked.to_mut().replace_range(start..end, &part);
         }
     }
     masked

@@ -44,7 +44,9 @@ impl Inspector<'_> {
             let mut follower = Inspector::new(self.world, &Reading::Callees);
             let start = follower.open(self.reference(frame));
             let is_rare = kind == RewriteKind::Window && follower.is_called_only_to_recover(start);
-            let Some(trail) = follower.way_to_a_model(start, results).filter(|_| !is_rare) else {
+            let way = follower.way_to_a_model(start, results);
+            self.evaluator.budget.charge(&follower.evaluator.budget);
+            let Some(trail) = way.filter(|_| !is_rare) else {
                 continue;
             };
             // Without a marker on the last message, the turns before it are still read.
@@ -54,6 +56,7 @@ impl Inspector<'_> {
             {
                 continue;
             }
+            let bound = self.bound(frame, &distance);
             let distance =
                 if let Size::Fixed(count) = distance { Some(count as u32) } else { None };
             let path = self.path(list);
@@ -65,7 +68,7 @@ impl Inspector<'_> {
                 .to_owned();
             // A loop's test and the cut in its body are one fault.
             found.retain(|it: &Rewrite| (it.kind, &it.history) != (kind, &history));
-            found.push(Rewrite { site: self.site_at(at), kind, history, distance, trail });
+            found.push(Rewrite { site: self.site_at(at), kind, history, distance, bound, trail });
         }
         found
     }

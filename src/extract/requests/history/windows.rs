@@ -7,7 +7,7 @@ use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::Operator;
 use crate::knowledge::{Effect, REQUESTS};
-use crate::model::request::RewriteKind;
+use crate::model::request::{Bound, RewriteKind};
 use crate::semantic::{Call, TermId, TermKind};
 
 impl Inspector<'_> {
@@ -205,6 +205,28 @@ impl Inspector<'_> {
             }
             _ => self.distance_at(start),
         }
+    }
+
+    pub(super) fn bound(&self, frame: FrameId, kept: &Size) -> Bound {
+        let (function, summary) = (self.function(frame), self.summary(frame));
+        let found = match kept {
+            Size::Fixed(_) => None,
+            Size::Named(name) => {
+                let mut defaults = function.parameters.iter().zip(&summary.parameter_defaults);
+                defaults
+                    .any(|(it, default)| it.name == name && *default == Some(TermId::NOTHING))
+                    .then_some(Bound::Optional)
+            }
+            Size::Unknown => {
+                let paths = summary.terms().map(|it| summary.path(it.0));
+                let file = self.program.stem(function.span.file).into();
+                paths
+                    .chain([file])
+                    .any(|it| REQUESTS.context_windows.within(&it))
+                    .then_some(Bound::ContextWindow)
+            }
+        };
+        found.unwrap_or(Bound::Chosen)
     }
 
     pub(super) fn is_called_only_to_recover(&mut self, frame: FrameId) -> bool {
