@@ -4,11 +4,11 @@ mod builder;
 mod counting;
 mod go;
 pub mod imports;
+mod literals;
 mod machine;
 mod make;
 mod python;
 mod rust;
-mod tree;
 mod typescript;
 
 pub use machine::is_machine_written;

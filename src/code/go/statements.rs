@@ -1,188 +1,109 @@
-//! Go's statements.
-
-use tree_sitter::Node;
+//! Go's statements, but for branches and loops.
 
 use super::Go;
 use super::expressions::several;
-use crate::base::Span;
-use crate::code::builder::Walk;
-use crate::code::counting::Clauses;
 use crate::code::make;
-use crate::code::tree::{TreeWalk, children, children_of};
-use crate::form::{Expr, ExprKind, Loop, Operator};
+use crate::form::{Expr, ExprKind, Operator};
 
 impl Go<'_> {
-    pub(super) fn block(&mut self, node: Node) -> Expr {
-        let mut statements = Vec::new();
-        self.extend(node, &mut statements);
-        make::block(statements, self.span(node))
+    pub(super) fn block(&mut self) -> Expr {
+        let (first, mut statements) = (self.at, Vec::new());
+        self.enclosed("{", |go| go.statements(&mut statements));
+        make::block(statements, self.span_from(first))
     }
 
     /// Adds the statements of a block or a case.
-    pub(super) fn extend(&mut self, node: Node, out: &mut Vec<Expr>) {
-        let lists = children(node).filter(|child| child.kind() == "statement_list");
-        lists.flat_map(children).for_each(|statement| self.statement(statement, out));
+    pub(super) fn statements(&mut self, out: &mut Vec<Expr>) {
+        self.separated(";", |go| go.statement(out));
     }
 
-    pub(super) fn statement(&mut self, node: Node, out: &mut Vec<Expr>) {
-        let span = self.span(node);
-        self.descend(span, |this| this.statement_at(node, span, out));
-    }
-
-    fn clause(&mut self, node: Node, field: &str, out: &mut Vec<Expr>) {
-        if let Some(clause) = node.child_by_field_name(field) {
-            self.statement(clause, out);
+    pub(super) fn statement(&mut self, out: &mut Vec<Expr>) {
+        // Labels.
+        while self.is_at_name() && self.token(self.at + 1).text == ":" {
+            self.at += 2;
+        }
+        match self.peek() {
+            ";" | "}" | "case" | "default" => {}
+            "import" | "type" | "var" | "const" => self.definitions(out),
+            _ => {
+                let lowered = self.deeper(Self::action);
+                out.extend(lowered.flatten());
+            }
         }
     }
 
-    fn statement_at(&mut self, node: Node, span: Span, out: &mut Vec<Expr>) {
-        let lowered = match node.kind() {
-            "expression_statement" | "defer_statement" => self.inner(node),
-            "go_statement" => make::call(make::name("go", span), [self.inner(node)], span),
-            "short_var_declaration" | "receive_statement" => self.assignment(node, true, span),
-            "assignment_statement" => self.assignment(node, false, span),
-            kind @ ("inc_statement" | "dec_statement") => {
-                let operator =
-                    if kind == "inc_statement" { Operator::Add } else { Operator::Subtract };
-                let target = self.inner(node);
-                self.builder.update(target, operator, make::number(1.0, span), span)
+    fn action(&mut self) -> Option<Expr> {
+        let (first, keyword) = (self.at, self.peek());
+        Some(match keyword {
+            "{" => self.block(),
+            "if" => {
+                let header = self.header();
+                self.conditional(first, header)
             }
-            "send_statement" => {
-                let send = make::field(self.field(node, "channel"), "send", span);
-                make::call(send, [self.field(node, "value")], span)
+            "for" => self.repeat(),
+            "switch" | "select" => self.switch(),
+            _ if self.eat("defer") => self.expr(),
+            _ if self.eat("go") => {
+                let (call, span) = (self.expr(), self.span_from(first));
+                make::call(make::name("go", span), [call], span)
             }
-            "return_statement" => {
-                let value = children(node).next().map(|values| self.expr(values));
-                let value = value.unwrap_or_else(|| several(self.results.clone(), span));
-                make::unary(ExprKind::Return, value, span)
+            _ if self.eat("return") => {
+                let value = match self.peek() {
+                    ";" | "}" => several(self.results.clone(), self.span_from(first)),
+                    _ => self.values(),
+                };
+                make::unary(ExprKind::Return, value, self.span_from(first))
             }
-            "if_statement" => self.conditional(node, span),
-            "for_statement" => self.repeat(node, span),
-            "expression_switch_statement" | "type_switch_statement" | "select_statement" => {
-                self.switch(node, span)
+            "break" | "continue" | "goto" | "fallthrough" | "package" => {
+                self.skip();
+                let label = self.is_at_name().then(|| self.name());
+                let kind = match keyword {
+                    "break" if !self.in_switch || label.is_some() => ExprKind::Break,
+                    "continue" => ExprKind::Continue,
+                    _ => return None,
+                };
+                Expr::new(kind, self.span_from(first))
             }
-            "break_statement" if !self.in_switch || children(node).next().is_some() => {
-                Expr::new(ExprKind::Break, span)
+            _ => self.simple_statement(),
+        })
+    }
+
+    /// An expression, an assignment or a send.
+    pub(super) fn simple_statement(&mut self) -> Expr {
+        let (first, left, operator) = (self.at, self.values(), self.peek());
+        if !operator.ends_with('=') && !matches!(operator, "++" | "--" | "<-") {
+            return left;
+        }
+        self.skip();
+        match operator {
+            "=" | ":=" => self.assignment(left, operator == ":=", first),
+            "<-" => {
+                let (value, span) = (self.expr(), self.span_from(first));
+                make::call(make::field(left, "send", span), [value], span)
             }
-            "continue_statement" => Expr::new(ExprKind::Continue, span),
-            "block" => self.block(node),
-            "labeled_statement" | "var_declaration" | "var_spec_list" | "const_declaration"
-            | "type_declaration" | "import_declaration" | "import_spec_list" => {
-                return children(node).for_each(|child| self.statement(child, out));
+            _ => {
+                let (operator, value) = match operator.strip_suffix('=') {
+                    Some(operator) => (operator, self.expr()),
+                    None => (&operator[1..], make::number(1.0, self.span_from(first))),
+                };
+                self.builder.update(left, make::operator(operator), value, self.span_from(first))
             }
-            _ => return self.definition(node, out),
+        }
+    }
+
+    fn assignment(&mut self, target: Expr, is_local: bool, first: usize) -> Expr {
+        let (right, declared) = (self.at, self.made_type());
+        let mut values = self.commas(Self::expr);
+        let last = self.token(self.at - 1);
+        let is_call = last.text == ")"
+            && self.token(last.partner.saturating_sub(1)).text != "."
+            && self.token(right).text != "<-";
+        let has_success = matches!(target.kind, ExprKind::List(_)) && values.len() == 1 && !is_call;
+        let value = match has_success {
+            true => with_success(values.remove(0)),
+            false => several(values, self.span_from(right)),
         };
-        out.push(lowered);
-    }
-
-    fn assignment(&mut self, node: Node, is_local: bool, span: Span) -> Expr {
-        let (target, mut value) = (self.field(node, "left"), self.field(node, "right"));
-        if let Some(operator) = self.updating_operator(node) {
-            return self.builder.update(target, operator, value, span);
-        }
-        let right: Vec<_> = children_of(node, "right").collect();
-        let mut declared = None;
-        if let [only] = right[..] {
-            declared = self.made_type(only);
-            if matches!(target.kind, ExprKind::List(_)) && only.kind() != "call_expression" {
-                value = with_success(value);
-            }
-        }
-        match target.kind {
-            ExprKind::Nothing => value,
-            _ => self.builder.assignment(target, declared, value, is_local, span),
-        }
-    }
-
-    /// An `else if` with its own first statement is a block of its own, and others join the chain.
-    fn conditional(&mut self, mut node: Node, span: Span) -> Expr {
-        let (mut before, mut arms) = (Vec::new(), Vec::new());
-        self.clause(node, "initializer", &mut before);
-        let otherwise = loop {
-            arms.push((self.field(node, "condition"), self.field(node, "consequence")));
-            match node.child_by_field_name("alternative") {
-                Some(next) if next.kind() != "if_statement" => break self.expr(next),
-                Some(next) if next.child_by_field_name("initializer").is_some() => {
-                    let span = self.span(next);
-                    break self.nested(span, |this| this.conditional(next, span));
-                }
-                Some(next) => node = next,
-                None => break make::nothing(span),
-            }
-        };
-        make::after(before, make::branches(arms, otherwise, span), span)
-    }
-
-    fn switch(&mut self, node: Node, span: Span) -> Expr {
-        let mut before = Vec::new();
-        self.clause(node, "initializer", &mut before);
-        let subject = node.child_by_field_name("value").map(|value| {
-            let value = self.expr(value);
-            self.builder.hold(value, &mut before)
-        });
-        if let (Some(alias), Some(subject)) = (node.child_by_field_name("alias"), &subject) {
-            let alias = self.expr(alias);
-            before.push(self.builder.declare(alias, None, subject.clone(), span));
-        }
-        let was_in_switch = std::mem::replace(&mut self.in_switch, true);
-        let mut arms = Vec::new();
-        let mut otherwise = make::nothing(span);
-        for case in children(node).filter(|child| child.kind().ends_with("_case")) {
-            let (span, mut body) = (self.span(case), Vec::new());
-            self.clause(case, "communication", &mut body);
-            self.extend(case, &mut body);
-            match self.case_test(case, subject.as_ref()) {
-                Some(test) => arms.push((test, make::block(body, span))),
-                None => otherwise = make::block(body, span),
-            }
-        }
-        self.in_switch = was_in_switch;
-        make::after(before, make::branches(arms, otherwise, span), span)
-    }
-
-    fn case_test(&mut self, case: Node, subject: Option<&Expr>) -> Option<Expr> {
-        let span = self.span(case);
-        match case.kind() {
-            "default_case" => None,
-            "expression_case" => {
-                let tests =
-                    children_of(case, "value").map(|value| match (subject, self.expr(value)) {
-                        (Some(subject), test) => {
-                            make::binary(Operator::Equal, subject.clone(), test, self.span(value))
-                        }
-                        (None, test) => test,
-                    });
-                Some(make::chain(Operator::Or, tests.collect(), span))
-            }
-            _ => Some(make::other(subject.into_iter().cloned().collect(), span)),
-        }
-    }
-
-    fn repeat(&mut self, node: Node, span: Span) -> Expr {
-        let was_in_switch = std::mem::replace(&mut self.in_switch, false);
-        let body = self.field(node, "body");
-        self.in_switch = was_in_switch;
-        let Some(head) = children(node).find(|child| child.kind() != "block") else {
-            return make::repeat_while(None, body, span);
-        };
-        match head.kind() {
-            "range_clause" => {
-                let mut targets = children_of(head, "left");
-                let [key, item] = [(); 2].map(|()| {
-                    targets.next().filter(|it| self.written(*it) != "_").map(|it| self.expr(it))
-                });
-                let over = Some(self.field(head, "right"));
-                make::repeat(Loop { item, key, over, condition: None, body }, span)
-            }
-            "for_clause" => {
-                let (mut start, mut step) = (Vec::new(), Vec::new());
-                self.clause(head, "initializer", &mut start);
-                self.clause(head, "update", &mut step);
-                let test = head.child_by_field_name("condition").map(|test| self.expr(test));
-                Clauses { start, test, step: step.pop() }.around(body, span)
-            }
-            _ => make::repeat_while(Some(self.expr(head)), body, span),
-        }
+        self.builder.assignment(target, declared, value, is_local, self.span_from(first))
     }
 }
 

@@ -1,109 +1,89 @@
 //! Rust's expressions, but for control flow and macros.
 
-use tree_sitter::Node;
+use ra_ap_parser::SyntaxKind::{self, *};
+use ra_ap_parser::T;
 
-use super::Rust;
+use super::{Node, Rust};
 use crate::base::Span;
 use crate::code::make;
-use crate::code::tree::{TreeWalk, children, children_of, tokens};
-use crate::form::{Entry, Expr, ExprKind, Operator};
+use crate::form::{Expr, ExprKind, Operator};
 
 impl Rust<'_> {
     pub(super) fn expression(&mut self, node: Node, span: Span) -> Expr {
         match node.kind() {
-            "identifier" | "type_identifier" | "primitive_type" | "self" | "crate" | "super" => {
-                self.name(node)
-            }
-            "field_expression" => {
-                match (self.field(node, "value"), node.child_by_field_name("field")) {
-                    (of, Some(position)) if position.kind() == "integer_literal" => {
-                        make::index(of, self.number(position), span)
-                    }
-                    (of, _) => make::field(of, self.identifier(node, "field"), span),
-                }
-            }
-            "scoped_identifier" | "scoped_type_identifier" => {
-                match node.child_by_field_name("path") {
-                    Some(path) => make::field(self.expr(path), self.identifier(node, "name"), span),
-                    None => self.field(node, "name"),
-                }
-            }
-            "call_expression" => {
-                let callee = self.field(node, "function");
-                let arguments = node.child_by_field_name("arguments").map(|it| self.items(it));
+            NAME | UNDERSCORE_EXPR | T![_] => self.name(node),
+            PATH => self.path(node).unwrap_or_else(|| make::nothing(span)),
+            FIELD_EXPR => self.member(node),
+            CALL_EXPR => call(self.inner(node), self.items(node.children_of(ARG_LIST)), span),
+            METHOD_CALL_EXPR => {
+                let callee = self.member(node);
+                let arguments = self.items(node.children_of(ARG_LIST));
                 match (self.collected_into(node), callee.kind) {
                     (Some(maker), ExprKind::Field(items, _)) => call(maker, vec![*items], span),
-                    (_, kind) => call(Expr { kind, ..callee }, arguments.unwrap_or_default(), span),
+                    (_, kind) => call(Expr { kind, ..callee }, arguments, span),
                 }
             }
-            "macro_invocation" => {
-                let name = node
-                    .child_by_field_name("macro")
-                    .map(|it| it.child_by_field_name("name").unwrap_or(it));
-                let parts = name.zip(children(node).last());
-                parts.map_or_else(
-                    || make::nothing(span),
-                    |(name, body)| self.invocation(name, body, span),
-                )
-            }
-            "string_literal" | "raw_string_literal" | "char_literal" => self.string(node),
-            "integer_literal" | "float_literal" | "negative_literal" => self.number(node),
-            "boolean_literal" => Expr::new(ExprKind::Bool(self.written(node) == "true"), span),
-            "unit_expression" => make::nothing(span),
-            "reference_expression" | "type_cast_expression" => self.field(node, "value"),
-            "generic_function" => self.field(node, "function"),
-            "generic_type" | "qualified_type" => self.field(node, "type"),
-            "try_expression"
-            | "await_expression"
-            | "parenthesized_expression"
-            | "bracketed_type"
-            | "expression_statement"
-            | "unsafe_block"
-            | "const_block"
-            | "try_block" => self.inner(node),
-            "unary_expression" => match (self.written(node).as_bytes().first(), self.inner(node)) {
+            MACRO_CALL => match node.first().and_then(last_name).zip(node.last()) {
+                Some((name, body)) => self.invocation(name, body, self.span_over(node, body)),
+                None => make::nothing(span),
+            },
+            LITERAL => self.optional(node.parts().next(), span),
+            STRING | BYTE_STRING | C_STRING | CHAR | BYTE => self.builder.string(span),
+            INT_NUMBER | FLOAT_NUMBER => self.builder.number(span),
+            kind @ (T![true] | T![false]) => Expr::new(ExprKind::Bool(kind == T![true]), span),
+
+            PATH_EXPR | PATH_TYPE | TYPE_ANCHOR | MACRO_EXPR | REF_EXPR | CAST_EXPR | TRY_EXPR
+            | AWAIT_EXPR | PAREN_EXPR | EXPR_STMT => self.inner(node),
+            PREFIX_EXPR => match (self.written(node).as_bytes().first(), self.inner(node)) {
                 (Some(b'!'), operand) => make::unary(ExprKind::Not, operand, span),
                 (Some(b'-'), operand) => make::negative(operand, span),
                 (_, operand) => operand,
             },
-            "binary_expression" => self.operation(node, span),
-            "assignment_expression" | "compound_assignment_expr" => {
-                let (target, value) = (self.field(node, "left"), self.field(node, "right"));
-                match self.updating_operator(node) {
-                    Some(operator) => self.builder.update(target, operator, value, span),
-                    None => self.builder.assign(target, value, span),
-                }
-            }
-            "index_expression" => self.index(node, span),
-            "range_expression" => {
+            BIN_EXPR => self.operation(node, span),
+            INDEX_EXPR => self.index(node, span),
+            RANGE_EXPR => {
                 let (from, to) = self.bounds(node);
                 let [from, to] = [from, to].map(|it| it.unwrap_or_else(|| make::nothing(span)));
                 make::binary(Operator::Range, from, to, span)
             }
-            "array_expression" if node.child_by_field_name("length").is_some() => {
-                make::list(vec![self.inner(node)], span)
-            }
-            "array_expression" | "tuple_expression" => make::list(self.items(node), span),
-            "struct_expression" => {
-                let declared = self.declared_field(node, "name");
-                let entries = children_of(node, "body").filter_map(|entry| self.initializer(entry));
-                make::record(declared, entries.collect(), span)
-            }
-            "closure_expression" => {
+            ARRAY_EXPR if node.find(T![;]).is_some() => make::list(vec![self.inner(node)], span),
+            TUPLE_EXPR if node.first().is_none() => make::nothing(span),
+            ARRAY_EXPR | TUPLE_EXPR => make::list(self.items(node.children()), span),
+            // In `matches!(x, A { .. })` it is a pattern, which makes no `A`.
+            RECORD_EXPR if node.last().is_some_and(has_rest) => make::other(Vec::new(), span),
+            RECORD_EXPR => self.record(node),
+            CLOSURE_EXPR => {
                 Expr::new(ExprKind::Closure(self.function(node, None, Vec::new())), span)
             }
             _ => self.control(node, span),
         }
     }
 
+    /// `a::b::<T>` is the field `b` of `a`, and `<T as Trait>` is `T`.
+    fn path(&mut self, path: Node) -> Option<Expr> {
+        let Some(name) = last_name(path) else { return Some(self.inner(path.last()?)) };
+        Some(match path.find(PATH) {
+            Some(of) => make::field(self.expr(of), self.identifier(name), self.span_over(of, name)),
+            None => self.name(name),
+        })
+    }
+
+    /// `a.b` or `a.0`, alone or at the start of a method's call.
+    fn member(&mut self, node: Node) -> Expr {
+        let (of, name) = (self.inner(node), node.find(NAME_REF).unwrap_or(node));
+        let span = self.span_over(node, name);
+        match name.find(INT_NUMBER) {
+            Some(position) => make::index(of, self.expr(position), span),
+            None => make::field(of, self.identifier(name), span),
+        }
+    }
+
     /// `items.collect::<BTreeSet<_>>()` is `BTreeSet::from_iter(items)`, which decides the order.
     fn collected_into(&mut self, call: Node) -> Option<Expr> {
-        let generic = call.child_by_field_name("function")?;
-        let method = generic.child_by_field_name("function")?.child_by_field_name("field")?;
-        let target = children_of(generic, "type_arguments").next()?;
+        let target = call.find(GENERIC_ARG_LIST)?.first()?;
         let name = self.written(target).split('<').next()?.rsplit("::").next()?;
         let span = self.span(target);
-        let has_own_order = self.written(method) == "collect"
+        let has_own_order = self.written(call.find(NAME_REF)?) == "collect"
             && (name.starts_with("BTree") || name.starts_with("Hash"));
         has_own_order.then(|| make::field(make::name(name, span), "from_iter", span))
     }
@@ -117,25 +97,40 @@ impl Rust<'_> {
         match (written, &self.own_type) {
             ("None", _) => make::nothing(span),
             ("Self", Some(own_type)) => make::name(own_type.clone(), span),
-            _ => make::name(written.trim_start_matches("r#"), span),
+            _ => make::name(self.identifier(node), span),
         }
     }
 
-    pub(super) fn identifier(&self, node: Node, field: &str) -> &str {
-        self.written_field(node, field).trim_start_matches("r#")
+    fn items<'t>(&mut self, nodes: impl Iterator<Item = Node<'t>>) -> Vec<Expr> {
+        nodes.map(|it| self.expr(it)).collect()
     }
 
-    fn items(&mut self, parent: Node) -> Vec<Expr> {
-        children(parent)
-            .filter(|it| it.kind() != "attribute_item")
-            .map(|it| self.expr(it))
-            .collect()
+    /// An assignment, or a chain of one operator.
+    fn operation(&mut self, node: Node, span: Span) -> Expr {
+        let written = node.parts().nth(1).map_or("", |operator| self.written(operator));
+        match written.strip_suffix('=') {
+            None | Some("=" | "!" | "<" | ">") => {
+                make::chain(make::operator(written), self.items(operands(node)), span)
+            }
+            Some("") => {
+                let target = match node.first() {
+                    Some(left) if left.kind() == RECORD_EXPR => self.record(left),
+                    left => self.optional(left, span),
+                };
+                let value = self.body(node);
+                self.builder.assign(target, value, span)
+            }
+            Some(operator) => {
+                let (target, value) = (self.inner(node), self.body(node));
+                self.builder.update(target, make::operator(operator), value, span)
+            }
+        }
     }
 
     fn index(&mut self, node: Node, span: Span) -> Expr {
         let of = self.inner(node);
-        match children(node).nth(1) {
-            Some(range) if range.kind() == "range_expression" => {
+        match node.last() {
+            Some(range) if range.kind() == RANGE_EXPR => {
                 let (from, to) = self.bounds(range);
                 make::slice(of, from, to, span)
             }
@@ -145,32 +140,56 @@ impl Rust<'_> {
 
     /// The start of a range, and the first value past its end.
     fn bounds(&mut self, range: Node) -> (Option<Expr>, Option<Expr>) {
-        let (parts, span) = (tokens(range), self.span(range));
-        let [from, to] = [parts.first(), parts.last()]
-            .map(|it| it.filter(|it| it.is_named()).map(|it| self.expr(*it)));
-        let is_inclusive = parts.iter().any(|part| part.kind() == "..=");
+        let span = self.span(range);
+        let [from, to] = [range.parts().next(), range.parts().last()].map(|end| {
+            end.filter(|it| !matches!(it.kind(), T![..] | T![..=])).map(|it| self.expr(it))
+        });
         let past = |last| make::binary(Operator::Add, last, make::number(1.0, span), span);
-        (from, if is_inclusive { to.map(past) } else { to })
+        (from, if range.find(T![..=]).is_some() { to.map(past) } else { to })
     }
 
-    fn initializer(&mut self, node: Node) -> Option<Entry> {
-        let (key, value) = match node.kind() {
-            "base_field_initializer" => {
-                return Some(make::spread_entry(self.inner(node), self.span(node)));
+    fn record(&mut self, literal: Node) -> Expr {
+        let declared = literal.first().and_then(|path| self.declared(path));
+        let fields = literal.last().unwrap_or(literal);
+        let entries = fields.children().filter_map(|node| {
+            if node.kind() != RECORD_EXPR_FIELD {
+                let span = self.span_over(fields.find(T![..])?, node);
+                return Some(make::spread_entry(self.expr(node), span));
             }
-            "field_initializer" => (node.child_by_field_name("field")?, self.field(node, "value")),
-            "shorthand_field_initializer" => {
-                children(node).last().map(|name| (name, self.expr(name)))?
-            }
-            _ => return None,
-        };
-        let key = self.key(key);
-        Some(self.builder.entry(key, value))
+            let (key, value) = (self.key(node.first()?), self.body(node));
+            Some(self.builder.entry(key, value))
+        });
+        make::record(declared, entries.collect(), self.span(literal))
     }
 
     pub(super) fn key(&self, name: Node) -> Expr {
-        make::word(self.written(name).trim_start_matches("r#"), self.span(name))
+        make::word(self.identifier(name), self.span(name))
     }
+}
+
+/// Whether the fields end in a `..` that takes them from nothing.
+fn has_rest(fields: Node) -> bool {
+    fields.find(T![..]).is_some() && fields.after(T![..]).is_none()
+}
+
+/// The name in a path's last segment.
+pub(super) fn last_name(path: Node) -> Option<Node> {
+    path.last()?.find(NAME_REF)
+}
+
+/// The operator of a binary expression.
+pub(super) fn operator(node: Node) -> Option<SyntaxKind> {
+    node.parts().nth(1).filter(|_| node.kind() == BIN_EXPR).map(Node::kind)
+}
+
+/// The sides of `a + b + c`, which nests to the left.
+pub(super) fn operands(node: Node) -> impl Iterator<Item = Node> {
+    let (mut found, mut left) = (Vec::new(), Some(node));
+    while let Some(link) = left.filter(|link| operator(*link) == operator(node)) {
+        found.extend(link.last());
+        left = link.first();
+    }
+    left.into_iter().chain(found.into_iter().rev())
 }
 
 /// Since `?` and patterns leave no trace of `Some` and `Ok`, neither does wrapping in them.

@@ -1,81 +1,73 @@
 //! Rust's items and statements.
 
-use tree_sitter::Node;
+use ra_ap_parser::SyntaxKind::*;
+use ra_ap_parser::T;
 
-use super::Rust;
 use super::control::returned;
+use super::{Node, Rust};
 use crate::code::builder::Walk;
 use crate::code::make;
-use crate::code::tree::{TreeWalk, children, tokens};
 use crate::form::{Expr, ExprKind, Function, FunctionId, Name, Parameter};
 
 impl Rust<'_> {
-    /// The children of a file, block or `impl`, whose functions are methods of `owner` if given.
+    /// What stands in a file, block or `impl`, whose functions are methods of `owner` if given.
     /// Items come first, since they can be used from above.
-    pub(super) fn statements(&mut self, parent: Node, owner: Option<&Name>) -> Vec<Expr> {
-        let (mut items, mut rest, mut attributes) = (Vec::new(), Vec::new(), Vec::new());
-        for node in children(parent) {
-            if node.kind() == "attribute_item" {
-                attributes.extend(children(node));
-                continue;
+    pub(super) fn statements<'t>(
+        &mut self,
+        nodes: impl Iterator<Item = Node<'t>>,
+        owner: Option<&Name>,
+    ) -> Vec<Expr> {
+        let (mut items, mut rest) = (Vec::new(), Vec::new());
+        for node in nodes {
+            if !node.attributes().any(|attribute| is_for_tests(self.written(attribute))) {
+                let out = if node.kind() == FN { &mut items } else { &mut rest };
+                self.descend(self.span(node), |this| this.statement(node, owner, out));
             }
-            let attributes = std::mem::take(&mut attributes);
-            if !attributes.iter().any(|attribute| is_for_tests(self.written(*attribute))) {
-                let out = if node.kind() == "function_item" { &mut items } else { &mut rest };
-                self.descend(self.span(node), |this| this.statement(node, &attributes, owner, out));
-            }
+        }
+        if items.is_empty() {
+            return rest;
         }
         items.append(&mut rest);
         items
     }
 
-    fn statement(
-        &mut self,
-        node: Node,
-        attributes: &[Node],
-        owner: Option<&Name>,
-        out: &mut Vec<Expr>,
-    ) {
+    fn statement(&mut self, node: Node, owner: Option<&Name>, out: &mut Vec<Expr>) {
         let span = self.span(node);
         match node.kind() {
-            "let_declaration" => self.variable(node, out),
-            "function_item" => {
-                let decorators = attributes.iter().map(|it| self.attribute(*it)).collect();
+            LET_STMT => self.variable(node, out),
+            FN if node.find(BLOCK_EXPR).is_some() => {
+                let decorators = node.attributes().map(|it| self.attribute(it)).collect();
                 let id = self.function(node, owner, decorators);
                 if owner.is_none() {
                     out.push(self.builder.bind_function(id));
                 }
             }
-            "const_item" | "static_item" => {
-                let (name, value) = (self.field(node, "name"), self.field(node, "value"));
-                let declared = self.declared_field(node, "type");
+            CONST | STATIC => {
+                let name = self.optional(node.find(NAME).or_else(|| node.find(T![_])), span);
+                let value = self.optional(node.after(T![=]), span);
+                let declared = self.annotation(node);
                 out.push(self.builder.declare(name, declared, value, span));
             }
-            "impl_item" | "trait_item" => self.implementation(node),
-            "struct_item" | "enum_item" | "union_item" | "type_item" => self.type_definition(node),
-            "use_declaration" => {
-                children(node).last().into_iter().for_each(|tree| self.import(tree, ""))
-            }
-            "mod_item" => {
-                match (node.child_by_field_name("body"), self.written_field(node, "name")) {
-                    (Some(body), _) => out.append(&mut self.statements(body, None)),
-                    (None, name) => self.builder.import(name, &format!("self::{name}"), None),
-                }
-            }
-            "label"
-            | "shebang"
-            | "empty_statement"
-            | "macro_definition"
-            | "associated_type"
-            | "extern_crate_declaration" => {}
-            kind if kind.ends_with("_item") => {}
+            IMPL | TRAIT => self.implementation(node),
+            STRUCT | ENUM | UNION => self.type_definition(node),
+            TYPE_ALIAS if node.find(T![=]).is_some() => self.type_definition(node),
+            USE => node.last().into_iter().for_each(|tree| self.import(tree, "")),
+            MODULE => match (node.find(ITEM_LIST), node.find(NAME).map(|it| self.written(it))) {
+                (None, Some(name)) => self.builder.import(name, &format!("self::{name}"), None),
+                _ => out.append(&mut self.statements(node.children_of(ITEM_LIST), None)),
+            },
+            FN | TYPE_ALIAS | MACRO_RULES | MACRO_DEF | EXTERN_CRATE | EXTERN_BLOCK => {}
             _ => out.push(self.expr(node)),
         }
     }
 
+    /// `cfg` and `cfg_attr` start with a keyword, and their conditions are left out.
     fn attribute(&mut self, node: Node) -> Expr {
-        let name = self.inner(node);
-        let Some(arguments) = node.child_by_field_name("arguments") else { return name };
+        let Some(path) = node.find(PATH) else {
+            return self.name(node.parts().next().unwrap_or(node));
+        };
+        let name = self.expr(path);
+        let Some(arguments) = node.find(TOKEN_TREE) else { return name };
         Expr::new(ExprKind::Call(Box::new(name), self.arguments(arguments)), self.span(node))
     }
 
@@ -92,7 +84,7 @@ impl Rust<'_> {
             let mut parameters = this.parameters(node, &mut body);
             let has_receiver = parameters.first().is_some_and(|first| first.name == "self");
             let receiver = has_receiver.then(|| parameters.remove(0).name);
-            let mut result = this.field(node, "body");
+            let mut result = this.body(node);
             if this.has_result(node) {
                 result = returned(result);
             }
@@ -100,18 +92,18 @@ impl Rust<'_> {
                 ExprKind::Block(mut statements) => body.append(&mut statements),
                 _ => body.push(result),
             }
-            let modifiers = children(node).find(|child| child.kind() == "function_modifiers");
+            let name = node.find(NAME);
             Function {
-                name: this.identifier(node, "name").into(),
-                name_span: node.child_by_field_name("name").map_or(span, |name| this.span(name)),
+                name: name.map_or("", |name| this.identifier(name)).into(),
+                name_span: name.map_or(span, |name| this.span(name)),
                 span,
                 parent: None,
                 owner: owner.cloned(),
                 receiver,
                 parameters,
-                returns: this.declared_field(node, "return_type"),
+                returns: node.find(RET_TYPE).and_then(|it| this.declared(it)),
                 decorators,
-                is_async: modifiers.is_some_and(|it| this.written(it).contains("async")),
+                is_async: node.find(T![async]).is_some(),
                 body,
             }
         })
@@ -119,59 +111,48 @@ impl Rust<'_> {
 
     /// Whether the body ends in an expression that is its value.
     fn has_result(&self, function: Node) -> bool {
-        let Some(body) = function.child_by_field_name("body") else { return false };
-        let is_closure = function.kind() == "closure_expression";
-        (is_closure || function.child_by_field_name("return_type").is_some())
-            && (body.kind() != "block"
-                || children(body).last().is_some_and(|last| !self.written(last).ends_with(';')))
+        let block = function.last().and_then(|body| body.parts().next());
+        let ending = block.filter(|it| it.kind() == STMT_LIST).map(|block| {
+            block.parts().filter(|it| it.kind() != T!['}']).last().map_or("", |it| self.written(it))
+        });
+        (function.kind() == CLOSURE_EXPR || function.find(RET_TYPE).is_some())
+            && ending.is_none_or(|last| !last.ends_with([';', '{']))
     }
 
     fn parameters(&mut self, function: Node, body: &mut Vec<Expr>) -> Vec<Parameter> {
-        let Some(list) = function.child_by_field_name("parameters") else { return Vec::new() };
-        let written = tokens(list).into_iter();
-        let written = written
-            .filter(|it| (it.is_named() || it.kind() == "_") && it.kind() != "attribute_item");
-        let parameters = written.map(|node| {
-            let (target, declared) = match node.kind() {
-                "self_parameter" => (make::name("self", self.span(node)), None),
-                "parameter" => (self.target_field(node), self.declared_field(node, "type")),
-                _ => (self.target(node), None),
+        let parameters = function.children_of(PARAM_LIST).map(|node| {
+            let target = match node.kind() {
+                SELF_PARAM => make::name("self", self.span(node)),
+                _ => self.target(node),
             };
+            let declared = self.annotation(node);
             self.builder.parameter(target, declared, body)
         });
         parameters.collect()
     }
 
     /// Records a `use` tree that stands under the path `prefix`.
-    fn import(&mut self, node: Node, prefix: &str) {
-        let under = |path: &str| match (prefix, path.trim_matches(':')) {
+    fn import(&mut self, tree: Node, prefix: &str) {
+        let written = tree.find(PATH).map_or("", |path| self.written(path));
+        let path = match (prefix, written.trim_matches(':')) {
             (only, "" | "self") if !only.is_empty() => only.to_owned(),
             ("", only) => only.to_owned(),
             (_, path) => format!("{prefix}::{path}"),
         };
-        match node.kind() {
-            "use_list" | "scoped_use_list" => {
-                let prefix = under(self.written_field(node, "path"));
-                for tree in children(node.child_by_field_name("list").unwrap_or(node)) {
-                    self.descend(self.span(tree), |this| this.import(tree, &prefix));
-                }
+        if let Some(list) = tree.find(USE_TREE_LIST) {
+            for tree in list.children() {
+                self.descend(self.span(tree), |this| this.import(tree, &path));
             }
-            "use_wildcard" => {
-                self.builder.import("", &under(self.written(node).trim_end_matches('*')), Some("*"))
-            }
-            _ => {
-                let alias = node.child_by_field_name("alias").map(|alias| self.written(alias));
-                let path = under(if alias.is_some() {
-                    self.written_field(node, "path")
-                } else {
-                    self.written(node)
-                });
-                match path.rsplit_once("::") {
-                    Some((module, member)) => {
-                        self.builder.import(alias.unwrap_or(member), module, Some(member))
-                    }
-                    None => self.builder.import(alias.unwrap_or(&path), &path, None),
+        } else if tree.find(T![*]).is_some() {
+            self.builder.import("", &path, Some("*"));
+        } else {
+            let alias = tree.find(RENAME).and_then(|it| it.parts().last());
+            let alias = alias.map(|alias| self.written(alias));
+            match path.rsplit_once("::") {
+                Some((module, member)) => {
+                    self.builder.import(alias.unwrap_or(member), module, Some(member))
                 }
+                None => self.builder.import(alias.unwrap_or(&path), &path, None),
             }
         }
     }

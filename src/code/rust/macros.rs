@@ -1,14 +1,16 @@
-//! Rust's macros, whose arguments the grammar leaves as tokens.
+//! Rust's macros, whose arguments the parser leaves as tokens.
 
-use tree_sitter::Node;
+use std::ops::Range;
 
-use super::Rust;
+use ra_ap_parser::SyntaxKind::{IDENT, TOKEN_TREE};
+use ra_ap_parser::{T, TopEntryPoint};
+
 use super::expressions::call;
 use super::formatting::format;
+use super::{EDITION, Node, Rust, Tree};
 use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
-use crate::code::tree::{TreeWalk, children, tokens};
 use crate::form::{Argument, Expr, ExprKind};
 
 impl Rust<'_> {
@@ -19,7 +21,7 @@ impl Rust<'_> {
             "lazy_static" => return self.lazy_statics(body, span),
             "vec" => {
                 let tokens = inside(body);
-                let items = tokens.split(|token| token.kind() == ";").next().unwrap_or_default();
+                let items = tokens.split(|token| token.kind() == T![;]).next().unwrap_or_default();
                 return make::list(values(self.separated(items)), span);
             }
             _ => {}
@@ -49,7 +51,7 @@ impl Rust<'_> {
     pub(super) fn arguments(&mut self, body: Node) -> Vec<Argument> {
         let tokens = inside(body);
         if self.written(body).starts_with('{')
-            && tokens.iter().any(|token| token.kind() == ";")
+            && tokens.iter().any(|token| token.kind() == T![;])
             && let Some(value) = self.reparse(&[body])
         {
             return vec![Argument { keyword: None, value }];
@@ -59,7 +61,7 @@ impl Rust<'_> {
 
     fn separated(&mut self, tokens: &[Node]) -> Vec<Argument> {
         let arguments = split_at_commas(tokens).into_iter().filter_map(|piece| match piece {
-            [name, equals, value @ ..] if equals.kind() == "=" => Some(Argument {
+            [name, equals, value @ ..] if equals.kind() == T![=] => Some(Argument {
                 keyword: Some(self.written(*name).into()),
                 value: self.piece(value)?,
             }),
@@ -73,14 +75,14 @@ impl Rust<'_> {
         let span = self.span_of(tokens)?;
         self.descend(span, |this| match tokens {
             // `%` and `?` are the logging macros' ways to format a value.
-            [mark, rest @ ..]
-                if matches!(mark.kind(), "&" | "*" | "%" | "?" | "mutable_specifier") =>
-            {
+            [mark, rest @ ..] if matches!(mark.kind(), T![&] | T![*] | T![%] | T![?] | T![mut]) => {
                 this.piece(rest)
             }
-            [only] if only.kind().ends_with("_literal") => Some(this.expr(*only)),
+            [only] if only.kind().is_literal() || matches!(only.kind(), T![true] | T![false]) => {
+                Some(this.expr(*only))
+            }
             [name, bang, body]
-                if is_name(name) && bang.kind() == "!" && body.kind() == "token_tree" =>
+                if is_name(name) && bang.kind() == T![!] && body.kind() == TOKEN_TREE =>
             {
                 Some(this.invocation(*name, *body, span))
             }
@@ -95,7 +97,9 @@ impl Rust<'_> {
             && loop {
                 tokens = match tokens {
                     [] => break true,
-                    [dot, name, rest @ ..] if matches!(dot.kind(), "." | "::") && is_name(name) => {
+                    [dot, name, rest @ ..]
+                        if matches!(dot.kind(), T![.] | T![::]) && is_name(name) =>
+                    {
                         rest
                     }
                     [group, rest @ ..] if self.written(*group).starts_with('(') => rest,
@@ -111,21 +115,23 @@ impl Rust<'_> {
         let Some(inner) = self.span_of(before) else { return self.name(*last) };
         let of = self.nested(inner, |this| this.call_chain(before, inner));
         if is_name(last) {
-            return make::field(of, self.written(*last).trim_start_matches("r#"), span);
+            return make::field(of, self.identifier(*last), span);
         }
         call(of, values(self.arguments(*last)), span)
     }
 
     fn reparse(&mut self, tokens: &[Node]) -> Option<Expr> {
-        let stretch = self.span_of(tokens)?.range();
-        let tree = self.grammar.parse(self.builder.source, &[stretch], ";");
-        let statement =
-            children(tree.root_node()).next().filter(|_| !tree.root_node().has_error())?;
-        Some(self.expr(statement))
+        let Range { start, end } = self.span_of(tokens)?.range();
+        let tree = Tree::parse(self.builder.source, start..end, TopEntryPoint::MacroStmts, EDITION);
+        let tree = tree.ok()?;
+        // Of `a; b` the first counts, and `a b` is no expression.
+        let is_whole =
+            |first: &Node| first.range().end == end || self.written(*first).ends_with(';');
+        Some(self.expr(tree.root().first().filter(is_whole)?))
     }
 
     fn span_of(&self, tokens: &[Node]) -> Option<Span> {
-        Some(Span { end: self.span(*tokens.last()?).end, ..self.span(*tokens.first()?) })
+        Some(self.span_over(*tokens.first()?, *tokens.last()?))
     }
 
     fn json(&mut self, tokens: &[Node], outer: Span) -> Expr {
@@ -148,7 +154,7 @@ impl Rust<'_> {
 
     fn json_object(&mut self, tokens: &[Node], span: Span) -> Expr {
         let entries = split_at_commas(tokens).into_iter().filter_map(|member| {
-            let colon = member.iter().position(|token| token.kind() == ":")?;
+            let colon = member.iter().position(|token| token.kind() == T![:])?;
             let (key, value) =
                 (self.piece(&member[..colon])?, self.json(&member[colon + 1..], span));
             Some(self.builder.entry(key, value))
@@ -159,9 +165,9 @@ impl Rust<'_> {
     /// Each `static ref NAME: Type = value;` as an assignment.
     fn lazy_statics(&mut self, body: Node, span: Span) -> Expr {
         let tokens = inside(body);
-        let statics = tokens.split(|token| token.kind() == ";").filter_map(|item| {
+        let statics = tokens.split(|token| token.kind() == T![;]).filter_map(|item| {
             let [colon, equals] =
-                [":", "="].map(|mark| item.iter().position(|it| it.kind() == mark));
+                [T![:], T![=]].map(|mark| item.iter().position(|it| it.kind() == mark));
             let (name, value) =
                 (self.name(*item[..colon?].last()?), self.piece(&item[equals? + 1..])?);
             Some(self.builder.declare(name, None, value, self.span_of(item)?))
@@ -172,30 +178,30 @@ impl Rust<'_> {
 
 /// The tokens between a group's brackets.
 fn inside(group: Node) -> Vec<Node> {
-    let mut tokens = tokens(group);
+    let mut tokens: Vec<_> = group.parts().skip(1).collect();
     tokens.pop();
-    tokens.split_off(tokens.len().min(1))
+    tokens
 }
 
 /// Commas in `::<A, B>` and in a closure's `|a, b|` divide nothing.
 fn split_at_commas<'n, 't>(tokens: &'n [Node<'t>]) -> Vec<&'n [Node<'t>]> {
-    let (mut angles, mut in_bars, mut previous) = (0_usize, false, ",");
+    let (mut angles, mut in_bars, mut previous) = (0_usize, false, T![,]);
     let pieces = tokens.split(|token| {
         let kind = token.kind();
         match kind {
-            "<" if angles > 0 || previous == "::" => angles += 1,
-            ">" | ">>" => angles = angles.saturating_sub(kind.len()),
-            "|" => in_bars = !in_bars && matches!(previous, "," | "="),
+            T![<] if angles > 0 || previous == T![::] => angles += 1,
+            T![>] => angles = angles.saturating_sub(1),
+            T![|] => in_bars = !in_bars && matches!(previous, T![,] | T![=]),
             _ => {}
         }
         previous = kind;
-        kind == "," && angles == 0 && !in_bars
+        kind == T![,] && angles == 0 && !in_bars
     });
     pieces.filter(|piece| !piece.is_empty()).collect()
 }
 
 fn is_name(token: &Node) -> bool {
-    matches!(token.kind(), "identifier" | "self" | "crate" | "super")
+    matches!(token.kind(), IDENT | T![self] | T![Self] | T![crate] | T![super])
 }
 
 fn values(arguments: Vec<Argument>) -> Vec<Expr> {

@@ -6,24 +6,24 @@ mod formatting;
 mod items;
 mod macros;
 mod patterns;
+mod tree;
 mod types;
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
-use tree_sitter::Node;
+use ra_ap_parser::{Edition, TopEntryPoint};
 
 use super::builder::{Builder, Walk};
-use super::tree::{Grammar, TreeWalk};
+use super::make;
 use crate::base::Span;
 use crate::form::{Expr, Module, Name, Problem};
+use tree::{Node, SyntaxError, Tree};
+
+/// The last in which `gen` is a name. The next one adds nothing that this one cannot parse.
+const EDITION: Edition = Edition::Edition2021;
 
 struct Rust<'a> {
     builder: Builder<'a>,
-    /// For the arguments of macros, which the first parse leaves as tokens.
-    grammar: Grammar,
     /// What `Self` means here.
     own_type: Option<Name>,
     /// Which of `crate` and `super` start a path, and so are imported already.
@@ -31,58 +31,34 @@ struct Rust<'a> {
 }
 
 pub fn lower(builder: Builder) -> Result<Module, Problem> {
-    let source = builder.source;
-    let mut grammar = Grammar::new(tree_sitter_rust::LANGUAGE);
-    let stretches = outside_test_modules(source);
-    let mut tree = grammar.parse(source, &stretches, "");
-    if tree.root_node().has_error() {
-        tree = grammar.parse(&respelt(source), std::slice::from_ref(&(0..source.len())), "");
-    }
-    let mut rust = Rust { builder, grammar, own_type: None, roots: Vec::new() };
-    rust.check(&tree, Rust::is_gap)?;
-    let body = rust.statements(tree.root_node(), None);
+    let trees = parse(builder.source).map_err(|it| builder.syntax_error(it.at..it.at, it.cause))?;
+    let mut rust = Rust { builder, own_type: None, roots: Vec::new() };
+    let body = rust.statements(trees.iter().flat_map(|tree| tree.root().children()), None);
     rust.builder.finish(body)
 }
 
-/// `source` at the same length, without what is valid Rust and unknown to the grammar.
-fn respelt(source: &str) -> Cow<'_, str> {
-    static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
-        let patterns = [
-            // In an `unsafe extern` block.
-            r"\b(safe) +(?:fn|static) ",
-            r"\b(unsafe) +static ",
-            // Before a field of a pattern, a closure's parameter or an item of a tuple.
-            r"[,({|]\s*(#\[(?:cfg|allow|expect)\([^\]]*\)\])",
-            // `Point { x, .. } = point;`
-            r",\s*(\.\.)\s*\}\s*= ",
-            // The start of a macro's name that is also a keyword or type.
-            r"\b(t)ry!|\b(s)tr!|\b([uif])[0-9]+!",
-        ];
-        Regex::new(&patterns.join("|")).expect("a test builds it")
-    });
-    UNKNOWN.replace_all(source, |found: &Captures| {
-        let mut text = found[0].to_owned();
-        for part in found.iter().skip(1).flatten() {
-            let start = part.start() - found.get_match().start();
-            let stand_in = if part.len() == 1 { "_" } else { " " };
-            text.replace_range(start..start + part.len(), &stand_in.repeat(part.len()));
-        }
-        text
-    })
+fn parse(source: &str) -> Result<Vec<Tree>, SyntaxError> {
+    let parse = |stretch, edition| Tree::parse(source, stretch, TopEntryPoint::SourceFile, edition);
+    let whole = |edition| parse(0..source.len(), edition).map(|tree| vec![tree]);
+    let stretches = outside_test_modules(source).into_iter();
+    let trees: Result<_, _> = stretches.map(|stretch| parse(stretch, EDITION)).collect();
+    // In the first edition `try` and `async` are names.
+    trees.or_else(|_| whole(Edition::Edition2015)).or_else(|_| whole(EDITION))
 }
 
-/// Test modules are often half of a file, and parsing is slow, so they are found by their layout.
+/// Test modules are often half of a file, so they are found by their layout and not parsed.
 /// A string that fools this leaves a syntax error, and then the whole file is parsed.
 fn outside_test_modules(source: &str) -> Vec<Range<usize>> {
     let mut stretches = Vec::new();
     let mut done = 0;
-    for (start, attribute) in source.match_indices("\n#[cfg(test)]") {
+    let attribute = "\n#[cfg(test)]";
+    for start in memchr::memmem::find_iter(source.as_bytes(), attribute) {
         let rest = &source[start + attribute.len()..];
         let header = rest.lines().nth(1).unwrap_or_default().trim_end();
         if start < done || !header.starts_with("mod ") || !header.ends_with('{') {
             continue;
         }
-        let mut closers = rest.match_indices("\n}").map(|(at, closer)| at + closer.len());
+        let mut closers = memchr::memmem::find_iter(rest.as_bytes(), "\n}").map(|at| at + 2);
         let Some(length) = closers.find(|&end| starts_item(&rest[end..])) else { break };
         stretches.push(done..start + 1);
         done = start + attribute.len() + length;
@@ -96,33 +72,46 @@ fn starts_item(rest: &str) -> bool {
     rest.lines().take(2).all(|line| line.trim().is_empty())
 }
 
-impl Rust<'_> {
-    /// The grammar refuses some tokens that macros may take, and some bounds and generic arguments,
-    /// which hold no values.
-    fn is_gap(&self, path: &[Node]) -> bool {
-        let [.., parent, fault] = path else { return false };
-        let is_in_macro = |node: &Node| matches!(node.kind(), "token_tree" | "macro_definition");
-        let is_bound = !parent.is_error() && self.written(*fault).contains("for<");
-        let is_generic = |node: &Node| {
-            matches!(node.kind(), "where_clause" | "type_parameters" | "type_arguments")
-        };
-        fault.is_error() && (is_bound || path.iter().any(is_in_macro))
-            || path.iter().any(is_generic)
+impl<'a> Rust<'a> {
+    fn span(&self, node: Node) -> Span {
+        self.builder.span(node.range())
+    }
+
+    /// From the start of `first` to the end of `last`.
+    fn span_over(&self, first: Node, last: Node) -> Span {
+        self.builder.span(first.range().start..last.range().end)
+    }
+
+    fn written(&self, node: Node) -> &'a str {
+        &self.builder.source[node.range()]
+    }
+
+    fn identifier(&self, name: Node) -> &'a str {
+        self.written(name).trim_start_matches("r#")
+    }
+
+    fn expr(&mut self, node: Node) -> Expr {
+        let span = self.span(node);
+        self.nested(span, |this| this.expression(node, span))
+    }
+
+    fn optional(&mut self, node: Option<Node>, span: Span) -> Expr {
+        node.map_or_else(|| make::nothing(span), |node| self.expr(node))
+    }
+
+    /// The first child, which is the only one of many nodes.
+    fn inner(&mut self, node: Node) -> Expr {
+        self.optional(node.first(), self.span(node))
+    }
+
+    /// The last child, which is the body of a loop, a function or an arm.
+    fn body(&mut self, node: Node) -> Expr {
+        self.optional(node.last(), self.span(node))
     }
 }
 
 impl<'a> Walk<'a> for Rust<'a> {
     fn builder(&mut self) -> &mut Builder<'a> {
         &mut self.builder
-    }
-}
-
-impl<'a> TreeWalk<'a> for Rust<'a> {
-    fn reader(&self) -> &Builder<'a> {
-        &self.builder
-    }
-
-    fn expr_at(&mut self, node: Node, span: Span) -> Expr {
-        self.expression(node, span)
     }
 }

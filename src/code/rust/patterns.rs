@@ -1,29 +1,25 @@
 //! Rust's patterns, as targets of an assignment and as tests.
 
-use tree_sitter::Node;
+use ra_ap_parser::SyntaxKind::*;
+use ra_ap_parser::T;
 
-use super::Rust;
+use super::{Node, Rust};
 use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
-use crate::code::tree::{TreeWalk, children, tokens};
 use crate::form::{Entry, Expr, ExprKind, Operator};
 
-impl Rust<'_> {
-    /// The target that the node's `pattern` field stands for.
-    pub(super) fn target_field(&mut self, node: Node) -> Expr {
-        self.target(node.child_by_field_name("pattern").unwrap_or(node))
-    }
-
-    /// A pattern that binds nothing is the name `_`.
-    pub(super) fn target(&mut self, pattern: Node) -> Expr {
+impl<'a> Rust<'a> {
+    /// What a `let`, a `for` or a parameter assigns to. A pattern that binds nothing is the name `_`.
+    pub(super) fn target(&mut self, node: Node) -> Expr {
+        let pattern = node.children().find(|child| child.kind() != LABEL).unwrap_or(node);
         self.bound(pattern).unwrap_or_else(|| make::name("_", self.span(pattern)))
     }
 
     /// The assignment of `subject` to what the pattern binds, if anything.
     pub(super) fn binding(&mut self, pattern: Node, subject: &Expr) -> Option<Expr> {
         let (target, span) = (self.bound(pattern)?, self.span(pattern));
-        let is_error = self.written_field(pattern, "type") == "Err";
+        let is_error = self.variant(pattern) == Some("Err");
         let value = if is_error { make::other(Vec::new(), span) } else { subject.clone() };
         Some(self.builder.declare(target, None, value, span))
     }
@@ -35,36 +31,24 @@ impl Rust<'_> {
 
     fn bound_at(&mut self, pattern: Node, span: Span) -> Option<Expr> {
         match pattern.kind() {
-            "identifier" | "shorthand_field_identifier" | "self" if !self.is_constant(pattern) => {
-                Some(self.name(pattern))
-            }
-            "mut_pattern" | "ref_pattern" | "reference_pattern" => {
-                self.bound(children(pattern).last()?)
-            }
-            "captured_pattern" | "or_pattern" => self.bound(children(pattern).next()?),
-            kind @ ("tuple_pattern" | "slice_pattern" | "tuple_struct_pattern") => {
-                let parts = tokens(pattern)
-                    .into_iter()
-                    .skip(1)
-                    .filter(|it| it.is_named() || it.kind() == "_");
+            NAME if !self.is_constant(pattern) => Some(self.name(pattern)),
+            IDENT_PAT | REF_PAT | PAREN_PAT | OR_PAT => self.bound(pattern.first()?),
+            kind @ (TUPLE_PAT | SLICE_PAT | TUPLE_STRUCT_PAT) => {
+                let parts = pattern.children().filter(|it| it.kind() != PATH);
                 let mut items: Vec<_> = parts.map(|part| self.bound(part)).collect();
                 items.iter().flatten().next()?;
                 // What a variant such as `Some` wraps stands for the value itself.
-                if kind != "slice_pattern" && items.len() == 1 {
+                if kind != SLICE_PAT && items.len() == 1 {
                     return items.pop()?;
                 }
                 let items = items.into_iter().map(|it| it.unwrap_or_else(|| make::name("_", span)));
                 Some(make::list(items.collect(), span))
             }
-            "struct_pattern" => {
-                let entries = children(pattern)
-                    .filter(|it| it.kind() == "field_pattern")
-                    .filter_map(|field| {
-                        let name = field.child_by_field_name("name")?;
-                        let value =
-                            self.bound(field.child_by_field_name("pattern").unwrap_or(name))?;
-                        Some(Entry { key: Some(self.key(name)), value })
-                    });
+            RECORD_PAT => {
+                let entries = pattern.children_of(RECORD_PAT_FIELD_LIST).filter_map(|field| {
+                    let name = field.find(NAME_REF).or_else(|| field.first()?.find(NAME))?;
+                    Some(Entry { key: Some(self.key(name)), value: self.bound(field.last()?)? })
+                });
                 let entries: Vec<_> = entries.collect();
                 (!entries.is_empty()).then(|| make::record(None, entries, span))
             }
@@ -77,23 +61,29 @@ impl Rust<'_> {
         let span = self.span(pattern);
         let compared = |operator, value| make::binary(operator, subject.clone(), value, span);
         match pattern.kind() {
-            "or_pattern" => {
-                let tests = alternatives(pattern)
-                    .into_iter()
-                    .map(|it| self.nested(span, |this| this.test(it, subject)));
+            OR_PAT => {
+                let tests = pattern.children().map(|it| self.test(it, subject));
                 make::chain(Operator::Or, tests.collect(), span)
             }
-            "identifier" | "_" if !self.is_constant(pattern) => {
-                Expr::new(ExprKind::Bool(true), span)
+            _ if self.is_open(pattern) => Expr::new(ExprKind::Bool(true), span),
+            LITERAL_PAT if pattern.find(T![-]).is_some() => {
+                compared(Operator::Equal, self.builder.number(span))
             }
-            kind if kind.ends_with("identifier") || kind.ends_with("_literal") => {
-                compared(Operator::Equal, self.expr(pattern))
+            IDENT_PAT | PATH_PAT | LITERAL_PAT if pattern.find(T![@]).is_none() => {
+                compared(Operator::Equal, self.inner(pattern))
             }
-            "tuple_struct_pattern" if self.is_any_some(pattern) => {
+            _ if self.variant(pattern) == Some("Some")
+                && pattern.last().is_some_and(|inner| self.is_open(inner)) =>
+            {
                 compared(Operator::NotEqual, make::nothing(span))
             }
             _ => make::other(vec![subject.clone()], span),
         }
+    }
+
+    /// The path before the brackets of `Some(x)` or the like.
+    fn variant(&self, pattern: Node) -> Option<&'a str> {
+        pattern.find(PATH).map(|path| self.written(path))
     }
 
     /// By custom, only constants and variants start with a capital.
@@ -101,26 +91,11 @@ impl Rust<'_> {
         self.written(name).starts_with(char::is_uppercase)
     }
 
-    /// Whether it is `Some(x)`, and not a pattern that only some values inside `Some` match.
-    fn is_any_some(&self, pattern: Node) -> bool {
-        let is_open = |inner: Node| match inner.kind() {
-            "identifier" => !self.is_constant(inner),
-            kind => matches!(kind, "mut_pattern" | "ref_pattern"),
-        };
-        self.written_field(pattern, "type") == "Some" && children(pattern).skip(1).all(is_open)
+    /// Whether it is `_` or a variable, which any value matches.
+    fn is_open(&self, pattern: Node) -> bool {
+        match pattern.kind() {
+            IDENT_PAT => pattern.find(T![@]).is_none() && !self.is_constant(pattern),
+            kind => kind == WILDCARD_PAT,
+        }
     }
-}
-
-/// The sides of `a | b | c`, which nests to the left.
-fn alternatives(mut pattern: Node) -> Vec<Node> {
-    let mut found = Vec::new();
-    while pattern.kind() == "or_pattern" {
-        let sides: Vec<_> = children(pattern).collect();
-        let Some((left, right)) = sides.split_first() else { return found };
-        found.extend(right);
-        pattern = *left;
-    }
-    found.push(pattern);
-    found.reverse();
-    found
 }

@@ -28,8 +28,30 @@ fn a_syntax_error_is_a_problem() {
 }
 
 #[test]
+fn a_syntax_error_in_go_or_rust_has_its_place() {
+    for (path, before, after, cause) in [
+        ("a.go", "package a\nvar é = f(a ", "b)", "unexpected name"),
+        ("a.go", "package a\nvar a = f(b", "\n)", "unexpected end of line"),
+        ("a.go", "package a\nfunc f() ", "{ g()", "`{` is never closed"),
+        ("a.go", "package a\nvar a = ", "\"b\n\"", "never closed"),
+        ("a.rs", "fn é() { let a =", "; }", "expected expression"),
+        ("a.rs", "fn f() {}\n", "/* fn g() {}", "`*/`"),
+    ] {
+        let problem = lower(FileId(0), path, &[before, after].concat()).unwrap_err();
+        assert!(problem.message.contains(cause), "{problem:?}");
+        assert_eq!(problem.span.start as usize, before.len(), "{problem:?}");
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused() {
-    for deep in ["f(".repeat(12_000) + &")".repeat(12_000), "- ".repeat(30_000) + "a"] {
+    let calls = |depth| "f(".repeat(depth) + &")".repeat(depth);
+    for deep in [
+        calls(500),
+        calls(12_000),
+        "- ".repeat(30_000) + "a",
+        "f".to_owned() + &"()".repeat(30_000),
+    ] {
         for problem in problems(&deep) {
             assert!(problem.unwrap().starts_with("nested more than"));
         }

@@ -91,6 +91,23 @@ fn go() {
             ),
             ("for k := range m { go g(k) }", "loop key k in m {go(g(k))}"),
             ("p := new(g(3))", "p := g(3)"),
+            ("go func() { defer w.Done() }()", "go(fn () {w.Done()}())"),
+            (
+                "if a { f() } else if b := g(); b { h() }",
+                "if a {f()} else {b := g(), if b {h()} else nil}",
+            ),
+            ("if x == y {\n}\nz := T{}", "if (x Equal y) {} else nil, z: T := T#{}"),
+            ("for _, t := range []T{{A: 1}} { f(T{}) }", "item t in [T#{'A': 1}] {f(T#{})}"),
+            ("for i := 0; i < n; i++ { L: break L }", "loop item i in (0 Range n) {break}"),
+            ("x := a + b*c - d /* e\n */ f()", "x := ((a Add (b Multiply c)) Subtract d), f()"),
+            ("x := m[a[i]][1:] + []byte(s)", "(m[a[i]][1:] Add s)"),
+            ("p.Parse[T](s); handlers[name](s)", "p.Parse(s), handlers[name](s)"),
+            (
+                "switch v := x.(type) {\ncase nil, *T: f(v); break\ndefault: g()\n}",
+                "v := x, if ?(x) {f(v)} else {g()}",
+            ),
+            ("select { case e = <-c: f() }", "{e = ?(c), f()}"),
+            ("s := `\\x41\n` + \"\\\"\"", r#"('\x41\n' Add '"')"#),
         ],
     );
     assert_forms(
@@ -103,6 +120,12 @@ fn go() {
                 "import widget = host/maker/widget-go/v2 itself",
             ),
             ("func (r *R) F(a, b int) {}", "fn R.F(@r, a: int, b: int)"),
+            ("func F[T ~int | any](G[T], ...p.Q) {}", "fn F(_: G<T>, *_: list<p.Q>)"),
+            (
+                "type S[T any] struct { *p.B; G[T]; a, b [2]T `json:\"a\"` }",
+                "type S(p.B, G<T>) {a: list<T>, b: list<T>}",
+            ),
+            ("type (\nI interface { J; M() }\nA [N * 2]T\n)", "type I(J) {}\ntype A(list<T>) {}"),
         ],
     );
 }
@@ -125,6 +148,11 @@ fn rust() {
             ("if let Some(x) = n { g(x); };", "if (n NotEqual nil) {x := n, {g(x)}}"),
             ("let Some(P { q, .. }) = n else { bail!() };", "{raise ?()} else nil, #{'q': q} := n"),
             ("match a { 1 => Ok(s), _ => Err(e) }", "if (a Equal 1) return s else raise Err(e)"),
+            ("log!(a == b, c::D { e, .. });", "log((a Equal b), ?())"),
+            ("P { x, .. } = p;", "P#{'x': x} = p"),
+            ("f(&v[*a..*b], t.0.1);", "f(v[a:b], t[0][1])"),
+            ("#[cfg(test)] a = b; c", "{return c}"),
+            ("let async = try!(a);", "async := try(a)"),
             ("log!(a = %b, |x, y| x, g::<A, B>());", "log(a=b, fn (x, y) {return x}, g())"),
         ],
     );
@@ -136,6 +164,7 @@ fn rust() {
                 "use crate::a::{b::C as D, e::*};",
                 "import D = crate::a::b C\nimport  = crate::a::e *",
             ),
+            ("\u{feff}fn f(a: &(dyn T + Send)) {}", "fn f(a: T)"),
             ("struct R { t: Arc<HashMap<String, Box<dyn T>>> }", "{t: HashMap<String, T>}"),
         ],
     );
