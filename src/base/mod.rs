@@ -2,6 +2,7 @@
 
 mod age;
 mod align;
+pub mod changes;
 mod globs;
 pub mod names;
 pub mod secret;

@@ -5,9 +5,9 @@ use std::mem::discriminant;
 use std::ops::Range;
 
 use rustc_hash::{FxHashSet, FxHasher};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::version::{Place, Snapshot, Version};
+use crate::base::changes::{self, Change};
 use crate::base::{FileId, Span, Text};
 use crate::model::{
     Breakpoint, Origin, Part, PartKind, Prompt, Repeats, Role, Setting, Tier, Usage, Value,
@@ -220,21 +220,12 @@ pub(super) fn edits(was: &Outline, is: &Outline, now: &Version) -> Vec<Edit> {
         let mut units = was.units[edit.old.clone()].iter().chain(&is.units[edit.new.clone()]);
         edit.keeps_values && units.all(|unit| unit.value().is_some())
     };
-    let operations = capture_diff_slices(Algorithm::Myers, &old, &new).into_iter();
-    let changes = operations.map(|it| it.as_tag_tuple()).filter(|it| it.0 != DiffTag::Equal);
-    // An insertion's own index into the old units, or a deletion's into the new, is not reliable.
-    let mut shift = 0;
-    let edit = |(tag, old, new): (DiffTag, Range<usize>, Range<usize>)| {
-        let start = match tag {
-            DiffTag::Insert => new.start.saturating_add_signed(-shift),
-            _ => old.start,
-        };
-        let moved = start.saturating_add_signed(shift);
-        shift += new.len() as isize - old.len() as isize;
-        let (old, new) = (start..start + old.len(), moved..moved + new.len());
-        Edit { keeps_values: keeps_values(old.clone(), new.clone()), old, new }
+    let edit = |Change { old, new }| Edit {
+        keeps_values: keeps_values(old.clone(), new.clone()),
+        old,
+        new,
     };
-    changes.map(edit).filter(|edit| !is_no_change(edit)).collect()
+    changes::between(&old, &new).into_iter().map(edit).filter(|edit| !is_no_change(edit)).collect()
 }
 
 /// `org.policy` for `tenant.policy` is a variable renamed, and `tenant.terms` is another value.

@@ -1,12 +1,12 @@
 //! One side of a comparison, and how its files relate to the other side's.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::outline::Outline;
+use crate::base::changes::{self, Change};
 use crate::base::{FileId, Span};
 use crate::files::Files;
 use crate::model::{Facts, Finding, Skipped};
@@ -43,7 +43,7 @@ pub(super) struct Version<'a> {
     pub outlines: Vec<Outline<'a>>,
     files: FxHashMap<String, (&'a Files, FileId)>,
     /// By path, how the lines of the earlier version became these.
-    line_edits: Mutex<FxHashMap<String, Arc<[DiffOp]>>>,
+    line_edits: Mutex<FxHashMap<String, Vec<Change>>>,
     /// By name, the first new line that holds it.
     mentions: Mutex<FxHashMap<String, Option<Place>>>,
 }
@@ -79,14 +79,17 @@ impl<'a> Version<'a> {
         let edits = known.entry(path).or_insert_with(|| {
             let texts = [files.text_or_empty(span.file), own.text_or_empty(file)];
             let [old, new] = texts.map(|text| Vec::from_iter(text.lines()));
-            capture_diff_slices(Algorithm::Myers, &old, &new).into()
+            changes::between(&old, &new)
         });
         let line = files.position(span.file, span.start).line as usize - 1;
-        let edit = edits.iter().find(|edit| edit.old_range().contains(&line))?;
-        let (tag, old, new) = edit.as_tag_tuple();
-        let further =
-            if tag == DiffTag::Delete { 0 } else { (line - old.start).min(new.len() - 1) };
-        let start = own.line(file, (new.start + further) as u32 + 1)?.start;
+        let now = match edits[..edits.partition_point(|it| it.old.start <= line)].last() {
+            Some(Change { old, new }) if line < old.end => {
+                new.start + (line - old.start).min(new.len().saturating_sub(1))
+            }
+            Some(Change { old, new }) => new.end + line - old.end,
+            None => line,
+        };
+        let start = own.line(file, now as u32 + 1)?.start;
         Some(Place::new(own, Span::new(file, start..start)))
     }
 

@@ -1,10 +1,10 @@
 //! The fix of one file as a patch that `git apply` takes.
 
-use std::fmt::Write;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use similar::{ChangeTag, TextDiff};
 
+use crate::base::changes::{self, Change};
 use crate::base::{FileId, secret};
 use crate::files::Files;
 
@@ -20,14 +20,10 @@ pub fn of(files: &Files, file: FileId, original: &str) -> Result<String, &'stati
     // Git ends lines at line feeds alone.
     let (old, new): (Vec<_>, Vec<_>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let diff = TextDiff::from_slices(&old, &new);
+    let changes = changes::between(&old, &new);
     let hunks = |context| {
-        let mut text = String::new();
-        for hunk in diff.unified_diff().context_radius(context).iter_hunks() {
-            _ = writeln!(text, "{}", hunk.header());
-            hunk.iter_changes().for_each(|change| text += &line(change.tag(), change.value()));
-        }
-        text
+        let near = changes.chunk_by(|a, b| b.old.start - a.old.end <= 2 * context);
+        near.map(|changes| hunk(&old, &new, changes, context)).collect::<String>()
     };
     let path = files.shown(file);
     let old_name = if files.is_unwritten(file) { "/dev/null".to_owned() } else { name("a", &path) };
@@ -47,9 +43,30 @@ pub fn of(files: &Files, file: FileId, original: &str) -> Result<String, &'stati
         .ok_or("its patch would show a secret")
 }
 
-fn line(tag: ChangeTag, text: &str) -> String {
-    let end = if text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-    format!("{tag}{text}{end}")
+fn hunk(old: &[&str], new: &[&str], changes: &[Change], context: usize) -> String {
+    let (first, last) = (&changes[0], &changes[changes.len() - 1]);
+    let (above, below) = (context.min(first.old.start), context.min(old.len() - last.old.end));
+    let place = |start: usize, end: usize| match (start - above, end + below - (start - above)) {
+        (start, 0) => format!("{start},0"),
+        (start, 1) => format!("{}", start + 1),
+        (start, count) => format!("{},{count}", start + 1),
+    };
+    let (from, to) = (place(first.old.start, last.old.end), place(first.new.start, last.new.end));
+    let (mut text, mut done) = (format!("@@ -{from} +{to} @@\n"), first.old.start - above);
+    let mut add = |sign: char, lines: &[&str], range: Range<usize>| {
+        for line in &lines[range] {
+            let end = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            text += &format!("{sign}{line}{end}");
+        }
+    };
+    for change in changes {
+        add(' ', old, done..change.old.start);
+        add('-', old, change.old.clone());
+        add('+', new, change.new.clone());
+        done = change.old.end;
+    }
+    add(' ', old, done..done + below);
+    text
 }
 
 /// A path as git writes it: quoted if it holds more than plain characters.

@@ -43,7 +43,7 @@ static SDKS: LazyLock<Vec<Sdk>> = LazyLock::new(|| {
         toml::from_str(include_str!("../../rules/snippets.toml")).expect(VALID);
     let mut named = BTreeMap::<String, Table>::new();
     let complete = |mut own: Table| {
-        let [id, like] = ["id", "like"].map(|key| own.remove(key).map(|it| it.to_string()));
+        let [id, like] = ["id", "like"].map(|key| Some(own.remove(key)?.as_str()?.to_owned()));
         let mut entry = like.map(|like| named[&like].clone()).unwrap_or_default();
         entry.remove("dialect");
         entry.extend(own);

@@ -43,9 +43,6 @@ pub struct Provider {
     /// An automatic prefix is read only if it was a whole request, or common to two earlier ones.
     #[serde(default)]
     pub whole_units: bool,
-    /// The input count in a response includes the tokens read and written.
-    #[serde(default = "yes")]
-    pub input_includes_cached: bool,
     /// Who can share an entry at all.
     pub isolation: String,
     /// The request field that splits the cache further.
