@@ -1,4 +1,4 @@
-//! Reads a body that may be compressed.
+//! Reads a body that may be compressed, within limits.
 
 use std::io::Read;
 
@@ -9,6 +9,19 @@ use hyper::header::CONTENT_ENCODING;
 
 /// Twice the largest request that Anthropic takes.
 pub const LONGEST_BODY: usize = 64 << 20;
+/// A parsed value takes a hundred bytes or more, so a body of `0,0,0,…` would fill gigabytes.
+const MOST_VALUES: usize = 1_000_000;
+
+/// Counts the commas and opening brackets of a JSON body, outside its strings.
+pub fn has_too_many_values(body: &[u8]) -> bool {
+    let (mut is_text, mut is_escaped) = (false, false);
+    let starts_a_value = |&&byte: &&u8| {
+        is_text ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        !is_text && matches!(byte, b',' | b'[' | b'{')
+    };
+    body.len() > MOST_VALUES && body.iter().filter(starts_a_value).nth(MOST_VALUES).is_some()
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {

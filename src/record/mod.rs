@@ -93,7 +93,7 @@ pub fn run(
     let failures = failure.into_iter().chain(written.failures()).collect::<Vec<_>>();
     let notes = notes.into_iter().chain(written.notes());
     if written.recorded == 0 {
-        let hint = (written.failed == 0).then_some(
+        let hint = (written.failed + written.unreadable == 0).then_some(
             "the program must take its provider's address from ANTHROPIC_BASE_URL, OPENAI_BASE_URL \
              or GOOGLE_GEMINI_BASE_URL",
         );
@@ -103,6 +103,10 @@ pub fn run(
     }
     let mut summary = summary?;
     summary.assumptions.extend(notes);
+    if settings.upstream.is_none() {
+        // The stand-in answers at once, so the pace of the run says nothing of real traffic.
+        summary.prompts.iter_mut().for_each(|prompt| prompt.traffic = None);
+    }
     summary.unreadable += written.unreadable;
     let mut loud = loud::rules(&summary, options);
     if written.clocks.report(&mut summary, name, options)? {

@@ -39,9 +39,11 @@ impl Handler for Offline {
         let mut question = match Question::receive(request).await {
             Ok(question) => question,
             Err(other) => {
-                let status = other.response.status();
-                if !status.is_success() {
-                    self.note(format!("the stand-in answered {} with {status}", other.name));
+                if let Some((status, reason)) = other.refused {
+                    self.note(format!(
+                        "the stand-in answered {} with {status}: {reason}",
+                        other.name
+                    ));
                 }
                 return other.response;
             }

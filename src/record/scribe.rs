@@ -12,7 +12,7 @@ use super::KNOWN;
 use super::clocks::Clocks;
 use super::exchange::{Exchange, Exchanges};
 use crate::base::wording::{clean, counted};
-use crate::net::encoding::Encoding;
+use crate::net::encoding::{Encoding, has_too_many_values};
 use crate::net::log::{Line, LogFile};
 use crate::provider::request::{self, Node};
 use crate::replay::ReplayConfig;
@@ -104,7 +104,8 @@ impl Scribe {
             pieces => pieces.concat().into(),
         };
         let body = Encoding::of(&exchange.headers).decode(body);
-        let request = serde_json::from_slice(&body).ok().filter(Value::is_object);
+        let request = (!has_too_many_values(&body)).then(|| serde_json::from_slice(&body).ok());
+        let request = request.flatten().filter(Value::is_object);
         let has = |paths| request.as_ref().is_some_and(|it| it.first_of(paths).is_some());
         if !(KNOWN.calls.iter().any(|end| path.ends_with(end))
             || has(request::MODEL) && has(&["messages"]))
@@ -163,7 +164,10 @@ impl Written {
                 self.failed,
                 format!("that failed: left out (the last: {})", clean(&self.last_failure)),
             ),
-            (self.unreadable, "cut short, over 64 MiB or not JSON: left out".to_owned()),
+            (
+                self.unreadable,
+                "cut short, not JSON, or over 64 MiB or a million values: left out".to_owned(),
+            ),
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0);
         counts.map(|(count, clause)| format!("{} {clause}", counted(count, "request")))

@@ -11,36 +11,37 @@ use super::answer::tokens;
 const MOST_DIMENSIONS: u64 = 8192;
 const MOST_INPUTS: usize = 2048;
 
-pub fn reply(request: &Value) -> Value {
-    let is_large = request["model"].as_str().is_some_and(|model| model.ends_with("3-large"));
-    let usual = if is_large { 3072 } else { 1536 };
-    let dimensions = request["dimensions"].as_u64().unwrap_or(usual).clamp(1, MOST_DIMENSIONS);
+/// The body of the reply. It is written a vector at a time, as a whole batch of numbers would take
+/// gigabytes as a [`Value`].
+pub fn reply(request: &Value) -> Result<String, &'static str> {
+    let model = &request["model"];
+    let usual = if model.as_str().is_some_and(|it| it.ends_with("3-large")) { 3072 } else { 1536 };
+    let dimensions = request["dimensions"].as_u64().unwrap_or(usual).max(1);
     let texts = texts(&request["input"]);
-    let data = texts.iter().enumerate().map(|(index, text)| {
+    if texts.len() > MOST_INPUTS || dimensions > MOST_DIMENSIONS {
+        return Err("the stand-in embeds at most 2,048 inputs, in at most 8,192 dimensions");
+    }
+    let used: usize = texts.iter().map(tokens).sum();
+    let usage = json!({"prompt_tokens": used, "total_tokens": used});
+    let mut body = format!(r#"{{"object":"list","model":{model},"usage":{usage},"data":["#);
+    for (index, text) in texts.iter().enumerate() {
         let vector = embed(text, dimensions as usize);
         let embedding = if request["encoding_format"] == "base64" {
-            json!(
-                STANDARD.encode(vector.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>())
-            )
+            json!(STANDARD.encode(Vec::from_iter(vector.iter().flat_map(|it| it.to_le_bytes()))))
         } else {
             json!(vector)
         };
-        json!({"object": "embedding", "index": index, "embedding": embedding})
-    });
-    let used: usize = texts.iter().map(tokens).sum();
-    json!({
-        "object": "list",
-        "data": data.collect::<Value>(),
-        "model": request["model"],
-        "usage": {"prompt_tokens": used, "total_tokens": used},
-    })
+        body += if index == 0 { "" } else { "," };
+        body += &json!({"object": "embedding", "index": index, "embedding": embedding}).to_string();
+    }
+    Ok(body + "]}")
 }
 
 /// The input is a text or a list of token numbers, or a list of either. Numbers serve as words.
 fn texts(input: &Value) -> Vec<String> {
     let text = |one: &Value| one.as_str().map_or_else(|| one.to_string(), str::to_owned);
     match input.as_array() {
-        Some(items) if !input[0].is_number() => items.iter().take(MOST_INPUTS).map(text).collect(),
+        Some(items) if !input[0].is_number() => items.iter().map(text).collect(),
         _ => vec![text(input)],
     }
 }
@@ -83,6 +84,7 @@ mod tests {
         {
             let reply =
                 reply(&json!({"input": input, "dimensions": 3, "encoding_format": "base64"}));
+            let reply: Value = reply.unwrap().parse().unwrap();
             assert_eq!(reply["data"].as_array().unwrap().len(), count);
             assert_eq!(reply["data"][0]["embedding"].as_str().unwrap().len(), 16);
         }

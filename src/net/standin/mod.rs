@@ -11,7 +11,7 @@ mod schema;
 mod stream;
 mod tools;
 
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::StatusCode;
 use hyper::body::Bytes;
 use hyper::http::request::Parts;
@@ -22,10 +22,14 @@ use self::answer::{Answer, Api, tokens};
 pub use self::embedding::similarity;
 use self::stream::Stream;
 pub use self::tools::{Choice, Tool, Tools};
-use super::encoding::Encoding;
+use super::encoding::{Encoding, has_too_many_values};
 use super::server::{Request, Response, refusal, reply, typed};
 
 const LONGEST_REQUEST: usize = 32 << 20;
+const TOO_LARGE: Refused = (
+    StatusCode::PAYLOAD_TOO_LARGE,
+    "the stand-in takes requests of 32 MiB and a million JSON values at most",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -50,8 +54,12 @@ pub struct Question {
 pub struct Other {
     /// Its method and path.
     pub name: String,
+    pub refused: Option<Refused>,
     pub response: Response,
 }
+
+/// A status, and the reason for it.
+type Refused = (StatusCode, &'static str);
 
 /// What to answer.
 pub struct Cue<'a> {
@@ -68,16 +76,16 @@ impl Question {
         let (head, body) = request.into_parts();
         match Limited::new(body, LONGEST_REQUEST).collect().await {
             Ok(body) => Self::read(head, body.to_bytes()),
-            Err(_) => {
-                let message = "the stand-in takes requests of 32 MiB at most";
-                Err(Other::new(&head, refusal(StatusCode::PAYLOAD_TOO_LARGE, message)))
-            }
+            Err(_) => Err(Other::new(&head, Err(TOO_LARGE))),
         }
     }
 
     /// Goes by the end of the path, since clients differ on whether a base URL includes `/v1`.
     pub fn read(head: Parts, body: Bytes) -> Result<Self, Box<Other>> {
         let body = Encoding::of(&head.headers).decode(body);
+        if body.len() > LONGEST_REQUEST || has_too_many_values(&body) {
+            return Err(Other::new(&head, Err(TOO_LARGE)));
+        }
         let fields = serde_json::from_slice(&body).unwrap_or(Value::Null);
         let is = |end| ends_with(&head, end);
         let streams = fields["stream"] == true || is(":streamGenerateContent");
@@ -91,8 +99,8 @@ impl Question {
             () => return Err(Other::new(&head, serve_other(&head, &fields, &body))),
         };
         if !fields.is_object() {
-            let refusal = refusal(StatusCode::BAD_REQUEST, "the body is not a JSON object");
-            return Err(Other::new(&head, refusal));
+            let reason = "the body is not a JSON object, or nests more than 127 deep";
+            return Err(Other::new(&head, Err((StatusCode::BAD_REQUEST, reason))));
         }
         Ok(Self { head, body, fields, streams, respond })
     }
@@ -107,8 +115,12 @@ impl Question {
 }
 
 impl Other {
-    fn new(head: &Parts, response: Response) -> Box<Self> {
-        Box::new(Self { name: format!("{} {}", head.method, head.uri.path()), response })
+    fn new(head: &Parts, served: Result<Response, Refused>) -> Box<Self> {
+        Box::new(Self {
+            name: format!("{} {}", head.method, head.uri.path()),
+            refused: served.as_ref().err().copied(),
+            response: served.unwrap_or_else(|(status, reason)| refusal(status, reason)),
+        })
     }
 }
 
@@ -116,10 +128,13 @@ fn ends_with(head: &Parts, end: &str) -> bool {
     head.uri.path().trim_end_matches('/').ends_with(end)
 }
 
-fn serve_other(head: &Parts, fields: &Value, body: &[u8]) -> Response {
+fn serve_other(head: &Parts, fields: &Value, body: &[u8]) -> Result<Response, Refused> {
     let is = |end| ends_with(head, end);
-    reply(&match () {
-        () if is("/embeddings") => embedding::reply(fields),
+    Ok(reply(&match () {
+        () if is("/embeddings") => {
+            let list = embedding::reply(fields).map_err(|it| (StatusCode::BAD_REQUEST, it))?;
+            return Ok(typed(Full::from(list), "application/json"));
+        }
         () if is("/count_tokens") => json!({"input_tokens": tokens(body)}),
         () if is(":countTokens") => json!({"totalTokens": tokens(body)}),
         () if is("/moderations") => json!({
@@ -128,8 +143,8 @@ fn serve_other(head: &Parts, fields: &Value, body: &[u8]) -> Response {
             "results": [{"flagged": false, "categories": {}, "category_scores": {}}],
         }),
         () if is("/models") => json!({"object": "list", "data": []}),
-        () => return refusal(StatusCode::NOT_FOUND, "the stand-in does not serve this request"),
-    })
+        () => return Err((StatusCode::NOT_FOUND, "the stand-in does not serve this request")),
+    }))
 }
 
 fn respond<A: Api>(question: &Question, cue: &Cue) -> Response {

@@ -151,3 +151,26 @@ fn only_calls_to_a_model_count() {
     );
     assert!(report["assumptions"].to_string().contains("POST /v1/messages with 400"));
 }
+
+#[test]
+fn a_request_past_a_limit_is_refused_with_that_limit() {
+    let sandbox = Sandbox::new(&[]);
+    let recorder = Recorder::start(&sandbox, &[]);
+    let many = "0,".repeat(1_000_000);
+    recorder.post("/v1/messages", &marked("Be brief.", &format!("\"{many}")));
+    for (path, body, status) in [
+        ("/v1/messages", format!(r#"{{"messages": [{many}0]}}"#), " 413 "),
+        ("/v1/embeddings", json!({"input": vec!["a"; 2049]}).to_string(), " 400 "),
+        ("/v1/embeddings", json!({"input": "a", "dimensions": 8193}).to_string(), " 400 "),
+    ] {
+        assert!(recorder.send(post(path, "", &body)).head.contains(status), "{path}");
+    }
+    let notes = recorder.interrupt().json()["assumptions"].to_string();
+    assert!(notes.contains("a million JSON values") && notes.contains("2,048 inputs"), "{notes}");
+}
+
+#[test]
+fn the_pace_of_the_stand_in_is_not_offered_as_traffic() {
+    let report = run(&[], questions(|_| rules(1500))).json();
+    assert_eq!((&report["requests"], &report["prompts"][0]["traffic"]), (&json!(4), &Value::Null));
+}
