@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from inputs import hook, logs, markers, plan, probe, record, source, templates
+from inputs import hook, logs, markers, monorepo, plan, probe, record, source, templates
 from measure import Floor, Timing, at_most, faster, measure, row, run, table, within
 
 PEERS = ["ruff==0.17.8", "pcdlint==0.3.0", "promptcachelint==0.1.0"]
@@ -135,13 +135,34 @@ def formats(bench: Bench) -> Iterator[Floor]:
 
 
 def commit(bench: Bench) -> Iterator[Floor]:
-    """The hook, on a partial that every template includes."""
+    """The hook, `diff` and `audit`, after an edit to a partial that every template includes."""
     sizes = [bench.sized(2000), bench.sized(20_000)]
     changed = [hook.repository(bench.scratch / str(size), size) for size in sizes]
+    for path in changed:
+        commit_all(path.parents[1])
+        path.write_text("Be brief, exact and kind.\n")
+    growth("An edit to one partial", *(f"{size:,} files" for size in sizes))
     small, large = (bench.ours(path.parents[1], "check", "--changed", path) for path in changed)
-    growth("The commit hook", *(f"{size:,} files" for size in sizes))
     grown("`check --changed FILE`", small, large)
     yield within(f"The hook in {sizes[0]:,} files", small, 0.2)
+    for command in "diff", "audit":
+        small, large = (bench.ours(path.parents[1], command) for path in changed)
+        grown(f"`{command}`", small, large)
+        yield at_most(f"`{command}` on ten times the files", LINEAR, large, small)
+
+
+def services(bench: Bench) -> Iterator[Floor]:
+    """Monorepos whose services have modules of the same names, or a config each."""
+    for count, configs, options in (400, False, []), (300, True, ["--write-baseline", "base.json"]):
+        sizes, kind = (
+            [bench.sized(count), bench.sized(10 * count)],
+            "configs" if configs else "services",
+        )
+        folders = [monorepo.repository(bench.scratch / f"{kind}-{it}", it, configs) for it in sizes]
+        small, large = (bench.ours(folder, "check", *options) for folder in folders)
+        growth(f"Many {kind}", *(f"{size:,} {kind}" for size in sizes))
+        grown(f"`{' '.join(['check', *options])}`", small, large)
+        yield at_most(f"Ten times the {kind}", LINEAR, large, small)
 
 
 def code(bench: Bench) -> Iterator[Floor]:
@@ -298,22 +319,34 @@ def trees(bench: Bench) -> Iterator[Floor]:
 
 
 def review(bench: Bench) -> Iterator[Floor]:
-    """`diff` and `audit` beside `check`, on the largest of those repositories."""
+    """`diff`, `audit` and the hook beside `check`, on the largest of those repositories."""
     if bench.trees is None:
         return
     largest = max(python_trees(bench.trees), key=lambda it: len(list(it.rglob("*.py"))))
     folder = shutil.copytree(largest, bench.scratch / "tree", ignore=shutil.ignore_patterns(".git"))
-    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    for arguments in ["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]:
-        subprocess.run([*git, *arguments], cwd=folder, check=True)
+    commit_all(folder)
     (folder / "guide.py").write_text('SYSTEM_PROMPT = "You are a guide to this repository."\n')
     check, diff = bench.ours(folder, "check"), bench.ours(folder, "diff", "main")
-    audit = bench.ours(folder, "audit")
+    audit, changed = (
+        bench.ours(folder, "audit"),
+        bench.ours(folder, "check", "--changed", "guide.py"),
+    )
     table(f"Reviews of {largest.name}", "Command", "Time", "Memory", "Beside `check`")
-    for name, timing in ("check", check), ("diff", diff), ("audit", audit):
+    for name, timing in (
+        ("check", check),
+        ("diff", diff),
+        ("audit", audit),
+        ("check --changed", changed),
+    ):
         row(f"`{name}`", timing, timing.memory, timing.times(check))
     yield at_most("`diff` against `check`", 2.5, diff, check)
     yield at_most("`audit` against `check`", 1.5, audit, check)
+
+
+def commit_all(folder: Path) -> None:
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+    for arguments in ["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]:
+        subprocess.run([*git, *arguments], cwd=folder, check=True)
 
 
 def python_trees(parent: Path) -> list[Path]:
@@ -346,6 +379,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Floor]]] = {
         prompts,
         formats,
         commit,
+        services,
         code,
         branches,
         replay,

@@ -75,7 +75,8 @@ fn is_storage(path: &str, known: &CacheNames) -> bool {
 
 fn in_file(facts: &Facts, files: &Files, file: FileId, known: &CacheNames) -> Option<Vec<Skipped>> {
     let (module, mut found) = (lower(files, file)?, Vec::new());
-    let prompts = Vec::from_iter(facts.prompts.iter().filter(|it| it.span.file == file));
+    let later = &facts.prompts[facts.prompts.partition_point(|it| it.span.file < file)..];
+    let prompts = Vec::from_iter(later.iter().take_while(|it| it.span.file == file));
     let overlaps = |a: Span, b: Span| a.contains(b) || b.contains(a);
     for function in &module.functions {
         walk(&function.body, &mut |expr| {

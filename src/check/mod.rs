@@ -9,6 +9,7 @@ mod unread;
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::base::FileId;
@@ -52,6 +53,10 @@ pub fn whole_project(project: &Project, model: Option<&str>) -> (Facts, Vec<Find
 }
 
 impl Checked {
+    pub fn all(projects: Vec<Project>, model: Option<&str>) -> Vec<Self> {
+        projects.into_par_iter().map(|project| Self::new(project, model)).collect()
+    }
+
     /// `model` overrides each prompt's own.
     pub fn new(project: Project, model: Option<&str>) -> Self {
         let (mut analysis, findings) = whole_project(&project, model);

@@ -36,7 +36,7 @@ enum Format {
 pub(super) fn run(Arguments { paths, format, options }: Arguments) -> anyhow::Result<Outcome> {
     let (model, config) = (options.model.as_deref(), options.config.as_deref());
     let projects = Project::discover(Request { paths: &paths, config, changed: false })?;
-    let checked: Vec<_> = projects.into_iter().map(|it| Checked::new(it, model)).collect();
+    let checked = Checked::all(projects, model);
     let inventories = checked.iter().map(|Checked { project, analysis, .. }| {
         let selected = Vec::from_iter(project.files.ids().filter(|&it| project.is_selected(it)));
         Inventory::new(analysis, &project.files, &selected, project.config.auditing(model))

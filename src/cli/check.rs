@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::shared::{self, Inputs};
 use super::{Outcome, trace};
 use crate::base::wording::{clean, counted};
-use crate::check::baseline::Baseline;
+use crate::check::baseline::{Baseline, Baselines};
 use crate::check::{Checked, changed, missed_a_named_file};
 use crate::model::Severity;
 use crate::project::Project;
@@ -60,28 +60,40 @@ enum Format {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     if let Some(line) = &arguments.trace {
-        return trace::run(line, arguments.inputs.config.as_deref());
+        return trace::run(line, arguments.inputs.options.config.as_deref());
     }
-    let model = arguments.inputs.model.as_deref();
+    let model = arguments.inputs.options.model.as_deref();
     let projects = arguments.inputs.projects()?;
     if arguments.show_files {
         return show_files(&projects);
     }
-    let mut checked: Vec<_> =
-        projects.into_iter().map(|project| Checked::new(project, model)).collect();
+    let mut checked = Checked::all(projects, model);
 
     if let Some(path) = &arguments.write_baseline {
         let entries = counted(Baseline::write(path, &checked)?, "finding");
         shared::remark(&format!("Recorded {entries} in {}.\n", path.display()));
     }
-    let mut breaks_a_prompt = false;
+    let (mut breaks_a_prompt, mut baselines) = (false, Baselines::default());
     for mut one in std::mem::take(&mut checked) {
-        let baseline = apply_baseline(&arguments, &mut one)?;
+        let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
+        let path = chosen.or(one.project.config.baseline.as_ref());
+        let baseline = path.map(|path| baselines.get(path)).transpose()?;
+        let path = path.and_then(|path| path.canonicalize().ok());
+        let is_edited = path.is_some_and(|path| one.project.edited().contains(&path));
+        let accept = |one: &mut Checked| {
+            // Like the config, the baseline bears on every prompt.
+            if is_edited {
+                let elsewhere = std::mem::take(&mut one.elsewhere);
+                one.add(elsewhere);
+            }
+            baseline.inspect(|baseline| baseline.apply(one));
+        };
+        accept(&mut one);
         if arguments.fixing.apply(&mut one, model)? {
             one = Checked::new(one.project, model);
-            apply_baseline(&arguments, &mut one)?;
+            accept(&mut one);
         }
-        let verdict = changed::judge(&mut one, baseline.as_ref(), model)?;
+        let verdict = changed::judge(&mut one, baseline, model)?;
         breaks_a_prompt |= verdict.breaks_a_prompt;
         if let Some(why) = verdict.no_history {
             let why = clean(&format!("{why:#}"));
@@ -106,22 +118,6 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     Ok(outcome)
 }
 
-fn apply_baseline(
-    arguments: &Arguments,
-    checked: &mut Checked,
-) -> anyhow::Result<Option<Baseline>> {
-    let chosen = arguments.write_baseline.as_ref().or(arguments.baseline.as_ref());
-    let Some(path) = chosen.or(checked.project.config.baseline.as_ref()) else { return Ok(None) };
-    let baseline = Baseline::read(path)?;
-    // Like the config, it bears on every prompt.
-    if checked.project.edited().contains(&path.canonicalize()?) {
-        let elsewhere = std::mem::take(&mut checked.elsewhere);
-        checked.add(elsewhere);
-    }
-    baseline.apply(checked);
-    Ok(Some(baseline))
-}
-
 fn show_files(projects: &[Project]) -> anyhow::Result<Outcome> {
     for project in projects {
         shared::remark(&format!("Project: {}\n", clean(&project.root.to_string_lossy())));
@@ -138,7 +134,7 @@ fn print(arguments: &Arguments, checked: &[Checked]) -> anyhow::Result<()> {
         checked,
         notes: arguments.notes || names_a_file || arguments.fail_on == Severity::Note,
         trail: arguments.trail,
-        model: arguments.inputs.model.as_deref(),
+        model: arguments.inputs.options.model.as_deref(),
     };
     let colour = shared::wants_colour();
     shared::print(match arguments.format {

@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::{Outcome, shared};
 use crate::check::Checked;
-use crate::check::baseline::Baseline;
+use crate::check::baseline::Baselines;
 use crate::config::{file::working_folder, root_above};
 use crate::diff::{self, Snapshot};
 use crate::files::{Repository, Source};
@@ -54,22 +54,20 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let paths = [PathBuf::from(root_above(&here).unwrap_or(&here))];
     let request =
         Request { paths: &paths, config: arguments.options.config.as_deref(), changed: false };
-    let check = |source| -> anyhow::Result<Vec<Checked>> {
-        let projects = Project::discover_in(request, &source)?;
-        Ok(projects.into_iter().map(|project| Checked::new(project, model)).collect())
-    };
-    let (after, before) = rayon::join(|| check(Source::default()), || check(source));
-    let (mut after, before) =
-        (after?, before.with_context(|| format!("at {}", shown(&arguments.base)))?);
+    let check = |source| Project::discover_in(request, &source).map(|it| Checked::all(it, model));
+    // One after the other: each keeps every core busy, and the two at once take twice the memory.
+    let mut after = check(Source::default())?;
+    let before = check(source).with_context(|| format!("at {}", shown(&arguments.base)))?;
 
     let comparison = diff::compare(&snapshots(&before, model), &snapshots(&after, model));
+    let mut baselines = Baselines::default();
     for ((one, is_new), skipped) in after.iter_mut().zip(comparison.is_new).zip(comparison.skipped)
     {
         let findings = std::mem::take(&mut one.findings).into_iter().zip(is_new);
         one.findings = findings.filter_map(|(finding, is_new)| is_new.then_some(finding)).collect();
         one.analysis.skipped = skipped;
         if let Some(path) = one.project.config.baseline.clone() {
-            Baseline::read(&path)?.apply(one);
+            baselines.get(&path)?.apply(one);
         }
         one.arrange();
     }

@@ -27,7 +27,7 @@ enum Format {
 }
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
-    let model = arguments.inputs.model.as_deref();
+    let model = arguments.inputs.options.model.as_deref();
     let projects = arguments.inputs.projects()?;
     let analyses: Vec<_> = projects.iter().map(analyse_selected).collect();
     let planned: Vec<_> = (projects.iter().zip(&analyses))

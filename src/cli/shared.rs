@@ -20,18 +20,14 @@ pub struct Inputs {
     /// Files and folders to report on; analysis covers their whole project [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Judge every prompt by this model, whichever it names
-    #[arg(long, value_name = "ID")]
-    pub model: Option<String>,
-    /// Use this config in place of the nearest prefixlint.yaml
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
     /// Take the paths for changed files, as a hook does: excluded, deleted and unrelated ones pass
     #[arg(long)]
     pub changed: bool,
 }
 
-/// The same for a command that no hook runs.
+/// What every command that reads a project takes.
 #[derive(clap::Args)]
 pub struct Options {
     /// Judge every prompt by this model, whichever it names
@@ -44,7 +40,7 @@ pub struct Options {
 
 impl Inputs {
     pub fn projects(&self) -> anyhow::Result<Vec<Project>> {
-        let Self { paths, config, changed, .. } = self;
+        let Self { paths, options: Options { config, .. }, changed } = self;
         Project::discover(Request { paths, config: config.as_deref(), changed: *changed })
     }
 }

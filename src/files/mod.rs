@@ -23,3 +23,26 @@ pub fn relative(path: &Path, base: &Path) -> String {
     let (up, down) = way.unwrap_or((0, path));
     "../".repeat(up) + &down.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
+
+/// What the paths in a folder start with.
+pub fn as_prefix(folder: String) -> String {
+    if folder.is_empty() { folder } else { folder + "/" }
+}
+
+/// The folders that hold `path`, the nearest first, each with its final `/`. The root is empty.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]).chain([""])
+}
+
+/// Resolves `.` and `..` in `relative` as seen from `folder`, unless it leaves the project.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut segments = Vec::new();
+    for segment in folder.split('/').chain(relative.split('/')) {
+        match segment {
+            "" | "." => {}
+            ".." => drop(segments.pop()?),
+            _ => segments.push(segment),
+        }
+    }
+    Some(segments.join("/"))
+}

@@ -180,6 +180,8 @@ struct Marker {
     is_set_off: bool,
     /// Opening brackets less closing ones.
     balance: isize,
+    says_begin: bool,
+    says_end: bool,
 }
 
 impl Marker {
@@ -201,11 +203,12 @@ impl Marker {
             && !text.contains(char::is_lowercase)
             && !text.ends_with(['.', '!']);
         let is_set_off = !is_bullet && (is_framed || is_capitals);
-        let mut marker = Self { line, text, words, is_set_off, balance };
+        let (says_begin, says_end) = (has(&words, BEGINNINGS), has(&words, ENDS));
+        let mut marker = Self { line, text, words, is_set_off, balance, says_begin, says_end };
         // An element has its own pairing, and `"{{ x }}"` is a value.
         let is_element = ELEMENT.is_match(row) && row.contains(['<', '/']);
         let is_other = is_element || marker.words.is_empty() && marker.text.len() < row.len();
-        let has_keyword = marker.has(BEGINNINGS) || marker.has(ENDS);
+        let has_keyword = says_begin || says_end;
         // Such as `\end{data}`. A heading may well be about "End users".
         marker.is_set_off |=
             has_keyword && !is_bullet && marker.text.starts_with(|c| c != '#' && is_sign(c));
@@ -213,18 +216,10 @@ impl Marker {
         (!marker.text.is_empty() && !is_fence && (has_keyword || !is_other)).then_some(marker)
     }
 
-    /// Chinese and Japanese put no spaces around a word.
-    fn has(&self, keywords: &[&str]) -> bool {
-        let is = |word: &str, keyword: &str| {
-            word == keyword || keyword.starts_with(|c| c > '\u{3000}') && word.contains(keyword)
-        };
-        self.words.iter().any(|word| keywords.iter().any(|keyword| is(word, keyword)))
-    }
-
     fn closes(&self) -> bool {
         let says_so =
             self.text.to_lowercase().trim_start_matches(['#', ' ', '(']).starts_with("end of ");
-        says_so || self.is_set_off && (self.has(ENDS) || self.balance < 0)
+        says_so || self.is_set_off && (self.says_end || self.balance < 0)
     }
 
     /// `## CONTEXT` and `OUTPUT:` head what follows them, so their style alone closes nothing.
@@ -247,9 +242,9 @@ impl Marker {
     fn opening(&self, open: &[Self]) -> Option<usize> {
         let closes = self.closes();
         let tests: [&dyn Fn(&Self) -> bool; 6] = [
-            &|it| self.has(ENDS) && it.has(BEGINNINGS) && self.shares_a_word(it),
+            &|it| self.says_end && it.says_begin && self.shares_a_word(it),
             &|it| closes && self.balance < 0 && it.balance > 0,
-            &|it| closes && it.has(BEGINNINGS) && it.is_set_off,
+            &|it| closes && it.says_begin && it.is_set_off,
             &|it| closes && self.shares_a_word(it),
             &|it| closes && it.is_set_off,
             &|it| {
@@ -262,6 +257,15 @@ impl Marker {
         let back = tests.iter().find_map(|test| open.iter().rev().take(LOOKBACK).position(test))?;
         Some(open.len() - 1 - back)
     }
+}
+
+/// Chinese and Japanese put no spaces around a word.
+fn has(words: &[String], keywords: &[&str]) -> bool {
+    let is = |word: &str, keyword: &str| {
+        word == keyword
+            || !word.is_ascii() && keyword.starts_with(|c| c > '\u{3000}') && word.contains(keyword)
+    };
+    words.iter().any(|word| keywords.iter().any(|keyword| is(word, keyword)))
 }
 
 fn marked(lines: &[Line]) -> Vec<Enclosure> {
@@ -288,7 +292,7 @@ fn marked(lines: &[Line]) -> Vec<Enclosure> {
             let next = set_off.get(set_off.partition_point(|&it| it <= close));
             found.extend(opening.and_then(|it| by_layout(lines, it, &marker, next.copied())));
             open.push(marker);
-        } else if marker.has(BEGINNINGS) {
+        } else if marker.says_begin {
             open.push(marker);
         }
     }

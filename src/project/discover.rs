@@ -7,10 +7,10 @@ use anyhow::{Context, bail};
 
 use super::{Project, Selection};
 use crate::base::Globs;
-use crate::config::{Config, ConfigFile, file as config_file};
+use crate::config::{ConfigFile, file as config_file};
 use crate::files::decode::NOT_REGULAR;
 use crate::files::walk::{Listing, Walker};
-use crate::files::{Files, Source, kinds, relative};
+use crate::files::{Files, Source, as_prefix, kinds, relative};
 
 /// With no config or git root, a folder of more entries than this is not taken for a project
 /// unless it is named. It may well be a home or downloads folder.
@@ -125,12 +125,14 @@ fn open(
 ) -> anyhow::Result<(Project, Vec<PathBuf>)> {
     let config_path = targets.config.clone().or_else(|| config_file::within(&root, &source));
     let config_path = config_path.map(|path| path.canonicalize().unwrap_or(path));
-    // An earlier version of the config may be missing, or be what an edit has mended.
-    let read = |path: &PathBuf| {
-        let file = ConfigFile::read(path, here, &source);
-        file.or_else(|_| ConfigFile::read(path, here, &Source::default())).map(|file| file.config)
+    let read = |path: &PathBuf| match ConfigFile::read(path, here, &source) {
+        // An earlier version of the config may be what an edit has mended, or deleted.
+        Err(_) if !source.is_disk() => {
+            Ok(ConfigFile::read(path, here, &Source::default()).unwrap_or_default())
+        }
+        file => file,
     };
-    let config: Config = config_path.as_ref().map(read).transpose()?.unwrap_or_default();
+    let config = config_path.as_ref().map(read).transpose()?.unwrap_or_default().config;
 
     let walker =
         Walker { source: source.clone(), root: root.clone(), exclude: config.exclude.clone() };
@@ -199,8 +201,4 @@ fn split_off(listing: &mut Listing) -> Vec<String> {
     };
     listing.retain(is_ours);
     nested
-}
-
-fn as_prefix(folder: String) -> String {
-    if folder.is_empty() { folder } else { folder + "/" }
 }

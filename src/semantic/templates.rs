@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Summary;
 use crate::base::FileId;
-use crate::files::Files;
+use crate::files::{Files, folders_above};
 use crate::template::{self, Reader, is_template_file};
 
 /// Programs also read such files from their users' folders, under names like the project's own.
@@ -70,7 +70,13 @@ impl<'p> Templates<'p> {
                 .count();
             (path.ends_with(tail), shared, std::cmp::Reverse(path.len()))
         };
-        let file = *by_name.get(file_name(written))?.iter().max_by_key(|file| nearness(file))?;
+        let all = by_name.get(file_name(written))?;
+        let nearest_in = |folder: &str| {
+            let inside = all[all.partition_point(|&it| files.path(it) < folder)..].iter().copied();
+            inside.take_while(|&it| files.path(it).starts_with(folder)).max_by_key(nearness)
+        };
+        let mut outwards = folders_above(caller).filter_map(nearest_in);
+        let file = outwards.find(|file| nearness(file).0).or_else(|| nearest_in(""))?;
         let path = files.path(file);
         let folder = &caller[..caller.len() - file_name(caller).len()];
         let is_beside = path.starts_with(folder)

@@ -19,7 +19,8 @@ impl Program<'_> {
     /// The files of one language that mention a word. If there are too many, those that also
     /// mention one of the hints: `build` is common, but seldom beside `PromptBuilder`.
     fn search(&self, language: Language, word: &str, hints: &[&str]) -> Found<FileId> {
-        self.narrowed(self.files_in(language, word), hints)
+        let key = (language, word.into(), hints.join("/").into());
+        self.uses.searches.get(key, || self.narrowed(self.files_in(language, word), hints))
     }
 
     fn files_in(&self, language: Language, word: &str) -> Vec<FileId> {
@@ -198,11 +199,10 @@ impl Program<'_> {
         // A class with a constructor of its own is filled there, and its callers are found from that.
         let mut files = match self.constructor(class) {
             Some(_) => Vec::new(),
-            None => self.files_in(self.language(class.file), owner),
+            // What is built in too many files is plain data, of which no one construction says anything.
+            None => self.search(self.language(class.file), owner, &[field]).unwrap_or_default(),
         };
         files.retain(|&file| self.mentions(file, field));
-        // What is built in so many files is plain data, of which no one construction says anything.
-        let mut files = self.narrowed(files, &[]).unwrap_or_default();
         files.extend(self.homes_of(class, field));
         files.sort_unstable();
         files.dedup();
@@ -223,6 +223,7 @@ impl Program<'_> {
 /// The answers that have been worked out.
 #[derive(Default)]
 pub(super) struct Uses {
+    searches: Memo<(Language, Name, Name), Found<FileId>>,
     calls: Memo<FunctionRef, Found<(FunctionRef, TermId)>>,
     subclasses: Memo<TypeRef, Found<TypeRef>>,
     writers: Memo<(TypeRef, Name), Vec<FunctionRef>>,

@@ -504,3 +504,22 @@ fn a_prompt_whose_files_are_untouched_is_not_listed_when_more_or_less_is_followe
     assert_ne!(sent(), before);
     assert_same(&sandbox);
 }
+
+#[test]
+fn a_broken_config_may_be_deleted() {
+    let sandbox = committed(&[("app.py", APP), ("rules.py", RULES), ("prefixlint.yaml", "[")]);
+    fs::remove_file(sandbox.path("prefixlint.yaml")).unwrap();
+    assert_eq!(report(&sandbox, 0)["prompts"], json!([]));
+}
+
+#[test]
+fn an_edit_that_is_committed_or_only_staged_is_compared_with_the_base() {
+    let sandbox = desk();
+    sandbox.git(&["checkout", "-qb", "work"]);
+    edit(&sandbox, "rules.py", "five", "nine");
+    sandbox.git(&["add", "-A"]);
+    only(&sandbox, 0);
+    sandbox.commit();
+    let since_main = sandbox.run(&["diff", "main", "--format", "json"]).json();
+    assert_eq!(since_main["prompts"][0]["reasons"][0]["path"], "rules.py");
+}

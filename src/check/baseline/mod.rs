@@ -3,6 +3,8 @@
 mod claim;
 mod matching;
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Checked, may_refer};
 use crate::base::{Label, secret};
 use crate::config::root_above;
-use crate::files::{Replacement, Source, relative};
+use crate::files::{Replacement, Source, as_prefix, relative};
 use crate::model::{Finding, Severity, Skipped};
 use crate::project::Project;
 use matching::Matching;
@@ -38,6 +40,13 @@ struct Entry {
     secret: Option<String>,
 }
 
+impl Entry {
+    /// The file whose project the entry belongs to.
+    fn home(&self) -> &String {
+        self.prompt.as_ref().unwrap_or(&self.path)
+    }
+}
+
 #[derive(Deserialize)]
 struct Stored<Findings> {
     version: u32,
@@ -47,38 +56,62 @@ struct Stored<Findings> {
 pub struct Baseline {
     /// The root of the project that the file lies in.
     root: Option<PathBuf>,
+    /// Sorted by their homes, so that those of one project stand together.
     entries: Vec<Entry>,
 }
 
+/// The baselines of a run. Each is read once, though the projects of a monorepo may all share it.
+#[derive(Default)]
+pub struct Baselines(BTreeMap<PathBuf, Baseline>);
+
+impl Baselines {
+    pub fn get(&mut self, path: &Path) -> anyhow::Result<&Baseline> {
+        let key = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if !self.0.contains_key(&key) {
+            self.0.insert(key.clone(), Baseline::read(path)?);
+        }
+        Ok(&self.0[&key])
+    }
+}
+
 impl Baseline {
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
+    fn new(root: Option<PathBuf>, mut entries: Vec<Entry>) -> Self {
+        entries.sort_by(|a, b| a.home().cmp(b.home()));
+        Self { root, entries }
+    }
+
+    fn read(path: &Path) -> anyhow::Result<Self> {
         let read = || parse(&Source::default().text(path).map_err(|why| anyhow!(why))?);
         let entries =
             read().with_context(|| format!("cannot read the baseline {}", path.display()))?;
-        Ok(Self { entries, ..Self::empty(path) })
+        Ok(Self::new(root_of(path), entries))
     }
 
     /// Accepts all of these findings.
     pub(super) fn of(project: &Project, findings: &[Finding]) -> Self {
         let claims = claim::claims(project, &project.root, &Vec::from_iter(findings));
-        Self { root: None, entries: claims.into_iter().map(|claim| claim.entry).collect() }
+        Self::new(None, claims.into_iter().map(|claim| claim.entry).collect())
     }
 
     /// Records the findings at `path`, and returns how many entries it then has. Entries for what was
     /// not checked stay, and a file that is no baseline is never overwritten.
     pub fn write(path: &Path, checked: &[Checked]) -> anyhow::Result<usize> {
-        let mut baseline = if path.exists() { Self::read(path)? } else { Self::empty(path) };
-        let mut entries = Vec::new();
-        for one in checked {
-            let (base, findings) = (baseline.base(&one.project), Vec::from_iter(&one.findings));
-            let matching = Matching::new(&one.project, base, &findings, &baseline.entries);
-            let old = baseline.entries.iter().zip(&matching.is_used);
-            let kept = old.filter(|&(entry, &is_used)| !is_used && !was_checked(one, base, entry));
-            let kept = kept.map(|(entry, _)| entry.clone()).collect();
+        let old = if path.exists() { Self::read(path)? } else { Self::new(root_of(path), vec![]) };
+        let (mut entries, mut is_gone) = (Vec::new(), vec![false; old.entries.len()]);
+        let mut is_nested = is_gone.clone();
+        // A project comes before those around it, which say nothing of its files.
+        for one in checked.iter().rev() {
+            let (base, own) = old.share_of(&one.project);
+            let findings = Vec::from_iter(&one.findings);
+            let matching = Matching::new(&one.project, base, &findings, &old.entries[own.clone()]);
+            for (index, is_used) in own.zip(matching.is_used) {
+                is_gone[index] |=
+                    is_used || !is_nested[index] && was_checked(one, base, &old.entries[index]);
+                is_nested[index] |= base != one.project.root;
+            }
             entries.extend(matching.claims.into_iter().map(|claim| claim.entry));
-            baseline.entries = kept;
         }
-        entries.append(&mut baseline.entries);
+        entries.extend(old.entries.into_iter().zip(is_gone).filter(|it| !it.1).map(|it| it.0));
         entries.sort_unstable();
         store(path, &render(&entries)?)
             .with_context(|| format!("cannot write the baseline {}", path.display()))?;
@@ -101,7 +134,8 @@ impl Baseline {
         project: &Project,
         findings: &[&Finding],
     ) -> Vec<Option<Finding>> {
-        let matching = Matching::new(project, self.base(project), findings, &self.entries);
+        let (base, own) = self.share_of(project);
+        let matching = Matching::new(project, base, findings, &self.entries[own]);
         let (mut new, mut is_known) = (vec![None; findings.len()], vec![false; findings.len()]);
         let claims = || matching.claims.iter().zip(&matching.accepted_by);
         claims().for_each(|(claim, entry)| is_known[claim.finding] |= entry.is_some());
@@ -117,24 +151,29 @@ impl Baseline {
         new
     }
 
-    fn empty(path: &Path) -> Self {
-        let folder = Path::new(".").join(path).with_file_name(".").canonicalize().ok();
-        let root = folder.as_deref().and_then(root_above).map(Path::to_owned);
-        Self { root, entries: Vec::new() }
+    /// Where the paths of a project's entries start, and which entries those are. They start at
+    /// the baseline's own project if that holds this one, as in a monorepo.
+    fn share_of<'a>(&'a self, project: &'a Project) -> (&'a Path, Range<usize>) {
+        let around = self.root.as_deref().filter(|root| project.root.starts_with(root));
+        let base = around.unwrap_or(&project.root);
+        let folder = as_prefix(relative(&project.root, base));
+        let start = self.entries.partition_point(|it| *it.home() < folder);
+        let count = self.entries[start..].partition_point(|it| it.home().starts_with(&folder));
+        (base, start..start + count)
     }
+}
 
-    /// Paths start at the baseline's own project if that holds this one, as in a monorepo.
-    fn base<'a>(&'a self, project: &'a Project) -> &'a Path {
-        self.root.as_deref().filter(|root| project.root.starts_with(root)).unwrap_or(&project.root)
-    }
+/// The root of the project that a file lies in, or will.
+fn root_of(path: &Path) -> Option<PathBuf> {
+    let folder = Path::new(".").join(path).with_file_name(".").canonicalize().ok()?;
+    root_above(&folder).map(Path::to_owned)
 }
 
 /// Whether the entry's finding would have been seen, and so is known to be fixed if it was not.
 fn was_checked(checked: &Checked, base: &Path, entry: &Entry) -> bool {
     let Checked { project, analysis, .. } = checked;
     let files = &project.files;
-    let paths = [&entry.path, entry.prompt.as_ref().unwrap_or(&entry.path)];
-    let paths = paths.map(|path| relative(&base.join(path), &project.root));
+    let paths = [&entry.path, entry.home()].map(|path| relative(&base.join(path), &project.root));
     // A skipped helper takes with it the findings of the prompts that call it.
     let depends_on = |skipped| {
         paths.iter().any(|path| {

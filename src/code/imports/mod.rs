@@ -10,9 +10,8 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use crate::base::FileId;
-use crate::files::Files;
-use crate::form::language_of;
-use crate::form::{Language, Name};
+use crate::files::{Files, folders_above};
+use crate::form::{Language, Name, language_of};
 
 pub struct Resolver<'a> {
     files: &'a Files,
@@ -62,55 +61,31 @@ fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
-fn parent(folder: &str) -> Option<&str> {
-    folder.strip_suffix('/').map(|path| split(path).0)
-}
-
-/// `relative` as seen from `folder`, unless it leaves the project.
-fn join(folder: &str, relative: &str) -> Option<String> {
-    let mut segments = Vec::new();
-    for segment in folder.split('/').chain(relative.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()?),
-            _ => segments.push(segment),
-        }
-    }
-    Some(segments.join("/"))
-}
-
-/// The folder and the text of each file called `name`.
-fn manifests<'a>(files: &'a Files, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    files.ids().filter_map(move |file| {
-        let (folder, found) = split(files.path(file));
-        let text = (found == name).then(|| files.text(file).ok())??;
-        Some((folder, &**text))
-    })
-}
-
-/// How near two paths are, as the number of folders that they share.
-fn nearness(first: &str, second: &str) -> usize {
-    first.split('/').zip(second.split('/')).take_while(|(ours, theirs)| ours == theirs).count()
-}
-
-/// The folders of a project's packages, by the name that imports use. Examples and copies may
-/// share a name.
-#[derive(Default)]
-struct Folders<'a>(FxHashMap<String, Vec<&'a str>>);
+/// The folders of a project's packages, by the name that imports use and each folder around them.
+/// Examples and copies may share a name.
+struct Folders<'a>(FxHashMap<String, FxHashMap<&'a str, &'a str>>);
 
 impl<'a> Folders<'a> {
-    fn read(files: &'a Files, manifest: &'a str, name_in: impl Fn(&str) -> Option<String>) -> Self {
-        let mut folders = Self::default();
-        for (folder, text) in manifests(files, manifest) {
-            if let Some(name) = name_in(text) {
-                folders.0.entry(name).or_default().push(folder);
+    fn read(files: &'a Files, manifest: &str, name_in: impl Fn(&str) -> Option<String>) -> Self {
+        let mut folders = FxHashMap::<_, FxHashMap<_, _>>::default();
+        for file in files.ids() {
+            let (folder, found) = split(files.path(file));
+            if found == manifest
+                && let Some(name) = name_in(files.text_or_empty(file))
+            {
+                folders
+                    .entry(name)
+                    .or_default()
+                    .extend(folders_above(folder).map(|it| (it, folder)));
             }
         }
-        folders
+        Self(folders)
     }
 
+    /// The package that shares the most folders with `from`.
     fn nearest(&self, name: &str, from: &str) -> Option<&'a str> {
-        self.0.get(name)?.iter().copied().max_by_key(|folder| nearness(folder, from))
+        let named = self.0.get(name)?;
+        folders_above(from).find_map(|folder| named.get(folder).copied())
     }
 
     /// The package whose name is the longest start of `path`, and the rest of the path.

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::{Folders, parent, split};
+use super::{Folders, split};
 use crate::base::FileId;
-use crate::files::Files;
+use crate::files::{Files, folders_above};
 
 /// The names of a file that is its folder's module.
 const FOLDER_MODULES: [&str; 3] = ["mod.rs", "lib.rs", "main.rs"];
@@ -39,7 +39,7 @@ impl<'a> Crates<'a> {
         };
         for segment in segments {
             let next = match segment {
-                "super" => parent(&folder)?.to_owned(),
+                "super" => folders_above(&folder).nth(1)?.to_owned(),
                 _ => format!("{folder}{}/", segment.trim_start_matches("r#")),
             };
             if self.module(&next).is_none() {
@@ -72,7 +72,7 @@ impl<'a> Crates<'a> {
                 .iter()
                 .any(|name| self.files.find(&format!("{folder}{name}")).is_some())
         };
-        std::iter::successors(Some(split(from).0), |folder| parent(folder)).find(is_root)
+        folders_above(from).find(is_root)
     }
 }
 

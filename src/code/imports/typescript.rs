@@ -9,9 +9,9 @@ use oxc_resolver::{
 };
 use serde_json::Value;
 
-use super::{Folders, join, parent, split};
+use super::{Folders, split};
 use crate::base::FileId;
-use crate::files::{Files, Source};
+use crate::files::{Files, Source, folders_above, join};
 
 /// Sources come before what is compiled from them.
 const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
@@ -100,8 +100,7 @@ impl<'a> Packages<'a> {
     /// bundler's config, or the tsconfig extends a package that is not installed.
     fn by_customary_alias(&self, from: &str, module: &str) -> Option<FileId> {
         let rest = module.strip_prefix("@/").or_else(|| module.strip_prefix("~/"))?;
-        let mut folders = std::iter::successors(Some(split(from).0), |folder| parent(folder));
-        let package = folders
+        let package = folders_above(from)
             .find(|it| it.is_empty() || self.files.find(&format!("{it}package.json")).is_some())?;
         ["src/", "", "app/"]
             .iter()

@@ -20,6 +20,8 @@ pub struct Repository {
 pub struct Object {
     id: String,
     pub kind: Kind,
+    /// The working tree is known to hold the same.
+    pub is_checked_out: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,7 @@ impl Object {
             "160000" => Kind::Submodule,
             _ => Kind::File,
         };
-        Some(Self { id: id.to_owned(), kind })
+        Some(Self { id: id.to_owned(), kind, is_checked_out: false })
     }
 }
 

@@ -5,7 +5,7 @@
 mod edit;
 mod git;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,8 +37,14 @@ enum Found<'a> {
 impl Source {
     /// The files of a commit. Those outside the repository are still read from disk.
     pub fn revision(repository: Repository, name: &str) -> anyhow::Result<Self> {
-        let tree = repository.tree(&repository.commit(name)?)?;
-        let paths = tree.into_iter().map(|(path, object)| (path, Some(object))).collect();
+        let commit = repository.commit(name)?;
+        let changes = repository.changes("diff-index", &["--ignore-submodules", &commit])?;
+        let changed: BTreeSet<_> = changes.iter().flatten().map(|change| &change.path).collect();
+        let entry = |(path, mut object): (PathBuf, Object)| {
+            object.is_checked_out = object.kind == Kind::File && !changed.contains(&path);
+            (path, Some(object))
+        };
+        let paths = repository.tree(&commit)?.into_iter().map(entry).collect();
         Ok(Layer { repository: Some(repository), paths, is_whole: true }.into())
     }
 
@@ -51,6 +57,10 @@ impl Source {
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.find(path) {
             Found::OnDisk => decode::bytes(path),
+            // Git answers one read at a time. A sparse checkout leaves files out, though.
+            Found::InGit(_, object) if object.is_checked_out && path.is_file() => {
+                decode::bytes(path)
+            }
             Found::InGit(repository, object) => repository.read(object),
             Found::Nowhere => Err(io::ErrorKind::NotFound.into()),
         }
@@ -78,7 +88,7 @@ impl Source {
             || self.is_on_disk(path) && path.is_dir()
     }
 
-    pub(super) fn is_disk(&self) -> bool {
+    pub fn is_disk(&self) -> bool {
         self.0.is_none()
     }
 

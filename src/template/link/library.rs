@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::base::{FileId, Span};
-use crate::files::Files;
+use crate::files::{Files, folders_above, join};
 use crate::form::{Name, Problem};
 use crate::template::memo::Memo;
 use crate::template::syntax::node::{self, Definition, Kind, Node};
@@ -121,9 +121,7 @@ impl<'p> Library<'p> {
     fn find_above(&self, from: FileId, spellings: &[String]) -> Option<FileId> {
         folders_above(self.path(from)).find_map(|folder| {
             let mut paths = PARTIAL_FOLDERS.iter().flat_map(|partials| {
-                spellings
-                    .iter()
-                    .filter_map(move |name| normalise(format!("{folder}{partials}{name}")))
+                spellings.iter().filter_map(move |name| join(folder, &format!("{partials}{name}")))
             });
             paths.find_map(|path| self.files.find(&path))
         })
@@ -159,27 +157,6 @@ pub fn collect_definitions(nodes: &[Node], definitions: &mut Definitions) {
     });
 }
 
-/// The folders that hold `path`, the nearest first, each with its final `/`. The root is empty.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]).chain([""])
-}
-
 fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// Resolves `.` and `..`. A path that leaves the project gives nothing.
-fn normalise(path: String) -> Option<String> {
-    if !path.contains("./") {
-        return Some(path);
-    }
-    let mut segments = Vec::new();
-    for segment in path.split('/') {
-        match segment {
-            "." => {}
-            ".." => drop(segments.pop()?),
-            _ => segments.push(segment),
-        }
-    }
-    Some(segments.join("/"))
 }

@@ -102,3 +102,18 @@ fn rust() {
         ],
     );
 }
+
+#[test]
+fn each_service_imports_its_own_module_of_a_shared_name() {
+    let sources = "a/app/rules.py a/tools/run.py b/app/rules.py b/old/app/rules.py b/run.py \
+                   b/yaml.py c/run.py yaml.py";
+    let project = project(&[], sources);
+    assert_resolves(&project, "a/tools/run.py", &[("app.rules", "a/app/rules.py")]);
+    assert_resolves(
+        &project,
+        "b/run.py",
+        &[("app.rules", "b/app/rules.py"), ("yaml", "b/yaml.py")],
+    );
+    assert_resolves(&project, "b/yaml.py", &[("yaml", "yaml.py")]);
+    assert_resolves(&project, "c/run.py", &[("yaml", "yaml.py"), ("run", ""), ("rules", "")]);
+}
