@@ -4,7 +4,7 @@ use std::fs;
 
 use prefixlint::config::Config;
 
-use crate::common::{Run, assert_generated, command, repository, run_in};
+use crate::common::{Run, Sandbox, assert_generated, command, repository, run_in};
 
 fn pages() -> Vec<std::path::PathBuf> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -13,17 +13,35 @@ fn pages() -> Vec<std::path::PathBuf> {
         .collect()
 }
 
+/// The sample project, with the edit that the README's `diff` is about.
+fn branch() -> Sandbox {
+    let sandbox = Sandbox::new(&[]);
+    for name in ["right.j2", "_handbook.j2", "prefixlint.yaml"] {
+        sandbox.write(name, fs::read(repository("fixtures/support").join(name)).unwrap());
+    }
+    sandbox.git(&["init", "-q", "-b", "main"]);
+    sandbox.commit();
+    let edited = sandbox.read("right.j2").replacen("store.", "store. It is {{ current_time }}.", 1);
+    sandbox.write("right.j2", edited);
+    sandbox
+}
+
 #[test]
-fn each_command_ends_as_its_comment_says() {
-    let readme = fs::read_to_string(repository("README.md")).unwrap();
-    let commands =
-        readme.lines().filter_map(|line| line.strip_prefix("prefixlint ")?.split_once('#'));
-    let commands: Vec<_> = commands.collect();
-    assert!(commands.len() >= 5);
-    for (arguments, comment) in commands {
-        let run = run_in(&repository(""), &arguments.split_whitespace().collect::<Vec<_>>());
-        assert_eq!(run.code, i32::from(comment.contains("exit 1")), "{arguments}: {run:#?}");
-        assert!(!run.stdout.is_empty(), "{arguments}");
+fn each_command_prints_what_is_shown() {
+    let readme = fs::read_to_string(repository("README.md")).unwrap().replace("\r\n", "\n");
+    let sessions = Vec::from_iter(readme.split("```console\n$ prefixlint ").skip(1));
+    assert_eq!(sessions.len(), 3);
+    for session in sessions {
+        let (line, shown) = session.split("```").next().unwrap().split_once('\n').unwrap();
+        let arguments = Vec::from_iter(line.split(' '));
+        let (run, code) = match arguments[0] {
+            "diff" => (branch().run(&arguments), 1),
+            _ => (run_in(&repository(""), &arguments), 0),
+        };
+        assert_eq!(run.code, code, "{run:#?}");
+        shown.split("…\n").fold(run.stdout.as_str(), |rest, piece| {
+            rest.split_once(piece).unwrap_or_else(|| panic!("{piece}\nis not in\n{rest}")).1
+        });
     }
 }
 
