@@ -158,7 +158,14 @@ fn an_entry_of_the_first_release_holds_however_its_finding_is_now_reported() {
 
 #[test]
 fn the_projects_of_a_monorepo_share_one_baseline() {
-    let sandbox = Sandbox::new(&[("prefixlint.yaml", ""), ("prompts/system.j2", CLOCK)]);
+    share_one_baseline(&Sandbox::new(&[]));
+    let without_git = Sandbox::new(&[]);
+    std::fs::remove_dir(without_git.path(".git")).unwrap();
+    share_one_baseline(&without_git);
+}
+
+fn share_one_baseline(sandbox: &Sandbox) {
+    sandbox.write("prompts/system.j2", CLOCK);
     for service in ["desk", "desk-2", "desk/inner"] {
         sandbox.write(&format!("{service}/prefixlint.yaml"), "");
         sandbox.write(&format!("{service}/prompts/system.j2"), CLOCK);
@@ -168,10 +175,13 @@ fn the_projects_of_a_monorepo_share_one_baseline() {
         sandbox.read("base.json").matches(RULE).count()
     };
     assert_eq!(write(), 4);
-    assert_eq!(found(&sandbox, &["--baseline", "base.json"]), [""; 0]);
+    assert_eq!(found(sandbox, &["--baseline", "base.json"]), [""; 0]);
     // The outer project must not take the entry of a skipped file for fixed.
     sandbox.write("desk/prompts/system.j2", format!("{CLOCK}{{% if %}}"));
     sandbox.write("desk-2/prompts/system.j2", "You are a guide.");
     assert_eq!(write(), 3);
     assert!(!sandbox.read("base.json").contains("desk-2"));
+    sandbox.write("desk-2/prompts/system.j2", CLOCK);
+    let new = [format!("desk-2/prompts/system.j2:2 {RULE}")];
+    assert_eq!(found(sandbox, &["--baseline", "base.json", "desk-2"]), new);
 }

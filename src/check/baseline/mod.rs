@@ -54,7 +54,7 @@ struct Stored<Findings> {
 }
 
 pub struct Baseline {
-    /// The root of the project that the file lies in.
+    /// See [`root_of`].
     root: Option<PathBuf>,
     /// Sorted by their homes, so that those of one project stand together.
     entries: Vec<Entry>,
@@ -84,7 +84,11 @@ impl Baseline {
         let read = || parse(&Source::default().text(path).map_err(|why| anyhow!(why))?);
         let entries =
             read().with_context(|| format!("cannot read the baseline {}", path.display()))?;
-        Ok(Self::new(root_of(path), entries))
+        let starts_at = |folder: &Path| {
+            let mut homes = entries.iter().map(|entry| folder.join(entry.home()));
+            homes.any(|home| home.exists() && root_above(&home).is_some())
+        };
+        Ok(Self::new(root_of(path, starts_at), entries))
     }
 
     /// Accepts all of these findings.
@@ -96,7 +100,9 @@ impl Baseline {
     /// Records the findings at `path`, and returns how many entries it then has. Entries for what was
     /// not checked stay, and a file that is no baseline is never overwritten.
     pub fn write(path: &Path, checked: &[Checked]) -> anyhow::Result<usize> {
-        let old = if path.exists() { Self::read(path)? } else { Self::new(root_of(path), vec![]) };
+        let old = path.exists().then(|| Self::read(path)).transpose()?;
+        let fresh = || Self::new(root_of(path, |_| checked.len() > 1), Vec::new());
+        let old = old.filter(|old| !old.entries.is_empty()).unwrap_or_else(fresh);
         let (mut entries, mut is_gone) = (Vec::new(), vec![false; old.entries.len()]);
         let mut is_nested = is_gone.clone();
         // A project comes before those around it, which say nothing of its files.
@@ -163,10 +169,11 @@ impl Baseline {
     }
 }
 
-/// The root of the project that a file lies in, or will.
-fn root_of(path: &Path) -> Option<PathBuf> {
+/// The root of the project that a baseline lies in. Outside any, its own folder serves if it
+/// `spans_projects`, as in a monorepo that was copied without its `.git`.
+fn root_of(path: &Path, spans_projects: impl FnOnce(&Path) -> bool) -> Option<PathBuf> {
     let folder = Path::new(".").join(path).with_file_name(".").canonicalize().ok()?;
-    root_above(&folder).map(Path::to_owned)
+    root_above(&folder).or_else(|| spans_projects(&folder).then_some(&*folder)).map(Path::to_owned)
 }
 
 /// Whether the entry's finding would have been seen, and so is known to be fixed if it was not.
