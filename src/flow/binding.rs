@@ -7,13 +7,19 @@ use crate::form::{FunctionId, Operator};
 use crate::knowledge::{Effect, HINTS};
 use crate::semantic::{FunctionRef, Summary, TermId, TermKind, file_name};
 
+/// A name that more files use than this does not mean one template or placeholder in them all.
+const MANY_FILES: usize = 48;
+
 impl Evaluator<'_> {
     /// What the calls that render a template file pass to it.
     pub fn context_of(&mut self, template: FileId) -> Value {
         let program = self.program;
         let name = file_name(program.files.path(template));
         let mut contexts = Vec::new();
-        for &file in program.files_mentioning(name).iter() {
+        let files = program.files_mentioning(name);
+        // Ids follow paths, so these are the nearest.
+        let beside = files.partition_point(|&it| it < template);
+        for &file in files.iter().skip(beside.saturating_sub(MANY_FILES)).take(2 * MANY_FILES) {
             let mut functions = program.functions_mentioning(file, name);
             // A template that is loaded once, at the top of a file, is rendered anywhere in it.
             if functions
@@ -100,7 +106,7 @@ impl Evaluator<'_> {
                 || !name.contains(char::is_lowercase)
                 || ["{", "{ "].iter().any(|it| program.text(file).contains(&format!("{it}{name}")))
         };
-        for &file in files.iter().filter(|&&file| fills(file)) {
+        for &file in files.iter().filter(|&&file| fills(file)).take(MANY_FILES) {
             for function in program.functions_mentioning(file, name) {
                 let (frame, summary) = (self.open_frame(function), program.summary(function));
                 for (id, term) in summary.terms() {

@@ -154,11 +154,8 @@ impl<'p> Program<'p> {
         self.clues_in(file).is_some_and(|clues| clues.speaks_of_models)
     }
 
-    /// Whether what one file does with another's code says anything of that code. An example's use
-    /// of a library does not.
-    pub(super) fn speaks_for(&self, user: FileId, home: FileId) -> bool {
-        let is_for_show = |file| self.source(file).is_some_and(|it| it.is_for_show);
-        !is_for_show(user) || is_for_show(home)
+    pub(super) fn is_for_show(&self, file: FileId) -> bool {
+        self.source(file).is_some_and(|it| it.is_for_show)
     }
 
     pub fn traits(&self, file: FileId) -> &'static Traits {

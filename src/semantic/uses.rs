@@ -21,13 +21,13 @@ impl Program<'_> {
     /// The files that mention a word of `home`. If there are many, those that also
     /// mention one of the hints: `build` is common, but seldom beside `PromptBuilder`.
     fn search(&self, home: FileId, word: &str, hints: &[&str]) -> Found<FileId> {
-        self.narrowed(self.users(home, word), hints)
-    }
-
-    fn users(&self, home: FileId, word: &str) -> Vec<FileId> {
-        let mut files = self.files_in(self.language(home), word);
-        files.retain(|&file| self.speaks_for(file, home));
-        files
+        let (language, is_for_show) = (self.language(home), self.is_for_show(home));
+        self.uses.searches.get((language, is_for_show, word.into(), hints.join("/").into()), || {
+            let mut files = self.files_in(language, word);
+            // What an example passes to a library says nothing of what its users do.
+            files.retain(|&file| is_for_show || !self.is_for_show(file));
+            self.narrowed(files, hints)
+        })
     }
 
     fn files_in(&self, language: Language, word: &str) -> Vec<FileId> {
@@ -202,7 +202,7 @@ impl Program<'_> {
         // A class with a constructor of its own is filled there, and its callers are found from that.
         let mut files = match self.constructor(class) {
             Some(_) => Vec::new(),
-            None => self.users(class.file, owner),
+            None => self.search(class.file, owner, &[field]).unwrap_or_default(),
         };
         files.retain(|&file| self.mentions(file, field));
         // What is built in so many files is plain data, of which no one construction says anything.
@@ -229,6 +229,7 @@ impl Program<'_> {
 /// The answers that have been worked out.
 #[derive(Default)]
 pub(super) struct Uses {
+    searches: Memo<(Language, bool, Name, Name), Found<FileId>>,
     calls: Memo<FunctionRef, Found<(FunctionRef, TermId)>>,
     subclasses: Memo<TypeRef, Found<TypeRef>>,
     writers: Memo<(TypeRef, Name), Vec<FunctionRef>>,
