@@ -45,6 +45,7 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
                 !prompt.call.dropped.is_empty(),
                 prompt.parts.iter().filter_map(Part::value).any(|it| it.is_read_once),
                 prompt.model.is_some(),
+                prompt.extent != Extent::Tail,
             )),
             *is_named,
             prompt.span,
@@ -89,10 +90,14 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
 }
 
 /// Adds each text of no known role whose longest passage is in no other prompt.
-fn with_texts(mut prompts: Vec<Prompt>, texts: Vec<Prompt>) -> Vec<Prompt> {
+fn with_texts(mut prompts: Vec<Prompt>, mut texts: Vec<Prompt>) -> Vec<Prompt> {
     fn passages(prompt: &Prompt) -> impl Iterator<Item = Span> {
         prompt.parts.iter().filter(|it| it.text().is_some()).map(|it| it.span)
     }
+    // Where a template is filled, more is known of its values than where it is written.
+    texts.sort_by_key(|text| {
+        text.parts.iter().filter_map(Part::value).all(|it| it.trail.is_empty())
+    });
     let mut shown = BTreeSet::from_iter(prompts.iter().flat_map(passages));
     for text in texts {
         let longest = passages(&text).max_by_key(|it| it.range().len()).unwrap_or_default();

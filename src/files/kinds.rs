@@ -17,6 +17,7 @@ struct Names {
     manifests: Vec<String>,
     test_folders: Vec<String>,
     example_folders: Vec<String>,
+    output_folders: Vec<String>,
     test_names: Vec<String>,
     test_prefixes: Vec<String>,
     test_suffixes: Vec<String>,
@@ -73,7 +74,11 @@ pub fn is_in_test_folder(path: &str) -> bool {
 
 /// Nobody pays for the requests of such a file.
 pub fn is_for_show(path: &str) -> bool {
-    example_folder(path).is_some() || is_in_test_folder(path)
+    let is_saved = || {
+        crate::form::language_of(path).is_none()
+            && path.rsplit('/').skip(1).any(|it| lists(&NAMES.output_folders, it))
+    };
+    example_folder(path).is_some() || is_in_test_folder(path) || is_saved()
 }
 
 /// The path of the outermost folder of examples that a file lies in.

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::{Arguments, Binding, Evaluator, Frame};
 use crate::base::Span;
+use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Lazy, Place, Provenance, Value};
 use crate::form::{DOCSTRING, Name, Type};
 use crate::knowledge::TypeEffect;
 use crate::model::DisorderCause;
-use crate::semantic::TermKind;
-use crate::semantic::{FunctionRef, TypeRef};
+use crate::semantic::{FunctionRef, TermKind, TypeRef};
 
 /// A type that is built in more places than this is plain data, such as a message, and what one
 /// instance is given says nothing of another.
@@ -198,7 +198,12 @@ impl Evaluator<'_> {
             Frame { receiver: Some(receiver), ..self.function_frame(method, Binding::Open) };
         let frame = self.add_frame(frame);
         let after = self.at(Place { frame, term });
-        self.written_field(&after, name)
+        let value = self.written_field(&after, name)?;
+        Some(if program.is_constructor(method) {
+            value.step(StepKind::Constructed, "", span)
+        } else {
+            value
+        })
     }
 
     fn given_to_constructions(

@@ -406,7 +406,9 @@ impl<'w> Evaluator<'w> {
         } else if only_adds {
             start.join(added)
         } else {
-            self.at(current.beside(after))
+            // Its counter is a position here, and not the round of a conversation.
+            let round = self.any_round(current);
+            self.at(round.at(after))
         }
     }
 }

@@ -27,6 +27,8 @@ pub enum StepKind {
     /// Given to a template's placeholder.
     Bound,
     Included,
+    /// Left in a field by a constructor, for all the calls of its object.
+    Constructed,
     /// Taken through a call that was matched to its function by name alone.
     Guessed,
 }

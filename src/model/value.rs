@@ -141,7 +141,7 @@ pub struct Value {
     pub reason: String,
     /// Set when it shows the current time. A time read from stored data has none.
     pub clock: Option<Precision>,
-    /// The clock or random value is read once for many requests, as when a conversation starts.
+    /// It is read once for many requests, as when a conversation starts or an object is made.
     pub is_read_once: bool,
     pub disorder: Option<Disorder>,
     pub purpose: Option<Purpose>,

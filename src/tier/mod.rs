@@ -155,7 +155,8 @@ impl<'p> Classifier<'p> {
 /// What a name and the text before it suggest. Either may be empty.
 pub fn guess(name: &str, text_before: &str, context: Context) -> Option<Verdict> {
     let named = name::of_name(name, context);
-    if named.is_none_or(|named| named.evidence == Evidence::WeakName)
+    if !text_before.is_empty()
+        && named.is_none_or(|named| named.evidence == Evidence::WeakName)
         && let Some(labelled) = Lead::before(text_before).guess(name, context)
         && named.is_none_or(|named| labelled.evidence > named.evidence)
     {

@@ -43,6 +43,10 @@ impl Assembler<'_, '_> {
         let held = steps.len();
         judgement.trail.collect(&mut steps);
 
+        let is_constructed = judgement.read_at.is_none()
+            && judgement.verdict.clock.is_none()
+            && steps.iter().any(|it| it.kind == StepKind::Constructed);
+        let is_read_once = is_read_once || is_constructed && self.role == Role::System;
         let entry = self.entry(value, &steps[held..]);
         let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
         let span = entry
@@ -182,7 +186,7 @@ fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
     for &step in steps.iter().rev() {
         let is_named = !step.name.is_empty() && !step.name.starts_with('$');
         let is_worth_showing = match step.kind {
-            StepKind::Read | StepKind::Bound | StepKind::Guessed => false,
+            StepKind::Read | StepKind::Bound | StepKind::Guessed | StepKind::Constructed => false,
             StepKind::Passed | StepKind::Included => true,
             _ => is_named,
         };

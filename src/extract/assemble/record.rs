@@ -182,14 +182,21 @@ impl Assembler<'_, '_> {
     fn tool(&mut self, tool: &Value) {
         let kind = self.read(tool, |shape| request::tool_kind(shape));
         self.start_block(kind);
-        // A provider's own tool, such as `bash_20250124`, is only named in the request.
+        // A provider's own tool, such as `bash_20250124`, is only named in the request, and so is `{...tool}`.
         let has = |key: &str| {
             tool.pieces().any(|it| matches!(it.kind(), Kind::Record(entries) if entries.iter().any(|it| it.0.eq_ignore_ascii_case(key))))
         };
-        if has("type")
-            && !["description", "function", "input_schema", "parameters"].into_iter().any(has)
+        let is_whole = !tool.pieces().any(|it| {
+            matches!(
+                it.origin(),
+                Some(Provenance::Hole(_) | Provenance::Field(..) | Provenance::ItemOf(_))
+            )
+        });
+        if !is_whole
+            || has("type")
+                && !["description", "function", "input_schema", "parameters"].into_iter().any(has)
         {
-            let reason = "the provider writes this tool's definition".to_owned();
+            let reason = "this tool's definition is written elsewhere".to_owned();
             let value = Verdict::new(Tier::Static, Evidence::Flow, reason).into_value("type");
             let span = self.place_of(tool, "type");
             self.push(PartKind::Value(Box::new(value)), span);

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
+
 use super::access::Access;
 use super::reads::Reads;
 use super::site::Site;
@@ -18,7 +20,11 @@ const BRIEF: Duration = Duration::from_secs(60);
 impl<'w> Inspector<'w> {
     pub fn failure(&mut self, site: &Site, reads: &Reads) -> Option<Failure> {
         let products = reads.products.iter().map(|(_, call)| *call);
-        let calls: Vec<_> = products.chain(reads.retrievals.iter().copied()).collect();
+        // One call is met on each way to it.
+        let mut seen = FxHashSet::default();
+        let calls = products.chain(reads.retrievals.iter().copied());
+        let calls: Vec<_> =
+            calls.filter(|&it| seen.insert((self.span(it), self.outermost(it)))).collect();
         let mut stores: Vec<_> = site.stores.iter().map(Some).collect();
         stores.extend(stores.is_empty().then_some(None));
         for store in stores {

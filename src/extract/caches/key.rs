@@ -320,15 +320,15 @@ impl Inspector<'_> {
             _ if key.is_given => false,
             // What a client reads from its own settings is seldom different for each caller.
             _ if is_distant && self.known.services.ends(&names[0]) => false,
-            // Deep in code that is only partly read, a `role` is mostly that of a message.
-            KeyPart::Permissions
-                if way.is_guessed && is_distant && is_field && !self.names_a_caller(&names) =>
-            {
+            // In code that is only partly read, a `role` is mostly that of a message.
+            KeyPart::Permissions if way.is_guessed && is_field && !self.names_a_caller(&names) => {
                 false
             }
             _ if part.is_principal() => true,
             KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
             KeyPart::Model | KeyPart::History if content == Content::Context => false,
+            // `config.active_model()` is the same for every caller.
+            KeyPart::Model if names.iter().any(|it| it.ends_with(')')) => false,
             // It is stored beside the entry, to be compared on the next lookup.
             KeyPart::Version if !way.is_sent => false,
             // A name met deep in code that is only partly read says little about the input.

@@ -5,6 +5,7 @@ use super::container::Owner;
 use super::key::Key;
 use super::reads::{Reads, Side};
 use crate::base::Span;
+use crate::base::names::last_segment;
 use crate::extract::fresh;
 use crate::extract::inspector::{Inspector, Reading};
 use crate::flow::value::{FrameId, Place, Provenance};
@@ -67,13 +68,23 @@ impl<'w> Inspector<'w> {
         let is_same = lookup.name == store.name
             || lookup.is_named
                 && store.is_named
-                && (lookup.name.is_empty() || store.name.is_empty());
+                && (lookup.name.is_empty() || store.name.is_empty())
+            || self.is_held_by(lookup, store)
+            || self.is_held_by(store, lookup);
         is_same
             && lookup.is_slot == store.is_slot
             && (is_wrapped(lookup)
                 || is_wrapped(store)
                 || self.share_a_key(lookup, store)
                 || self.is_similarity(lookup))
+    }
+
+    /// `cache.get(..)` may show the file that it reads, while `cache.put(..)` shows nothing but itself.
+    fn is_held_by(&self, inner: &Access, outer: &Access) -> bool {
+        let holder = self.chain(inner.place).skip(1).last().and_then(|it| self.subject(it));
+        outer.is_named
+            && self.is_open(outer.place.frame)
+            && holder.is_some_and(|it| last_segment(&self.path(it)) == outer.name)
     }
 
     /// One Redis serves many purposes, which only their keys tell apart.

@@ -7,18 +7,25 @@
 
 use super::{Judge, Judgement};
 use crate::flow::Evaluator;
-use crate::flow::value::{Kind, Making, Provenance, Value};
+use crate::flow::value::{Kind, Lazy, Provenance, Value};
 use crate::knowledge::HINTS;
 use crate::model::{Evidence, Purpose, Tier};
-use crate::tier::Verdict;
+use crate::tier::{Context, Verdict};
 
 /// What a value is read by, from the least to the most telling.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum ReadBy {
     FixedKey,
     User,
-    /// Something that may be the question, or a way that cannot be seen.
-    Anything,
+}
+
+/// A search stands among the first few values that its result is made of.
+const MOST_VALUES: u32 = 200;
+
+struct ReadSearch<'s, 'w, 'e> {
+    judge: &'s mut Judge<'w>,
+    evaluator: &'s mut Evaluator<'e>,
+    values: u32,
 }
 
 impl Judge<'_> {
@@ -33,65 +40,72 @@ impl Judge<'_> {
             && judged.verdict.evidence == Evidence::Name
             && judged.birth.is_none()
             && judged.name().is_some_and(|it| !HINTS.found.within(it));
-        let evidence = match is_named_so.then(|| self.read_by(evaluator, value)) {
+        let mut search = ReadSearch { judge: self, evaluator, values: 0 };
+        let evidence = match is_named_so.then(|| search.read_by(value, false)).flatten() {
             Some(ReadBy::FixedKey) => Evidence::WeakName,
             Some(ReadBy::User) => Evidence::Name,
-            _ => return judged,
+            None => return judged,
         };
         let reason = "it is read with no question, so it changes only when it is saved".to_owned();
         Judgement { verdict: Verdict::new(Tier::User, evidence, reason), ..judged }
     }
+}
 
-    fn read_by(&mut self, evaluator: &mut Evaluator, value: &Value) -> ReadBy {
-        let mut of_piece = |piece: &Value| match (piece.kind(), piece.origin()) {
-            _ if !evaluator.spend() => ReadBy::Anything,
-            (Kind::Item { value, .. }, _) => {
-                let item = evaluator.force(value);
-                self.read_by(evaluator, &item)
+impl ReadSearch<'_, '_, '_> {
+    /// Absent if it may be read by the question, or in a way that cannot be seen.
+    fn read_by(&mut self, value: &Value, is_a_key: bool) -> Option<ReadBy> {
+        if is_a_key && !value.holds().items {
+            let judged = self.judge.judge(self.evaluator, value, "");
+            let hint =
+                value.name().and_then(|it| self.judge.world.guess(it, "", Context::Template));
+            let may_be_asked = hint.is_some_and(|it| {
+                it.tier == Tier::History || it.purpose == Some(Purpose::Question)
+            }) || value.name().is_some_and(|it| it == "text" || it == "content");
+            match judged.verdict.tier {
+                Tier::User if judged.is_sure() => return Some(ReadBy::User),
+                Tier::Request | Tier::History if judged.is_sure() => return None,
+                _ => return (!may_be_asked).then_some(ReadBy::FixedKey),
             }
-            (_, Some(Provenance::Field(of, _) | Provenance::ItemOf(of))) => {
-                match of.name().is_some_and(|it| HINTS.stores.ends(it)) {
-                    true => ReadBy::FixedKey,
-                    false => self.read_by(evaluator, of),
-                }
-            }
-            (_, Some(Provenance::Made { by, from, how }))
-                if !HINTS.searches.within(by) && !(by.is_empty() && from.is_empty()) =>
-            {
-                let inputs = Vec::from_iter(from.iter().map(|it| evaluator.force(it)));
-                // A call with arguments is told by them, and not by what it is called on.
-                let keys =
-                    inputs.iter().skip(usize::from(*how == Making::Unread && inputs.len() > 1));
-                keys.map(|it| self.as_key(evaluator, it)).max().unwrap_or(ReadBy::FixedKey)
-            }
-            (_, None | Some(Provenance::Fixed(_))) if !piece.holds().records => ReadBy::FixedKey,
-            _ => ReadBy::Anything,
-        };
-        value.pieces().map(&mut of_piece).max().unwrap_or(ReadBy::Anything)
+        }
+        value
+            .pieces()
+            .try_fold(ReadBy::FixedKey, |all, piece| Some(all.max(self.of_piece(piece, is_a_key)?)))
     }
 
-    fn as_key(&mut self, evaluator: &mut Evaluator, key: &Value) -> ReadBy {
-        if key.holds().items && key.size() < 16 {
-            let items = key.pieces().map(|piece| match piece.kind() {
-                Kind::Item { value, .. } => {
-                    let item = evaluator.force(value);
-                    self.as_key(evaluator, &item)
+    fn of_piece(&mut self, piece: &Value, is_a_key: bool) -> Option<ReadBy> {
+        self.values += u32::from(piece.origin().is_some());
+        match (piece.kind(), piece.origin()) {
+            _ if self.values > MOST_VALUES || !self.evaluator.spend() => Some(ReadBy::FixedKey),
+            (Kind::Item { value, .. }, _) => self.of_inputs(std::slice::from_ref(value), is_a_key),
+            (_, Some(Provenance::Field(of, _) | Provenance::ItemOf(of))) => {
+                match of.name().is_some_and(|it| HINTS.stores.ends(it)) {
+                    true => Some(ReadBy::FixedKey),
+                    false => self.read_by(of, false),
                 }
-                _ => self.read_by(evaluator, piece),
-            });
-            return items.max().unwrap_or(ReadBy::FixedKey);
+            }
+            (_, Some(Provenance::Made { by, from, .. }))
+                if !(HINTS.found.within(by) || by.is_empty() && from.is_empty()) =>
+            {
+                self.of_inputs(from, true)
+            }
+            (
+                _,
+                Some(
+                    Provenance::Hole(_)
+                    | Provenance::Placeholder(_)
+                    | Provenance::Made { .. }
+                    | Provenance::Gap(_)
+                    | Provenance::OutsideMapping,
+                ),
+            ) => None,
+            _ => Some(ReadBy::FixedKey),
         }
-        let judged = self.judge(evaluator, key, "");
-        let is_a_key = || {
-            key.name().is_some_and(|it| {
-                self.world.program.known.caches().identifiers.ends(it) || HINTS.stores.ends(it)
-            })
-        };
-        match judged.verdict.tier {
-            Tier::User if judged.is_sure() => ReadBy::User,
-            Tier::Request | Tier::History if judged.is_sure() => ReadBy::Anything,
-            _ if is_a_key() => ReadBy::FixedKey,
-            _ => self.read_by(evaluator, key),
-        }
+    }
+
+    fn of_inputs(&mut self, inputs: &[Lazy], are_keys: bool) -> Option<ReadBy> {
+        inputs.iter().try_fold(ReadBy::FixedKey, |all, input| {
+            let input = self.evaluator.force(input);
+            Some(all.max(self.read_by(&input, are_keys)?))
+        })
     }
 }

@@ -7,7 +7,8 @@
 
 use super::{SinkKind, SinkSearch};
 use crate::base::FileId;
-use crate::form::{DOCSTRING, Expr, Function, FunctionId, Operator};
+use crate::base::names::Phrases;
+use crate::form::{DOCSTRING, Expr, ExprKind, Function, FunctionId, Operator};
 use crate::knowledge::Effect;
 use crate::semantic::{Call, FunctionRef, Program, TermId, TermKind};
 
@@ -17,21 +18,32 @@ const PROMPT_BYTES: usize = 100;
 /// The functions of a file that write out so much text, beside a name that speaks of prompts.
 pub fn writers_of_texts(program: &Program, file: FileId) -> Vec<FunctionRef> {
     let Some(clues) = program.clues_in(file) else { return Vec::new() };
-    let mut functions = match program.known.sinks().texts.within(program.stem(file)) {
+    let names = &program.known.sinks().texts;
+    let mut functions = match names.within(program.stem(file)) {
         true => program.functions(file).map(|it| it.0).collect(),
         false => program.functions_at(file, &clues.texts),
     };
     functions.retain(|&it| {
+        let size = |expr| prose_in(expr, names);
         it.id == FunctionId::TOP_LEVEL
-            || program.function(it).body.iter().map(prose_in).sum::<usize>() >= PROMPT_BYTES
+            || program.function(it).body.iter().map(size).sum::<usize>() >= PROMPT_BYTES
     });
     functions
 }
 
-fn prose_in(expr: &Expr) -> usize {
-    let mut bytes = expr.as_text().map_or(0, prose);
-    expr.for_each_child(&mut |child| bytes += prose_in(child));
+fn prose_in(expr: &Expr, names: &Phrases) -> usize {
+    let mut bytes = match &expr.kind {
+        ExprKind::Text(text) => prose(text.as_str()),
+        ExprKind::Name(name) | ExprKind::Field(_, name) => of_constant(name, names),
+        _ => 0,
+    };
+    expr.for_each_child(&mut |child| bytes += prose_in(child, names));
     bytes
+}
+
+/// `RESEARCH_PROMPT` is written elsewhere, and filled here.
+fn of_constant(name: &str, names: &Phrases) -> usize {
+    if !name.contains(char::is_lowercase) && names.within(name) { PROMPT_BYTES } else { 0 }
 }
 
 fn prose(text: &str) -> usize {
@@ -111,6 +123,10 @@ impl SinkSearch<'_> {
             let all = || term.kind.operands().into_iter().map(of).fold(0, usize::saturating_add);
             sizes.push(match &term.kind {
                 TermKind::Text(text) => prose(text.as_str()),
+                TermKind::Free(name) => of_constant(name, &self.sinks.texts),
+                TermKind::Field { of: holder, name, .. } => {
+                    of(*holder).max(of_constant(name, &self.sinks.texts))
+                }
                 TermKind::Choice { then, otherwise, .. } => of(*then).max(of(*otherwise)),
                 TermKind::Call(call)
                     if self.may_have(
@@ -128,7 +144,6 @@ impl SinkSearch<'_> {
                 | TermKind::Item { key: None, .. }
                 | TermKind::Named { .. }
                 | TermKind::Used { .. }
-                | TermKind::Field { .. }
                 | TermKind::Slice { .. }
                 | TermKind::Changed { .. }
                 | TermKind::Looped { .. } => all(),

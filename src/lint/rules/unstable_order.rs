@@ -6,7 +6,8 @@ use crate::base::Label;
 use crate::lint::stake::{Scales, Signs, Weight};
 use crate::lint::subject::{Subject, Use, Words, Zone, named};
 use crate::model::{
-    Disorder, DisorderCause, Evidence, Finding, Remedy, ScopeKind, Severity, Tier, Usage, Value,
+    Disorder, DisorderCause, Evidence, Finding, Remedy, Role, ScopeKind, Severity, Tier, Usage,
+    Value,
 };
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
@@ -29,11 +30,12 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
             it.index < found.index
                 && !subject.prompt.exclusive(&parts[it.index], &parts[found.index])
         };
-        let severity = if material.is_some_and(is_behind) {
-            Severity::Note
-        } else {
-            severity(subject, weight, zone, disorder)
-        };
+        let severity =
+            if material.is_some_and(is_behind) || is_one_servers_own(subject, found, disorder) {
+                Severity::Note
+            } else {
+                severity(subject, weight, zone, disorder)
+            };
         let finding = subject.misplaced(severity, found, words(found.value, disorder));
         Some(with_sort(finding, disorder).costing(weight.stake))
     });
@@ -49,6 +51,16 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         })
     });
     in_text.chain(in_schemas).collect()
+}
+
+/// A function that only fetches one server's tools keeps that server's order, which is mostly fixed.
+fn is_one_servers_own(subject: &Subject, found: Use, disorder: &Disorder) -> bool {
+    let prompt = subject.prompt;
+    let mut scopes = prompt.scopes_of(&prompt.parts[found.index]);
+    disorder.cause == DisorderCause::RemoteListing
+        && prompt.blocks.iter().all(|it| it.role == Role::Tools)
+        && subject.boundary.marks.is_empty()
+        && !scopes.any(|it| matches!(it.kind, ScopeKind::Loop(_)))
 }
 
 fn is_new_each_time(value: &Value) -> bool {

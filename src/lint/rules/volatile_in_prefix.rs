@@ -28,11 +28,15 @@ fn in_prefix(subject: &Subject) -> Vec<Finding> {
         && subject.sizes.fixed() < 3
         && subject.boundary.marks.is_empty()
         && subject.uses().count() == uses.len();
-    let scales = Scales::new(subject, Tier::Request);
+    // What is read once differs between conversations, as a user's value does.
+    let scales = [Tier::Request, Tier::User].map(|tier| Scales::new(subject, tier));
     let finding = |(found, zone): (Use, Zone)| {
-        let weight = scales.weigh(found, zone);
+        let weight = scales[usize::from(found.value.is_read_once)].weigh(found, zone);
         let words = words(subject, found, zone, weight);
-        if is_bare || found.value.usage == Usage::Condition {
+        if is_bare
+            || found.value.usage == Usage::Condition
+            || found.value.is_read_once && zone == Zone::BeforeHistory
+        {
             return subject.misplaced(Severity::Note, found, words);
         }
         let severity = subject.severity_by(weight, zone, found.value.evidence);
@@ -47,6 +51,10 @@ fn words(subject: &Subject, found: Use, zone: Zone, weight: Weight) -> Words {
         _ if found.value.usage == Usage::Condition => {
             format!("{name} picks the text for each request, so each choice needs its own entry")
         }
+        _ if found.value.is_read_once => format!(
+            "{name} is set once for each run, so each run writes {} to the cache anew",
+            weight.loss()
+        ),
         Zone::BeforeHistory => format!(
             "{changes} with each request above the history, so no earlier turn is read from the cache"
         ),
