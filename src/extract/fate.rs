@@ -60,7 +60,7 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
         kind => matches!(kind, TermKind::Changed { .. } | TermKind::Binary(..)),
     };
     let makes_prompts =
-        function.name.is_empty() || program.known.sinks().makers_of_prompts.within(&function.name);
+        function.name.is_empty() || program.known.sinks().makes_prompts(&function.name);
     let is_a_notice = !(is_handed_over || is_passed || is_a_list || makes_prompts);
     if is_handed_over
         && is_a_list

@@ -29,7 +29,7 @@ pub struct Sinks {
     taking_verbs: Phrases,
     pub system_methods: Phrases,
     pub system_decorators: Phrases,
-    pub makers_of_prompts: Phrases,
+    makers_of_prompts: Phrases,
     pub system_roles: Phrases,
     endings: Phrases,
     links: Phrases,
@@ -117,6 +117,13 @@ impl Sinks {
     /// A system message may be sent at any point of a conversation, but the system prompt opens it.
     pub fn is_prompt_proper(&self, name: &str) -> bool {
         self.naming(name) == Some(Naming::Sure)
+    }
+
+    /// Whether a function that returns a system message opens a conversation with it, as
+    /// `build_messages` does and `add_time_message` does not.
+    pub fn makes_prompts(&self, function: &str) -> bool {
+        self.makers_of_prompts.within(function)
+            && (!self.message_verbs.at_an_edge(function) || self.is_system_prompt(function))
     }
 
     pub fn is_tail(&self, name: &str) -> bool {

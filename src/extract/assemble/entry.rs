@@ -46,7 +46,10 @@ impl Assembler<'_, '_> {
         let is_constructed = judgement.read_at.is_none()
             && judgement.verdict.clock.is_none()
             && steps.iter().any(|it| it.kind == StepKind::Constructed);
-        let is_read_once = is_read_once || is_constructed && self.role == Role::System;
+        let is_read_once = is_read_once
+            || is_constructed
+                && self.role != Role::Tools
+                && judgement.verdict.tier == Tier::Request;
         let entry = self.entry(value, &steps[held..]);
         let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
         let span = entry
