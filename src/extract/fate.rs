@@ -90,7 +90,14 @@ pub fn asks_once(world: &World, function: FunctionRef) -> bool {
         }
         _ => false,
     };
+    let sinks = program.known.sinks();
+    // `ask(system_prompt=…, question=…)` has no object in which to keep earlier turns.
+    let takes_both = |call: &Call| {
+        matches!(summary.unnamed(call.callee).kind, TermKind::Free(_))
+            && call.keywords().any(|it| sinks.is_system_prompt(it.0))
+            && call.keywords().any(|it| sinks.question_keys.iter().any(|key| key == it.0))
+    };
     let mut calls = summary.calls().filter(|it| summary.loops_around(it.0).next().is_none());
-    calls.any(|it| program.known.caches().model_calls.ends(&summary.path(it.0)))
+    calls.any(|it| program.known.caches().model_calls.ends(&summary.path(it.0)) || takes_both(it.1))
         && !summary.terms().any(is_history)
 }

@@ -43,6 +43,7 @@ pub struct Sinks {
     pub tool_methods: Phrases,
     pub texts: Phrases,
     pub turn_makers: Phrases,
+    pub users_turns: Phrases,
     pub documented_prompts: Phrases,
     pub schemas: Phrases,
     pub schema_keys: Phrases,

@@ -130,6 +130,10 @@ impl<'s> Scales<'s> {
         let prompt = self.subject.prompt;
         let is_question = || tier::purpose(value) == Some(Purpose::Question);
         match (self.last_history, self.sight) {
+            // A loose text that quotes earlier turns is written anew each time.
+            _ if prompt.origin == Origin::Code && self.subject.role(index) == Role::Unstated => {
+                false
+            }
             // In "Goal: {question} Attempts: {history}", all in one message, the attempts share the goal.
             (Some(history), _) if index < history => {
                 prompt.parts[index].block != prompt.parts[history].block || !is_question()
@@ -140,21 +144,24 @@ impl<'s> Scales<'s> {
             }
             // A system prompt that prints the question is made for that one question.
             // A template's `context` or `issue` may well be what its whole conversation is about.
-            (None, Sight::SystemAlone) => !is_question() && self.may_open_a_conversation(value),
+            (None, Sight::SystemAlone) => {
+                !is_question() && self.may_open_a_conversation(index, value)
+            }
             (None, Sight::ToolsAlone) => value.clock.is_some(),
             (None, Sight::Seen) => prompt.call.is_in_a_loop && value.clock.is_some(),
         }
     }
 
     /// Whether to assume a history where a name is all that says that a value changes. A short prompt
-    /// with a counter or an error in it is a helper's, and a `context` may be what a whole chat is about.
-    fn may_open_a_conversation(&self, value: &Value) -> bool {
+    /// with a counter or an error in it is a helper's, and a `context` with no
+    /// rules after it may be what a whole chat is about.
+    fn may_open_a_conversation(&self, index: usize, value: &Value) -> bool {
         let is_named =
             value.evidence == Evidence::Name && value.clock.is_none() && value.disorder.is_none();
         let is_short = self.subject.sizes.fixed() < HELPER_TOKENS
             && self.subject.prompt.parts[0].text().is_some();
         !(is_named && is_short && value.purpose != Some(Purpose::Retrieved)
-            || tier::rests_on_a_common_word(value))
+            || self.after[index] < WORTH_SHARING && tier::rests_on_a_common_word(value))
     }
 
     /// Whether no unseen text or tools can lift the shared text over the minimum.

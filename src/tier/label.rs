@@ -4,7 +4,7 @@ use super::Context;
 use super::name::{self, Guess, Meaning};
 use super::vocabulary::vocabulary;
 use super::words::{self, Word};
-use crate::model::Evidence;
+use crate::model::{Evidence, Tier};
 
 /// How far back a label can start, in bytes.
 const REACH: usize = 120;
@@ -82,6 +82,9 @@ impl Lead {
         // A name that is only a form, such as `name` or `id`, completes its label.
         let mut words = self.words[self.words.len().saturating_sub(MOST_WORDS)..].to_vec();
         let own = name::words_of(name);
+        // In "Scratchpad: {notes_path}", the label is about what the path leads to.
+        let is_an_address =
+            own.last().is_some_and(|word| vocabulary().addresses.contains(word.as_str()));
         if own.iter().all(|word| vocabulary().forms.contains(word.as_str())) {
             words.extend(own);
         }
@@ -94,7 +97,11 @@ impl Lead {
         };
         match guess.meaning {
             Meaning::Clock(_) => None,
-            Meaning::Kind(_) if self.words.len() > MOST_WORDS || is_generic() => {
+            Meaning::Kind(kind)
+                if self.words.len() > MOST_WORDS
+                    || is_generic()
+                    || is_an_address && kind.tier == Tier::Request =>
+            {
                 Some(guess.weakened())
             }
             Meaning::Kind(_) => Some(guess),

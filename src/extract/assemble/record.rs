@@ -232,15 +232,12 @@ impl Assembler<'_, '_> {
             let mut value = value.unwrap_or_else(Value::nothing);
             if let Lazy::At(place) = written {
                 let span = self.evaluator.frame(place.frame).summary.term(place.term).span;
-                if !self.is_code() {
-                    self.push(
-                        PartKind::Text(Text::verbatim(
-                            format!("\"{key}\": "),
-                            Span { end: span.start, ..span },
-                        )),
-                        span,
-                    );
-                } else if !Self::is_printed(&value) {
+                if !self.is_code() || self.role == Role::Tools {
+                    let key =
+                        Text::verbatim(format!("\"{key}\": "), Span { end: span.start, ..span });
+                    self.push(PartKind::Text(key), span);
+                }
+                if self.is_code() && !Self::is_printed(&value) {
                     value = value.step(StepKind::Used, &key, span);
                 }
             }

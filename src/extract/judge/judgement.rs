@@ -3,7 +3,7 @@
 use super::names::formats_a_time;
 use crate::base::{Label, Span};
 use crate::flow::Limit;
-use crate::flow::trail::Trail;
+use crate::flow::trail::{StepKind, Trail};
 use crate::flow::value::{Order, Place};
 use crate::form::Name;
 use crate::model::{Evidence, Precision, Tier};
@@ -94,7 +94,8 @@ impl Judgement {
         self.verdict.evidence >= Evidence::Name
     }
 
-    /// After many steps, a value has too often been mixed with others for a name to vouch for it.
+    /// After many steps, or a call whose target is a guess, a value has too often been mixed with
+    /// others for a name to vouch for it.
     pub fn rests_on_a_distant_name(&self) -> bool {
         const MAX_STEPS: usize = 24;
         let mut steps = Vec::new();
@@ -102,7 +103,11 @@ impl Judgement {
         let distance = steps.iter().position(|step| Some(step.span) == self.named_at);
         self.verdict.evidence == Evidence::Name
             && self.birth.is_none()
-            && distance.is_some_and(|it| it > MAX_STEPS)
+            && distance.is_some_and(|it| {
+                it > MAX_STEPS
+                    || self.verdict.tier == Tier::Request
+                        && steps[..it].iter().any(|step| step.kind == StepKind::Guessed)
+            })
     }
 
     pub fn is_fine_clock(&self) -> bool {

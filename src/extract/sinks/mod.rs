@@ -239,10 +239,23 @@ impl<'a> SinkSearch<'a> {
         named.sort_unstable();
         for (term, name) in named {
             // A function is a sink by its own name.
-            if !matches!(summary.unnamed(term).kind, TermKind::Closure(_)) {
+            if !matches!(summary.unnamed(term).kind, TermKind::Closure(_))
+                && !self.goes_in_a_users_turn(name)
+            {
                 self.add(SinkKind::System, term, name);
             }
         }
+    }
+
+    /// As in `user_parts.append(system_note)`, where the flow says more than the name.
+    fn goes_in_a_users_turn(&self, variable: &Name) -> bool {
+        let summary = self.summary;
+        let is_it = |term| matches!(&summary.term(term).kind, TermKind::Named { name, .. } if name == variable);
+        let mut takers =
+            summary.calls().filter(|(term, _)| self.sinks.users_turns.within(&summary.path(*term)));
+        takers.any(|(_, call)| {
+            call.arguments.len() == 1 && summary.depends(call.arguments[0].value, is_it)
+        })
     }
 }
 

@@ -22,7 +22,9 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     };
     let minimum = worth_caching(&subject.model);
     let severity = |found: &Use| {
+        // In code, a long turn mostly opens its conversation, and is then kept in the history.
         let is_sure = place_is_known
+            && !(found.value.tier == Tier::History && subject.prompt.origin == Origin::Code)
             && found.value.evidence > Evidence::WeakName
             && found.value.usage != Usage::Condition;
         match after[found.index] {
