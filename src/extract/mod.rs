@@ -81,6 +81,7 @@ pub fn facts(files: &Files, settings: Settings) -> Facts {
     };
     let prompts = templates.into_iter().map(|(prompt, _)| prompt).filter(stands_alone).collect();
     let mut facts = Facts { prompts, caches, skipped, ..Facts::default() };
+    caches::drop_repeats(&mut facts.caches);
     let mut in_code = cover::drop_pieces(in_code);
     facts.skipped.extend(markers::join(world, marked, &mut in_code));
     facts.prompts.extend(in_code);

@@ -152,7 +152,12 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
     let mut found: Vec<Sink> = Vec::new();
     for function in world.program.functions_at(place.file, &Vec::from_iter(place.start..place.end))
     {
-        let sinks = sinks::in_function(&world.program, function, true).into_iter();
+        let name = world.program.function(function).name_span;
+        // The values of a line say more than a text that is named there, which so comes last.
+        let (texts, sinks): (Vec<_>, Vec<_>) =
+            sinks::in_function(&world.program, function, true).into_iter().partition(|it| {
+                matches!(it.kind, SinkKind::System | SinkKind::Text) && it.span != name
+            });
         let values = world.program.summary(function).terms().rev().filter_map(|(term, it)| {
             let is_value = matches!(
                 it.kind,
@@ -171,13 +176,10 @@ pub fn at<'w>(world: &'w World<'w>, place: Span) -> Vec<Prompt> {
                 symbol,
             })
         });
-        let name = world.program.function(function).name_span;
-        for sink in sinks
-            .filter(|it| !matches!(it.kind, SinkKind::System | SinkKind::Text) || it.span == name)
-            .chain(values)
-        {
+        for sink in sinks.into_iter().chain(values).chain(texts) {
             let is_covered = |it: &Sink| {
                 it.span.contains(sink.span)
+                    || sink.span.contains(it.span) && it.kind == SinkKind::System
                     || it.function == function && sink.term.0 + 1 == it.term.0
             };
             if place.range().contains(&(sink.span.start as usize)) && !found.iter().any(is_covered)

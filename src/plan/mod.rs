@@ -140,14 +140,7 @@ impl<'p> Plan<'p> {
         let shareable = shareable(&proposal.draft.layout, traffic.turns(&proposal.draft.layout));
         // Text out of sight may bring a short prompt up to the minimum, and then its order counts.
         if proposal.charge.read > 0.0 || prompt.extent == Extent::Whole {
-            for index in (0..proposal.reorders.len()).rev() {
-                let mut fewer = proposal.reorders.clone();
-                fewer.remove(index);
-                let other = propose(fewer);
-                if other.charge.cost_usd <= proposal.charge.cost_usd * (1.0 + ROUNDING) {
-                    proposal = other;
-                }
-            }
+            proposal = proposal.with_fewest_moves(propose);
         }
         let empty = match () {
             () if !has_prefix(prompt) => Empty::NoPrefix,
@@ -209,6 +202,21 @@ struct Proposal<'a> {
     draft: Draft<'a>,
     marks: Vec<Mark>,
     charge: Charge,
+}
+
+impl Proposal<'_> {
+    /// Leaves out each move that saves nothing.
+    fn with_fewest_moves(mut self, propose: impl Fn(Vec<Reorder>) -> Self) -> Self {
+        for index in (0..self.reorders.len()).rev() {
+            let mut fewer = self.reorders.clone();
+            fewer.remove(index);
+            let other = propose(fewer);
+            if other.charge.cost_usd <= self.charge.cost_usd * (1.0 + ROUNDING) {
+                self = other;
+            }
+        }
+        self
+    }
 }
 
 /// Each distinct name once, with its narrowest use.

@@ -4,18 +4,23 @@ use crate::base::Span;
 use crate::base::wording::{clean, counted};
 use crate::files::Files;
 use crate::form::language_of;
-use crate::model::{Evidence, Part, PartKind, Prompt, Value};
+use crate::model::{Evidence, PartKind, Prompt, Value};
 use crate::provider::tokens;
 
 pub fn text(files: &Files, line: Span, prompts: &[Prompt]) -> String {
     // A template is read whole, while each value in code is one expression of the line.
     let is_code = language_of(files.path(line.file)).is_some();
-    let is_shown =
-        |part: &&Part| is_code || line.contains(Span { end: part.span.start, ..part.span });
+    let starts_here = |span: Span| line.contains(Span { end: span.start, ..span });
     let mut lines = Vec::new();
-    for prompt in prompts.iter().filter(|it| it.parts.iter().any(|part| is_shown(&part))) {
+    for prompt in prompts {
+        let is_whole = is_code
+            || starts_here(prompt.span) && !prompt.parts.iter().any(|it| starts_here(it.span));
+        let parts =
+            Vec::from_iter(prompt.parts.iter().filter(|it| is_whole || starts_here(it.span)));
+        if parts.is_empty() {
+            continue;
+        }
         lines.push(format!("{}: {}", place(files, prompt.span), prompt.symbol));
-        let parts: Vec<_> = prompt.parts.iter().filter(is_shown).collect();
         for run in parts.chunk_by(|first, second| first.text().is_some() && second.text().is_some())
         {
             let at = place(files, run[0].span);

@@ -11,6 +11,7 @@ mod frozen;
 mod gateway;
 mod installed;
 mod key;
+mod maker;
 mod memo;
 mod permission;
 mod purpose;
@@ -29,6 +30,8 @@ use crate::knowledge::{CacheNames, Clues};
 use crate::model::Skipped;
 use crate::model::cache::{Cache, KeyPart, Unkeyed};
 use crate::semantic::{FunctionRef, Program, TermKind};
+
+pub use maker::drop_repeats;
 
 pub fn in_file<'w>(world: &'w World<'w>, file: FileId, gaps: &mut Vec<Skipped>) -> Vec<Cache> {
     if world.program.clues_in(file).is_none() {
@@ -67,7 +70,9 @@ fn in_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Found {
         ))
     });
     let mut caches: Vec<_> = described.collect();
-    caches.extend(inspector.installed(frame).map(|cache| (cache, None)));
+    let others =
+        inspector.installed(frame).into_iter().chain(maker::with_a_new_key(world, function));
+    caches.extend(others.map(|cache| (cache, None)));
     let is_cut_short = !inspector.has_spare_steps();
     let named = sites.iter().find(|site| is_cut_short && inspector.known.names.within(&site.name));
     let reason = || format!("this cache is not checked in full: {}", Limit::Steps.reason());

@@ -7,7 +7,9 @@
 
 use super::{Judge, Judgement};
 use crate::flow::Evaluator;
+use crate::flow::trail::{StepKind, Trail};
 use crate::flow::value::{Kind, Lazy, Provenance, Value};
+use crate::form::Name;
 use crate::knowledge::HINTS;
 use crate::model::{Evidence, Purpose, Tier};
 use crate::tier::{Context, Verdict};
@@ -42,12 +44,38 @@ impl Judge<'_> {
             && judged.name().is_some_and(|it| !HINTS.found.within(it));
         let mut search = ReadSearch { judge: self, evaluator, values: 0 };
         let evidence = match is_named_so.then(|| search.read_by(value, false)).flatten() {
-            Some(ReadBy::FixedKey) => Evidence::WeakName,
-            Some(ReadBy::User) => Evidence::Name,
+            Some(ReadBy::FixedKey) if !self.is_fetched_for_a_user(&judged.trail) => {
+                Evidence::WeakName
+            }
+            Some(_) => Evidence::Name,
             None => return judged,
         };
         let reason = "it is read with no question, so it changes only when it is saved".to_owned();
         Judgement { verdict: Verdict::new(Tier::User, evidence, reason), ..judged }
+    }
+
+    /// A getter that takes or passes a `user_id` reads for a user, even where the id is lost in a path.
+    fn is_fetched_for_a_user(&self, trail: &Trail) -> bool {
+        let (world, program) = (self.world, &self.world.program);
+        let is_a_user = |name: &Name| {
+            world
+                .guess(name, "", Context::Code)
+                .is_some_and(|it| it.tier == Tier::User && it.evidence == Evidence::Name)
+        };
+        let mut steps = Vec::new();
+        trail.collect(&mut steps);
+        let returns = steps.iter().filter(|it| it.kind == StepKind::Returned);
+        returns.flat_map(|it| program.functions_at(it.span.file, &[it.span.start])).any(|getter| {
+            let passed =
+                program.summary(getter).calls().flat_map(|it| it.1.keywords()).map(|it| it.0);
+            program
+                .function(getter)
+                .parameters
+                .iter()
+                .map(|it| &it.name)
+                .chain(passed)
+                .any(is_a_user)
+        })
     }
 }
 
