@@ -8,7 +8,7 @@
 use super::World;
 use super::sinks::Sink;
 use crate::knowledge::REQUESTS;
-use crate::semantic::{Call, FunctionRef, Term, TermId, TermKind};
+use crate::semantic::{Call, FunctionRef, Operand, Term, TermId, TermKind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
@@ -82,11 +82,19 @@ pub fn of_list(world: &World, sink: &Sink) -> Fate {
 /// Whether a function calls a model itself, with no loop and nothing that is named like a history.
 pub fn asks_once(world: &World, function: FunctionRef) -> bool {
     let (program, summary) = (&world.program, world.program.summary(function));
+    // A builder's `.messages([system, question])`.
+    let is_given_a_fixed_list = |method| {
+        let is_item = |it: &TermId| matches!(summary.term(*it).kind, TermKind::Item { .. });
+        let is_fixed = |it: &Operand| matches!(&summary.term(it.value).kind, TermKind::Concat(pieces) if pieces.iter().all(is_item));
+        summary
+            .calls()
+            .any(|(_, call)| call.callee == method && call.arguments.first().is_some_and(is_fixed))
+    };
     let is_history = |(id, term): (TermId, &Term)| match &term.kind {
         TermKind::Record { entries, .. } => entries.iter().any(|it| REQUESTS.turn_keys.is(&it.0)),
         TermKind::Call(call) => call.keywords().any(|it| REQUESTS.turn_keys.is(it.0)),
         TermKind::Parameter(_) | TermKind::Field { .. } | TermKind::Named { .. } => {
-            REQUESTS.is_history(&summary.path(id))
+            REQUESTS.is_history(&summary.path(id)) && !is_given_a_fixed_list(id)
         }
         _ => false,
     };

@@ -8,12 +8,14 @@
 
 use super::World;
 use crate::base::Label;
+use crate::extract::sinks::Sink;
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value};
-use crate::form::FunctionId;
+use crate::form::{FunctionId, Operator};
+use crate::knowledge::any_within;
 use crate::model::{self, Evidence, Precision, Tier};
-use crate::semantic::{Term, TermKind};
+use crate::semantic::{Term, TermId, TermKind};
 use crate::tier::Verdict;
 
 /// Further up, `main` calls everything once.
@@ -31,6 +33,49 @@ pub fn is_read_once(evaluator: &mut Evaluator, read: Place, sink: Option<Place>)
     }
 }
 
+/// The variables that start empty before a loop which sends a prompt, and gain the model's answers in it.
+/// A summary shows them only as they are in the first round.
+pub fn carried_over(world: &World, sink: &Sink) -> Vec<TermId> {
+    let (program, summary) = (&world.program, world.program.summary(sink.function));
+    let Some((current, rounds)) = summary.loops_around(sink.term).max_by_key(|it| it.0) else {
+        return Vec::new();
+    };
+    let clues = program.clues_in(sink.function.file).map_or(&[][..], |it| &it.models);
+    let is_an_answer = |it: TermId| {
+        it > current
+            && matches!(summary.term(it).kind, TermKind::Call(_))
+            && any_within(clues, summary.term(it).span)
+    };
+    let is_printed_inside = |before: TermId| {
+        let is_text = |it: &TermKind| {
+            matches!(it, TermKind::Concat(pieces) if pieces.iter().any(|&it| summary.literal(it).is_some()))
+                || matches!(it, TermKind::Binary(Operator::Add, left, _) if summary.literal(*left).is_some())
+        };
+        let first = summary.terms().find(|(id, it)| {
+            *id > before && is_text(&it.kind) && summary.depends(*id, |it| it == before)
+        });
+        first.is_some_and(|it| (current..=sink.term).contains(&it.0))
+    };
+    let starts_empty = |before| match &summary.unnamed(before).kind {
+        TermKind::Concat(pieces) => pieces.is_empty(),
+        kind => matches!(kind, TermKind::Text(text) if text.as_str().is_empty()),
+    };
+    let later = summary.terms().skip(rounds.end.0 as usize);
+    later
+        .filter_map(|(_, term)| match term.kind {
+            TermKind::Looped { current: own, before, after }
+                if own == current && starts_empty(before) =>
+            {
+                let grows = summary.object(after) != summary.object(before)
+                    && summary.depends(after, is_an_answer);
+                (grows && !world.is_history(&summary.path(before)) && is_printed_inside(before))
+                    .then_some(before)
+            }
+            _ => None,
+        })
+        .collect()
+}
+
 /// Whether only top-level code and constructors come to a place, and not in a loop.
 fn is_in_a_set_up(evaluator: &mut Evaluator, place: Place, depth: usize) -> bool {
     let frame = evaluator.frame(place.frame);
@@ -40,7 +85,7 @@ fn is_in_a_set_up(evaluator: &mut Evaluator, place: Place, depth: usize) -> bool
         return false;
     };
     function.id == FunctionId::TOP_LEVEL
-        || evaluator.program.is_constructor(function)
+        || evaluator.program.sets_up_an_object(function)
         || depth > 0
             && evaluator.calls_of(function).is_ok_and(|calls| {
                 !calls.is_empty()
@@ -121,6 +166,10 @@ pub fn renewal(
             Provenance::Field(of, _) if matches!(of.origin(), Some(Provenance::Random(_))) => {
                 vec![of.clone()]
             }
+            Provenance::Made { from, how: Making::Length, .. } if turns.is_some() => {
+                vec![evaluator.force(from.first()?)]
+            }
+            Provenance::Field(of, name) if name == "length" && turns.is_some() => vec![of.clone()],
             // A digest or an encoding. Other calls may well ignore what they are given.
             Provenance::Made { by, from, how: Making::Unread }
                 if crate::knowledge::HINTS.digests.within(by) =>

@@ -12,6 +12,7 @@ use super::judge::Judge;
 use super::markers;
 use super::sinks::{self, Sink, SinkKind};
 use crate::base::{FileId, Span};
+use crate::extract::fresh;
 use crate::flow::value::{Kind, Lazy, Place, Value};
 use crate::flow::{Arguments, Evaluator, Limit};
 use crate::form::{Language, Template};
@@ -19,7 +20,7 @@ use crate::model::cache::Cache;
 use crate::model::request::{ToolChange, Turns};
 use crate::model::{Evidence, Extent, Origin, Part, PartKind, Prompt, Role, Skipped, Tier};
 use crate::provider::request::CACHE_KEYS;
-use crate::semantic::{FunctionRef, Summary, TermKind};
+use crate::semantic::{Call, FunctionRef, Summary, TermKind};
 
 /// A function with more sinks than this is a table of data.
 const MAX_SINKS: usize = 200;
@@ -209,6 +210,9 @@ fn sink_prompt<'w>(
             && (world.sinks().is_tail(&sink.symbol)
                 || markers::follows_a_marker(evaluator, place.frame));
     let extent = if is_tail { Extent::Tail } else { Extent::Piece };
+    for variable in fresh::carried_over(world, sink) {
+        evaluator.carry_over(place.beside(variable));
+    }
     let value = sink_value(evaluator, sink, place);
     let mut prompt = Prompt::new(sink.span, sink.symbol.as_str(), Origin::Code, extent);
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
@@ -253,7 +257,14 @@ fn sink_prompt<'w>(
     if matches!(sink.kind, SinkKind::Message | SinkKind::Text) || is_a_notice {
         prompt.extent = if prompt.introduces_the_model() { Extent::Piece } else { Extent::Tail };
     }
-    for part in prompt.parts.iter_mut().filter(|_| sink.kind == SinkKind::Server) {
+    // Go gives a server its instructions as an option, which is a sink by its name.
+    let summary = world.program.summary(sink.function);
+    let is_an_option = |(call, it): (_, &Call)| {
+        world.sinks().servers.ends(&it.name) && summary.depends(call, |it| it == sink.term)
+    };
+    let is_a_servers = sink.kind == SinkKind::Server
+        || sink.kind == SinkKind::System && summary.calls().any(is_an_option);
+    for part in prompt.parts.iter_mut().filter(|_| is_a_servers) {
         let PartKind::Value(value) = &mut part.kind else { continue };
         // Each client starts its own server, and puts text of its own after this.
         value.is_read_once = false;

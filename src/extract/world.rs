@@ -9,7 +9,7 @@ use crate::flow::value::{Kind, Value};
 use crate::flow::{Evaluator, Focus};
 use crate::form::Language;
 use crate::knowledge::{Additions, Knowledge, Sinks, any_within};
-use crate::model::Tier;
+use crate::model::{Evidence, Tier};
 use crate::semantic::{Call, FunctionRef, Program, Summary, TermId, TermKind};
 use crate::template;
 use crate::tier::{self, Classifier, Context, Verdict};
@@ -59,7 +59,7 @@ impl<'p> World<'p> {
             && !self.sinks().is_system_prompt(name.trim_end_matches('s'))
     }
 
-    /// A list that is named like a history, unless what is seen to be in it has no role.
+    /// A list that is named like a history, unless what is seen to be in it has no role, or no order.
     pub fn is_list_of_turns(&self, evaluator: &mut Evaluator, list: &Value) -> bool {
         let step = list.trail.steps().find(|step| !step.name.is_empty());
         let is_in_code = |file| self.program.language(file) != Language::Template;
@@ -71,6 +71,7 @@ impl<'p> World<'p> {
         };
         step.is_some_and(|step| is_in_code(step.span.file) && self.is_history(&step.name))
             && !list.pieces().next().is_some_and(&mut is_no_turn)
+            && !matches!(list.kind(), Kind::Repeat(repeat) if repeat.orders.iter().any(|it| it.disorder.evidence == Evidence::Flow))
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::target::Target;
 use super::{Arguments, Binding, Evaluator, Frame, Limit};
 use crate::base::Span;
+use crate::base::names::last_segment;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{FrameId, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::Name;
@@ -168,6 +169,10 @@ impl Evaluator<'_> {
     ) -> Value {
         let language = self.frame(call.frame).language;
         let name = callee.name().cloned().unwrap_or_default();
+        let outside = match callee.kind() {
+            Kind::External(path, _) => last_segment(path).into(),
+            _ => Name::default(),
+        };
         let followed = match self.callable(callee, language) {
             Target::Functions(_)
                 if self.focus.wants_types_only() && !arguments.positional.is_empty() =>
@@ -184,6 +189,6 @@ impl Evaluator<'_> {
             Target::Library(effect, _) => self.source(effect, &name, arguments, call),
             _ => None,
         };
-        followed.unwrap_or_else(|| self.unread_call(&Name::default(), None, arguments, span))
+        followed.unwrap_or_else(|| self.unread_call(&outside, None, arguments, span))
     }
 }

@@ -62,10 +62,30 @@ impl Evaluator<'_> {
         {
             return self.declare(Value::text("", span), Some(declared));
         }
+        if let Some(declared) = declared.filter(|_| entries.first().is_some_and(|it| it.0 == "0")) {
+            return self.by_position(entries.into_iter().map(|it| it.1), declared);
+        }
         let is_empty = entries.is_empty() && declared.is_none();
         self.declare(
             if is_empty { Value::nothing() } else { Kind::Record(entries).into() },
             declared,
+        )
+    }
+
+    /// Go's `T{a, b}` is a struct or, if `T` shows no fields, a list.
+    fn by_position(&mut self, values: impl Iterator<Item = Lazy>, declared: &Type) -> Value {
+        let fields = self
+            .program
+            .class_named(declared)
+            .map_or(&[][..], |it| &self.program.definition(it).fields);
+        if fields.is_empty() {
+            return values
+                .map(|value| Kind::Item { key: None, value }.into())
+                .fold(Value::nothing(), Value::join);
+        }
+        self.declare(
+            Kind::Record(fields.iter().map(|it| it.name.clone()).zip(values).collect()).into(),
+            Some(declared),
         )
     }
 

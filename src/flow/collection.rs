@@ -11,6 +11,8 @@ use crate::semantic::{TermId, TermKind};
 /// A list with more pieces than this is read as a loop over any one of them, which loses only
 /// which item goes with which.
 const MAX_UNROLLED: u32 = 144;
+/// The same for a loop that rewrites a text, which each round goes through again.
+const MAX_FOLDED: usize = 64;
 
 #[derive(Clone)]
 pub struct Element {
@@ -156,6 +158,15 @@ impl<'w> Evaluator<'w> {
                 let entry = Element { key, ..Element::of(self.force(value).within(over)) };
                 visit(self, Self::placed(entry, walk))
             }
+            Kind::Record(entries)
+                if self.class_of(over).is_none() && entries.len() <= MAX_UNROLLED as usize =>
+            {
+                entries.iter().fold(Value::nothing(), |all, (key, value)| {
+                    let value = self.force(value).within(over);
+                    let key = Some(Value::text(key, Span { end: walk.read.start, ..walk.read }));
+                    all.join(visit(self, Self::placed(Element { key, ..Element::of(value) }, walk)))
+                })
+            }
             Kind::Repeat(repeat) if is_unrolled => {
                 let body = self.each_entry(&within(&repeat.body), walk, visit);
                 let mut repeat = Repeat { body, span: walk.span, ..repeat.clone() };
@@ -268,7 +279,7 @@ impl<'w> Evaluator<'w> {
     }
 
     pub(super) fn round_frame(&mut self, current: Place, entry: Element) -> FrameId {
-        let round = Round { outer: current.frame, current: current.term, entry };
+        let round = Round { outer: current.frame, current: current.term, entry, so_far: None };
         self.add_frame(Frame { round: Some(round), ..(*self.frame(current.frame)).clone() })
     }
 
@@ -321,6 +332,14 @@ impl<'w> Evaluator<'w> {
         }
     }
 
+    /// Makes a variable hold, from here on, what the rounds of the loop that changes it have left.
+    pub fn carry_over(&mut self, before: Place) {
+        let (start, span) = (self.at(before), self.term(before).span);
+        let mut carried = start.clone().join(Value::input(Provenance::Carried, span));
+        carried.trail = start.trail;
+        self.known.insert(before, Some(carried));
+    }
+
     pub(super) fn walked(&mut self, current: Place) -> Value {
         let frame = self.frame(current.frame);
         let term = frame.summary.term(current.term);
@@ -335,6 +354,27 @@ impl<'w> Evaluator<'w> {
             Kind::Function { .. } => self.invoke(over, &Arguments::default(), place, span),
             _ => self.expand(over),
         }
+    }
+
+    /// Runs the rounds of a loop in turn, each on what the one before has left in a variable.
+    fn folded(
+        &mut self,
+        over: &Value,
+        walk: Traversal,
+        (variable, mut value): (TermId, Value),
+        after: TermId,
+    ) -> Value {
+        self.map_entries(over, walk, &mut |evaluator, entry| {
+            let so_far = Some((variable, value.clone()));
+            let round = Round { outer: walk.at.frame, current: walk.at.term, entry, so_far };
+            let frame = evaluator.add_frame(Frame {
+                round: Some(round),
+                ..(*evaluator.frame(walk.at.frame)).clone()
+            });
+            value = evaluator.at(frame.at(after));
+            Value::nothing()
+        });
+        value
     }
 
     pub(super) fn looped(
@@ -405,6 +445,12 @@ impl<'w> Evaluator<'w> {
             start
         } else if only_adds {
             start.join(added)
+        } else if before != TermId::NOTHING
+            && start.holds().text
+            && (fixed_items(&over).is_some_and(|it| it.len() <= MAX_FOLDED)
+                || matches!(over.kind(), Kind::Record(it) if it.len() <= MAX_FOLDED))
+        {
+            self.folded(&over, walk, (before, start), after)
         } else {
             // Its counter is a position here, and not the round of a conversation.
             let round = self.any_round(current);

@@ -2,6 +2,7 @@
 
 use super::value::{Kind, Lazy, Place, Provenance, Value};
 use super::{Binding, Evaluator};
+use crate::flow::field::fixed_items;
 use crate::form::{Language, Operator};
 use crate::semantic::TermKind;
 
@@ -46,6 +47,15 @@ impl Evaluator<'_> {
                     _ => return None,
                 };
                 Some(equal == (operator == Operator::Equal))
+            }
+            TermKind::Binary(Operator::In, sought, list)
+                if self.is_of_round(condition.beside(sought)) =>
+            {
+                let sought = self.literal(condition.beside(sought))?.constant()?;
+                let items = fixed_items(&self.at(condition.beside(list)))?;
+                let items: Option<Vec<_>> =
+                    items.iter().map(|it| self.force(it).constant()).collect();
+                Some(items?.contains(&sought))
             }
             _ => self.literal(condition).map(|value| match value.kind() {
                 Kind::Bool(truth) => *truth,

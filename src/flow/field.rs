@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Arguments, Evaluator};
 use crate::base::Span;
 use crate::base::names::same;
+use crate::flow::Making;
 use crate::flow::trail::{Step, StepKind};
 use crate::flow::value::{Input, Kind, Lazy, Place, Provenance, Repeat, Value, key_bits};
 use crate::form::{Expr, Language, Name};
@@ -155,7 +156,20 @@ impl Evaluator<'_> {
         let is_constant = key.starts_with(char::is_uppercase) && default.is_some();
         let unknown = (stored.is_none() && !is_constant)
             .then(|| Value::input(Provenance::Field(of.clone(), key.into()), span));
-        Value::any([stored, default, unknown].into_iter().flatten()).unwrap_or_else(Value::nothing)
+        let value = Value::any([stored, default, unknown].into_iter().flatten())
+            .unwrap_or_else(Value::nothing);
+        let is_a_number = |it: &Value| {
+            matches!(it.kind(), Kind::Number(_))
+                || matches!(it.origin(), Some(Provenance::Made { how: Making::Computed(_), .. }))
+        };
+        if ascends
+            && value.is_opaque()
+            && value.pieces().any(is_a_number)
+            && self.program.is_added_to(class, key)
+        {
+            return Value::input(Provenance::Carried, span);
+        }
+        value
     }
 
     /// What the key holds after `of`, given that it held `before`.
@@ -300,6 +314,14 @@ impl Evaluator<'_> {
             _ => None,
         };
         let picked = picked.unwrap_or_else(|| self.any_entry(of, span).value);
+        let is_given = self.budget.distance.levels == 0
+            && matches!(of.origin(), Some(Provenance::Hole(_) | Provenance::Field(..)));
+        if is_given && self.linear(&key).and_then(|it| it.offset_from_an_end()) == Some(-1) {
+            return picked.step(StepKind::Last, "", span);
+        }
+        if of.holds().items && !is_position && self.is_random(&key) {
+            return key;
+        }
         // A store of many things is seldom asked for the one that would matter here.
         if of.holds().items
             && !is_position

@@ -153,6 +153,8 @@ struct Round {
     outer: FrameId,
     current: TermId,
     entry: Element,
+    /// A variable, and what the rounds before this one have left in it.
+    so_far: Option<(TermId, Value)>,
 }
 
 impl Place {
@@ -280,6 +282,12 @@ impl<'w> Evaluator<'w> {
     }
 
     pub fn at(&mut self, place: Place) -> Value {
+        if let Some(Round { so_far: Some((variable, value)), .. }) =
+            &self.frames[place.frame.0 as usize].round
+            && *variable == place.term
+        {
+            return value.clone();
+        }
         let place = self.home(place);
         if let Some(known) = self.known.get(&place) {
             return known.clone().unwrap_or_else(Value::nothing);

@@ -127,6 +127,19 @@ impl Evaluator<'_> {
         self.linear(&number)
     }
 
+    /// Whether a number is drawn at random, as `Math.floor(Math.random() * 3)` is.
+    pub(super) fn is_random(&mut self, number: &Value) -> bool {
+        match number.origin() {
+            Some(Provenance::Made { how: Making::Computed(_), from, .. }) => {
+                from.iter().any(|it| {
+                    let operand = self.force(it);
+                    self.spend() && self.is_random(&operand)
+                })
+            }
+            origin => matches!(origin, Some(Provenance::Random(_))),
+        }
+    }
+
     /// Whether a key is an index into a list, and not a key of a mapping.
     pub(super) fn is_position(&mut self, key: &Value) -> bool {
         matches!(key.kind(), Kind::Number(_)) || self.linear(key).is_some()

@@ -46,7 +46,7 @@ impl Evaluator<'_> {
         let mut pieces = Vec::new();
         path.pieces().for_each(|piece| pieces.push(piece.clone()));
         if let Some(file) =
-            path.constant().and_then(|path| self.program.templates.named(from, &path))
+            path.constant().and_then(|path| self.program.templates.known_to_an_engine(from, &path))
         {
             return Some(file);
         }
@@ -88,9 +88,12 @@ impl Evaluator<'_> {
         syntax: Option<Syntax>,
         span: Span,
     ) -> Value {
-        // `nunjucks.render("desk.njk", values)` names the file.
+        // `nunjucks.render("desk.njk", values)` and `engine.render("desk", values)` name the file.
+        let first =
+            arguments.positional.first().filter(|_| template.is_opaque() && syntax.is_none());
+        let name = template.constant().or_else(|| self.force(&first?.0).constant());
         let file =
-            template.constant().and_then(|path| self.program.templates.named(span.file, &path));
+            name.and_then(|name| self.program.templates.known_to_an_engine(span.file, &name));
         let template =
             file.map_or(template, |file| Kind::Template { file, context: Value::nothing() }.into());
         let mut context = Value::nothing();
@@ -239,6 +242,8 @@ impl Evaluator<'_> {
         };
         let written = self.program.written(*pattern_span);
         let pattern = self.force(pattern);
+        // A pattern that is made from the keys of a table may be one of many that a text does not use.
+        let is_of_a_table = matches!(pattern.kind(), Kind::Join(..));
         let pattern = pattern.constant().unwrap_or_else(|| written.to_owned());
         let wanted = slots::in_pattern(&pattern);
         if wanted.is_none()
@@ -273,7 +278,8 @@ impl Evaluator<'_> {
         replaced.unwrap_or_else(|| {
             // A callback that picks by the placeholder's name knows many that a text may not use.
             let picks = is_callback && matches!(replacement.kind(), Kind::Choice { .. });
-            let is_partly_unseen = !picks && subject.pieces().any(|it| it.origin().is_some());
+            let is_partly_unseen =
+                !picks && !is_of_a_table && subject.pieces().any(|it| it.origin().is_some());
             let filled = Value::made("", vec![Lazy::Ready(used(span))], Making::Filled, span);
             if is_partly_unseen { subject.join(filled) } else { subject }
         })

@@ -79,6 +79,8 @@ pub struct CacheNames {
     pub map_stores: Phrases,
     pub lookups: Phrases,
     pub writes: Phrases,
+    pub row_lookups: Phrases,
+    pub row_stores: Phrases,
     pub read_through: Phrases,
     pub removals: Phrases,
     pub ttl_options: Phrases,

@@ -120,6 +120,7 @@ pub enum Effect {
     ConcatItems,
     /// Makes a record of its arguments and keywords.
     Merge,
+    MergeInPlace,
     Json,
     JsonSorted,
 
@@ -175,6 +176,7 @@ impl Effect {
                 | Write
                 | Prepend
                 | Extend
+                | MergeInPlace
                 | Insert
                 | Put
                 | SortInPlace

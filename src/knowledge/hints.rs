@@ -14,6 +14,12 @@ pub static HINTS: LazyLock<Hints> =
 pub struct Hints {
     pub wrappers: Phrases,
     pub digests: Phrases,
+    pub parsers: Phrases,
+    pub requests: Phrases,
+    pub authenticators: Phrases,
+    pub identities: Phrases,
+    pub getters: Phrases,
+    pub file_writers: Phrases,
     pub tables: Phrases,
     pub renderers: Phrases,
     pub time_formatters: Phrases,

@@ -43,6 +43,7 @@ pub fn any_within(offsets: &[u32], span: Span) -> bool {
 
 pub(super) struct Prefilter {
     stems: AhoCorasick,
+    newest_first: AhoCorasick,
     pub markers: Phrases,
     /// Fields that make a record a request, whatever else it has.
     options: Phrases,
@@ -71,7 +72,9 @@ impl Prefilter {
         let mut search = AhoCorasick::builder();
         search.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst);
         search.kind(Some(AhoCorasickKind::DFA));
-        Self { stems: search.build(stems).expect("short words always fit"), markers, options }
+        let [stems, newest_first] = [search.build(stems), AhoCorasick::new(&REQUESTS.newest_first)]
+            .map(|it| it.expect("short words always fit"));
+        Self { stems, newest_first, markers, options }
     }
 
     pub fn scan<'t>(
@@ -86,6 +89,7 @@ impl Prefilter {
         let mut clues =
             Clues { speaks_of_models, is_near_models: speaks_of_models, ..Clues::default() };
         let (mut has_a_prompt, mut has_a_role, mut done) = (false, false, 0);
+        let mut histories = Vec::new();
         while let Some(found) = self.stems.find(&text[done..]) {
             let (dotted, end) = name_ending_after(text, done + found.start());
             let (name, offset) = (last_segment(dotted), (done + found.start()) as u32);
@@ -118,11 +122,22 @@ impl Prefilter {
                 (kind.is_cache && !is_marker, &mut clues.caches),
                 (kind.is_model && is_called, &mut clues.models),
                 (kind.is_history && speaks_of_models && may_cut(text, end), &mut clues.cuts),
+                (kind.is_history, &mut histories),
                 (kind.is_usage, &mut clues.usages),
                 (kind.is_gate, &mut clues.gates),
             ] {
                 offsets.extend(is_one.then_some(offset));
             }
+        }
+        if !histories.is_empty() {
+            let orders = self.newest_first.find_iter(text).map(|it| it.start() as u32);
+            let near = |at: u32| Span {
+                start: at.saturating_sub(QUERY_BYTES),
+                end: at + QUERY_BYTES,
+                ..Span::default()
+            };
+            clues.cuts.extend(orders.filter(|&it| any_within(&histories, near(it))));
+            clues.cuts.sort_unstable();
         }
         let is_telling =
             || has_a_prompt || has_a_role && ["role", "Role"].iter().any(|it| text.contains(it));
@@ -190,7 +205,7 @@ fn may_cut(text: &str, offset: usize) -> bool {
         .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
     ["[-", "(-", ":-", " - ", ")-", ":]", "..]"].iter().any(|it| after.contains(it))
         // A copy under another name has its last message changed on the next line.
-        || ["[-1]", "(-1)", "- 1]"].iter().any(|it| text[offset..near.end].contains(it))
+        || ["(-1)", "- 1]", "-1]", "last_mut"].iter().any(|it| text[offset..near.end].contains(it))
         || words.any(|word| {
             REQUESTS.cut_words.iter().any(|it| it == word) || REQUESTS.windows.contains_key(word)
         })
@@ -203,6 +218,9 @@ fn hyphenated(text: &str, offset: usize) -> &str {
     let start = offset - before.iter().rev().take(REACH).take_while(is_inside).count();
     &text[start..offset + after.iter().take(REACH).take_while(is_inside).count()]
 }
+
+/// How far the order of a query may stand from the name of its result.
+const QUERY_BYTES: u32 = 300;
 
 /// How far a name is read on each side of a stem, which keeps a long run of letters linear.
 const REACH: usize = 80;

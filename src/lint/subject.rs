@@ -168,6 +168,11 @@ impl<'a> Subject<'a> {
             (Zone::Shared, Evidence::Flow | Evidence::Declared) if is_marked => Severity::Error,
             _ if is_marked => Severity::Warning,
             (Zone::Shared, _) if !is_tail => Severity::Warning,
+            (Zone::BeforeHistory, Evidence::Flow)
+                if !is_tail && self.history.is_some_and(|it| self.role(it) == Role::Computed) =>
+            {
+                Severity::Warning
+            }
             _ => Severity::Note,
         }
     }

@@ -85,6 +85,14 @@ impl<'p> Templates<'p> {
         (linked.is_discovered || is_beside || is_template_file(path)).then_some(file)
     }
 
+    /// An engine may know a template by its name without the ending.
+    pub fn known_to_an_engine(&self, from: FileId, written: &str) -> Option<FileId> {
+        let is_bare = !written.contains(['.', ' ']);
+        let mut endings = template::endings().filter(|_| is_bare);
+        self.named(from, written)
+            .or_else(|| endings.find_map(|it| self.named(from, &format!("{written}.{it}"))))
+    }
+
     /// A bundler can import a template as text.
     pub fn imported(&self, from: FileId, module: &str) -> Option<FileId> {
         self.named(from, module.split('?').next()?).filter(|_| module.contains('/'))

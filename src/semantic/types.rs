@@ -2,7 +2,9 @@
 
 use super::{Definition, FunctionRef, Program, TypeRef};
 use crate::base::FileId;
+use crate::base::names::split;
 use crate::form::{FieldDefinition, Type};
+use crate::semantic::TermKind;
 
 impl Program<'_> {
     /// The project's own type that a declaration names.
@@ -64,6 +66,24 @@ impl Program<'_> {
 
     pub fn is_constructor(&self, function: FunctionRef) -> bool {
         self.traits(function.file).constructor == Some(&self.function(function).name)
+    }
+
+    /// A constructor, or where a language has none, a function such as `new` or `NewAgent`.
+    pub fn sets_up_an_object(&self, function: FunctionRef) -> bool {
+        let (definition, summary) = (self.function(function), self.summary(function));
+        let is_named = || split(&definition.name).first().is_some_and(|it| it == "new");
+        let builds = |it| {
+            matches!(&summary.term(it).kind, TermKind::Record { declared: Some(own), .. }
+if !own.name.contains("Message") && (own.name == "Self" || self.class_named(own).is_some()))
+        };
+        match self.traits(function.file).constructor {
+            Some(_) => self.is_constructor(function),
+            None => {
+                is_named()
+                    && !definition.name.contains("Request")
+                    && summary.depends(summary.result, builds)
+            }
+        }
     }
 
     /// A field, with the class that declares it and its position there.

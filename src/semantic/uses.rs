@@ -6,7 +6,8 @@
 use super::program::Memo;
 use super::{Definition, FunctionRef, Program, TermId, TermKind, TypeRef};
 use crate::base::FileId;
-use crate::form::{Language, Name};
+use crate::form::{Language, Name, Operator};
+use crate::semantic::{Call, Operand};
 
 /// A name that stands in more files than this has namesakes.
 const MANY_FILES: usize = 48;
@@ -70,10 +71,54 @@ impl Program<'_> {
     fn find_calls(&self, function: FunctionRef) -> Found<(FunctionRef, TermId)> {
         let mut calls = Vec::new();
         for (caller, name) in self.users_of(function)? {
-            let named = self.summary(caller).calls().filter(|(_, call)| call.name == name);
-            calls.extend(named.map(|(term, _)| (caller, term)));
+            let summary = self.summary(caller);
+            // After `build = wording.compose`, a call of `build` is one too.
+            let is_it = |call: &Call| {
+                call.name == name
+                    || matches!(&summary.unnamed(call.callee).kind, TermKind::Field { name: own, .. } | TermKind::Free(own) if *own == name)
+            };
+            calls.extend(summary.calls().filter(|it| is_it(it.1)).map(|(term, _)| (caller, term)));
         }
+        for table in self.tables_with(function) {
+            for (caller, name) in self.users_of_name(function.file, table, None)? {
+                let summary = self.summary(caller);
+                let is_table =
+                    |term| matches!(&summary.term(term).kind, TermKind::Free(own) if *own == name);
+                let picked = summary.calls().filter(|it| summary.depends(it.1.callee, is_table));
+                calls.extend(picked.map(|(term, _)| (caller, term)));
+            }
+        }
+        calls.sort_unstable();
+        calls.dedup();
         Ok(calls)
+    }
+
+    /// The calls that are handed a function by its name, as `turns.map(mark)` is.
+    pub fn calls_given(&self, function: FunctionRef) -> Vec<(FunctionRef, TermId)> {
+        let mut calls = Vec::new();
+        for (caller, name) in self.users_of(function).unwrap_or_default() {
+            let summary = self.summary(caller);
+            let is_it = |it: &Operand| matches!(&summary.term(it.value).kind, TermKind::Free(own) if *own == name);
+            let given = summary.calls().filter(|it| it.1.arguments.iter().any(is_it));
+            calls.extend(given.map(|(term, _)| (caller, term)));
+        }
+        calls
+    }
+
+    /// The top-level mappings of its file that have a function as an entry, as `{"short": build_short}` does.
+    fn tables_with(&self, function: FunctionRef) -> Vec<&Name> {
+        let definition = self.function(function);
+        if definition.owner.is_some() || self.enclosing(function).is_some() {
+            return Vec::new();
+        }
+        let summary = self.summary(FunctionRef::top_level(function.file));
+        let is_it = |entry: &(Name, TermId)| match &summary.unnamed(entry.1).kind {
+            TermKind::Closure(id) => *id == function.id,
+            TermKind::Free(name) => *name == definition.name,
+            _ => false,
+        };
+        let has_it = |term| matches!(&summary.unnamed(term).kind, TermKind::Record { entries, .. } if entries.iter().any(is_it));
+        summary.variables.iter().filter(|it| has_it(*it.1)).map(|it| it.0).collect()
     }
 
     /// The other functions that may use this one, each with the name that it has there.
@@ -147,22 +192,39 @@ impl Program<'_> {
         files.dedup();
         let mut users = Vec::new();
         for file in files {
-            let renames =
-                self.module(file).into_iter().flat_map(|it| &it.imports).filter(|import| {
-                    import.local != name
-                        && match import.member.as_deref() {
-                            Some("default") | None => {
-                                self.traits(file).has_default_export
-                                    && self.is_default_export(home, name)
-                                    && self.imports.resolve(file, &import.module) == [home]
+            let renames = Vec::from_iter(
+                self.module(file)
+                    .into_iter()
+                    .flat_map(|it| &it.imports)
+                    .filter(|import| {
+                        import.local != name
+                            && match import.member.as_deref() {
+                                Some("default") | None => {
+                                    self.traits(file).has_default_export
+                                        && self.is_default_export(home, name)
+                                        && self.imports.resolve(file, &import.module) == [home]
+                                }
+                                Some(member) => member == name,
                             }
-                            Some(member) => member == name,
-                        }
-                });
-            for local in renames.map(|import| import.local.as_str()).chain([name]) {
+                    })
+                    .map(|import| import.local.as_str()),
+            );
+            let mut add = |file, local: &str| {
                 users.extend(
                     self.functions_mentioning(file, local).into_iter().map(|it| (it, local.into())),
                 );
+            };
+            add(file, name);
+            for local in renames {
+                // A file that does not use the new name itself passes it on.
+                let is_passed_on = self.offsets_of(file, local).len() == 1 || self.is_index(file);
+                let others =
+                    is_passed_on.then(|| self.search(file, local, &[self.imported_as(file)]).ok());
+                others
+                    .flatten()
+                    .unwrap_or_else(|| vec![file])
+                    .into_iter()
+                    .for_each(|it| add(it, local));
             }
         }
         Ok(users)
@@ -195,6 +257,16 @@ impl Program<'_> {
     /// The functions that may set a type's field: its methods, and those that construct it.
     pub fn writers_of(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {
         self.uses.writers.get((class, field.into()), || self.find_writers(class, field))
+    }
+
+    /// Whether a method has `self.field += …`.
+    pub fn is_added_to(&self, class: TypeRef, field: &str) -> bool {
+        self.writers_of(class, field).into_iter().any(|writer| {
+let summary = self.summary(writer);
+let is_a_sum = |sum| matches!(summary.term(sum).kind, TermKind::Binary(Operator::Add, before, _)
+if matches!(&summary.unnamed(before).kind, TermKind::Field { name, .. } if name == field));
+summary.terms().any(|(_, it)| matches!(&it.kind, TermKind::Named { name, value, .. } if name == field && is_a_sum(*value)))
+})
     }
 
     fn find_writers(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {

@@ -111,6 +111,10 @@ pub fn is_template_file(path: &str) -> bool {
         || detect::words().extensions.templates.contains_key(ending.as_str())
 }
 
+pub fn endings() -> impl Iterator<Item = &'static str> {
+    detect::words().extensions.templates.keys().map(|it| it.as_str())
+}
+
 /// The syntax of a whole file, by the config, its extension and its tags.
 pub fn syntax_of(files: &Files, templates: &[config::TemplateSettings], file: FileId) -> Syntax {
     let path = files.path(file);

@@ -6,16 +6,34 @@
 //! - Plan: {b}
 //! ```
 
-use super::Verdict;
 use super::vocabulary::vocabulary;
+use super::{Context, Verdict, name};
 use crate::model::{Evidence, Tier};
 
 /// A longer line is prose, which ends what a heading speaks for.
 const LONGEST_LINE: usize = 60;
 const MOST_LINES: usize = 16;
+const MOST_WORDS: usize = 5;
 
 /// What the heading at the end of a text says about the value that follows.
 pub fn of_heading(text: &str) -> Option<Verdict> {
+    of_foreign_label(text).or_else(|| of_profile(text))
+}
+
+/// `Heure actuelle :` or `## Suchergebnisse`, just before the value.
+fn of_foreign_label(text: &str) -> Option<Verdict> {
+    let label = text.trim_end().rsplit('\n').next()?.trim().to_lowercase();
+    let is_a_label = label.chars().count() <= LONGEST_LINE
+        && label.split_whitespace().count() <= MOST_WORDS
+        && is_heading(&label)
+        && !label.starts_with("</");
+    let has = |list: &String| list.split_whitespace().any(|word| label.contains(word));
+    let mut known = vocabulary().headings.labels.iter().filter(|_| is_a_label);
+    name::of_name(&known.find(|it| it.words.iter().all(has))?.like, Context::Template)?
+        .verdict("its label")
+}
+
+fn of_profile(text: &str) -> Option<Verdict> {
     let is_short = |line: &&str| line.chars().count() <= LONGEST_LINE;
     let lines = text.rsplit('\n').map(str::trim).take(MOST_LINES).take_while(is_short);
     let mut lines = lines.enumerate().filter(|(index, line)| *index > 0 || !line.is_empty());
@@ -23,8 +41,8 @@ pub fn of_heading(text: &str) -> Option<Verdict> {
     let heading = heading.to_lowercase();
     let has = |list: &str| list.split_whitespace().any(|word| heading.contains(word));
     let known = vocabulary().headings;
-    let is_short =
-        heading.split_whitespace().filter(|it| it.contains(char::is_alphabetic)).count() <= 5;
+    let is_short = heading.split_whitespace().filter(|it| it.contains(char::is_alphabetic)).count()
+        <= MOST_WORDS;
     (is_short
         && has(&known.people)
         && has(&known.facts)

@@ -98,6 +98,14 @@ pub(super) struct HeadingWords {
     pub people: String,
     pub facts: String,
     pub others: String,
+    pub labels: Vec<ForeignLabel>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ForeignLabel {
+    pub like: String,
+    pub words: [String; 2],
 }
 
 #[derive(Deserialize)]

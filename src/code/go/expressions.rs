@@ -230,6 +230,21 @@ impl Go<'_> {
         };
         self.enclosed("{", |go| go.separated(",", read));
         let span = self.span_from(first);
+        // `section{"Rules", text}` gives its fields by position.
+        if !items.is_empty()
+            && entries.is_empty()
+            && !["", "list"].contains(&name)
+            && element.is_none()
+        {
+            let entry = |(position, item): (usize, Expr)| {
+                self.builder.entry(make::word(&position.to_string(), item.span), item)
+            };
+            return make::record(
+                declared,
+                items.into_iter().enumerate().map(entry).collect(),
+                span,
+            );
+        }
         if name == "list" || !items.is_empty() {
             items.extend(entries.into_iter().map(|entry| entry.value));
             return make::list(items, span);

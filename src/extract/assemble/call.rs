@@ -48,6 +48,30 @@ impl Assembler<'_, '_> {
             && turns.pieces().all(|it| matches!(it.kind(), Kind::Item { .. }));
     }
 
+    /// With `stopWhen` the AI SDK runs the tool loop itself, and `prepareStep` may pick each round's tools.
+    pub(super) fn note_steps(&mut self, body: &Value) {
+        if self.ai_sdk_option.is_none()
+            || self.first_of(body, &["stopWhen", "maxSteps", "prepareStep"]).is_none()
+        {
+            return;
+        }
+        let call = &mut self.prompt.call;
+        call.is_one_shot = false;
+        if call.turns != Turns::Built {
+            call.turns = Turns::Extended;
+        }
+        let prepare = self.first_of(body, &["prepareStep"]);
+        let Some(&Kind::Function { function, .. }) = prepare.as_ref().map(Value::kind) else {
+            return;
+        };
+        let frame = self.evaluator.open_frame(function);
+        let step = self.evaluator.result(frame);
+        if let Some(active) = step.and_then(|it| self.evaluator.written_field(&it, "activeTools")) {
+            self.note_what_picks(&active);
+            self.prompt.call.tool_change.iter_mut().for_each(|it| it.is_sure = true);
+        }
+    }
+
     /// Whether a list is, or is joined from, an object's history.
     fn is_kept_history(&self, list: &Value, depth: usize) -> bool {
         list.trail.steps().any(|it| it.kind == StepKind::Read && self.world.is_history(&it.name))
@@ -83,6 +107,31 @@ impl Assembler<'_, '_> {
                 && value.tier == Tier::Request
             {
                 value.evidence = value.evidence.max(Evidence::Name);
+            }
+        }
+    }
+
+    /// A value that is the whole of the newest user turn is the question, wherever else it stands.
+    pub(super) fn find_the_question(&mut self) {
+        let prompt = &mut self.prompt;
+        let [.., before, last] = &prompt.parts[..] else { return };
+        let is_alone =
+            prompt.role(last) == Role::User && before.block != last.block && last.scope.is_none();
+        let Some(question) = last
+            .value()
+            .filter(|it| is_alone && it.tier == Tier::Unknown)
+            .map(|it| it.name.clone())
+        else {
+            return;
+        };
+        for part in &mut prompt.parts {
+            if let PartKind::Value(value) = &mut part.kind
+                && value.name == question
+                && value.tier == Tier::Unknown
+            {
+                (value.tier, value.evidence, value.purpose) =
+                    (Tier::Request, Evidence::Name, Some(Purpose::Question));
+                value.reason = "it is sent as the user's turn".to_owned();
             }
         }
     }

@@ -189,7 +189,11 @@ fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
     for &step in steps.iter().rev() {
         let is_named = !step.name.is_empty() && !step.name.starts_with('$');
         let is_worth_showing = match step.kind {
-            StepKind::Read | StepKind::Bound | StepKind::Guessed | StepKind::Constructed => false,
+            StepKind::Read
+            | StepKind::Bound
+            | StepKind::Guessed
+            | StepKind::Constructed
+            | StepKind::Last => false,
             StepKind::Passed | StepKind::Included => true,
             _ => is_named,
         };

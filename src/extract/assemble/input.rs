@@ -7,6 +7,7 @@ use crate::flow::slots;
 use crate::flow::splice;
 use crate::flow::trail::{Step, StepKind, Trail};
 use crate::flow::value::{Input, Kind, Making, Order, Provenance, Value};
+use crate::knowledge::any_within;
 use crate::model::{self, Evidence, PartKind, Role, Tier, Usage};
 use crate::tier::{self, Context, Purpose, Verdict};
 
@@ -203,17 +204,23 @@ impl Assembler<'_, '_> {
         judgement
     }
 
-    /// A value that this function stores after the prompt is made came from its previous run.
+    /// A value that this function stores after it has called the model came from its previous run.
     fn as_rewritten(&self, known: &Judgement) -> Option<Verdict> {
-        let function = self.evaluator.frame(self.sink?.frame).function?;
-        let rest =
-            Span { start: self.prompt.span.end, ..self.world.program.function(function).span };
-        let is_sent_here = self.prompt.call.shows_all_markers && self.role == Role::System;
+        let program = &self.world.program;
+        let function = program.function(self.evaluator.frame(self.sink?.frame).function?).span;
+        let models = &program.clues_in(function.file).filter(|_| self.role == Role::System)?.models;
         let mut steps = Vec::new();
         known.trail.collect(&mut steps);
-        let is_later = steps.iter().any(|it| it.kind == StepKind::Used && rest.contains(it.span));
+        steps.retain(|it| function.contains(it.span));
+        let read = steps.iter().position(|it| it.kind == StepKind::Read)?;
+        let is_stored_later = |step: &&Step| {
+            let between = Span { start: steps[read].span.end, end: step.span.start, ..function };
+            matches!(step.kind, StepKind::Used | StepKind::Assigned) && any_within(models, between)
+        };
         let reason = "each call adds to it for the next";
-        (is_sent_here && is_later)
+        steps[read..]
+            .iter()
+            .any(is_stored_later)
             .then(|| Verdict::new(Tier::Request, Evidence::Name, reason.to_owned()))
     }
 

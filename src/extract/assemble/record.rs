@@ -61,6 +61,10 @@ impl Assembler<'_, '_> {
         }
         match slot {
             Slot::ToolOrder => {}
+            // Go's SDKs wrap each block in a union, as in `{OfText: block}`.
+            Slot::Content if let Some(block) = self.evaluator.written_field(record, "OfText") => {
+                self.lay_out(&block, slot)
+            }
             Slot::Tools | Slot::Tool => self.tool(record),
             Slot::Definition => self.entries(record, slot, |_| true),
             _ if let Some(role) = self.role_of(record) => self.message(record, role),

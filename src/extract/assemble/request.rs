@@ -134,12 +134,15 @@ impl<'w> Assembler<'_, 'w> {
                 });
                 self.prompt.call.made_at = named.map(|it| it.span);
                 self.note_turns(turns, first);
+                self.note_steps(body);
+                self.find_the_question();
             }
         }
         if let Some(tools) = tools.filter(|_| self.prompt.call.turns != Turns::Absent) {
             // A round that goes to another model has no cache to lose.
+            let by_steps = self.prompt.call.tool_change.take();
             model_value.inspect(|it| self.note_what_picks(it));
-            if self.prompt.call.tool_change.take().is_none() {
+            if std::mem::replace(&mut self.prompt.call.tool_change, by_steps).is_none() {
                 self.note_what_picks(&tools);
             }
             if let (Some(change), Kind::Choice { guard: Some(guard), .. }) =

@@ -3,7 +3,7 @@
 use crate::base::names::last_segment;
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
-use crate::form::{ExprKind, Name, Operator};
+use crate::form::{ExprKind, Language, Name, Operator};
 use crate::knowledge::any_within;
 use crate::model::cache::Content;
 use crate::semantic::{Call, Definition, TermId, TermKind};
@@ -160,6 +160,9 @@ impl Inspector<'_> {
     }
 
     fn collect_call(&mut self, place: Place, call: &Call, depth: usize, found: &mut Accesses) {
+        if self.collect_row(place, call, found) {
+            return;
+        }
         let known = self.known;
         let subject =
             self.subject(place).filter(|&it| !matches!(self.path(it).as_str(), "self" | "this"));
@@ -208,9 +211,16 @@ impl Inspector<'_> {
         if self.library_product(place) == Some(Content::Resource) {
             found.stores.push(Access { operands: vec![place], ..access });
         } else if is_named && known.read_through.is(&call.name) {
-            let (work, mut key): (Vec<_>, Vec<_>) = (access.operands.iter()).partition(|&&it| {
+            // The work is a closure or, in Rust, a block that is not run yet.
+            let is_work = |it: &Place| {
                 matches!(self.summary(it.frame).unnamed(it.term).kind, TermKind::Closure(_))
-            });
+            };
+            let mut key = access.operands.clone();
+            let position = key.iter().position(is_work).or(key
+                .len()
+                .checked_sub(1)
+                .filter(|&it| it > 0 && self.language(place.frame) == Language::Rust));
+            let work = Vec::from_iter(position.map(|it| key.remove(it)));
             key.extend(subject);
             found.lookups.push(Access { operands: key.clone(), ..access.clone() });
             found.stores.push(Access { operands: [work, key].concat(), ..access });

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::access::Access;
 use super::container::Owner;
-use super::reads::{ONE_ITEM, Read, Reads, Root, Side};
+use super::reads::{ONE_ITEM, ONLY_THE_START, Read, Reads, Root, Side};
 use super::site::Site;
+use crate::base::names::same;
 use crate::base::{Label, Span};
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
@@ -54,7 +55,9 @@ impl Held {
             && !(self.is_setting && part.is_some_and(KeyPart::is_principal))
             && (path.starts_with(&self.path[..self.path.len() - usize::from(self.is_id)])
                 || self.path.strip_prefix(&path[..]).is_some_and(|rest| {
-                    part != Some(KeyPart::History) || !rest.first().is_some_and(is_one_turn)
+                    rest != [ONLY_THE_START]
+                        && (part != Some(KeyPart::History)
+                            || !rest.first().is_some_and(is_one_turn))
                 }))
     }
 }
@@ -283,7 +286,7 @@ impl Inspector<'_> {
             let held = key.held.iter().find(|held| {
                 held.root == read.root
                     && held.path.starts_with(&read.way.path)
-                    && held.path.last().is_some_and(|it| it == "messages")
+                    && held.path.last().is_some_and(|it| same(it, "messages"))
             })?;
             let mut read = read.clone();
             read.way.path = [&held.path[..held.path.len() - 1], &[field.into()]].concat();
@@ -325,6 +328,12 @@ impl Inspector<'_> {
                 false
             }
             _ if part.is_principal() => true,
+            // Deep in the work, a language is as often that of a file, or of a message about an error.
+            KeyPart::Locale
+                if is_distant && (is_renamed || matches!(read.root, Root::Ambient(_))) =>
+            {
+                false
+            }
             KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
             KeyPart::Model | KeyPart::History if content == Content::Context => false,
             // `config.active_model()` is the same for every caller.
@@ -388,9 +397,31 @@ impl Inspector<'_> {
                     && (read.way.is_an_option || self.field(site.frame, field).0 == Owner::Caller);
                 let is_shared =
                     owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
-                (is_shared && (is_per_request || is_set)).then_some(Evidence::Name)
+                (is_shared && (is_per_request || is_set)
+                    || way_names_a_part && self.has_a_setter(site, field))
+                .then_some(Evidence::Name)
             }
         }
+    }
+
+    /// Whether a method gives a field a new value and leaves the cache as it is.
+    fn has_a_setter(&self, site: &Site, field: &str) -> bool {
+        let program = self.program;
+        let Some(class) = program.owner(self.reference(site.frame)) else { return false };
+        program.writers_of(class, field).into_iter().any(|writer| {
+            let summary = program.summary(writer);
+            let is_given = |it| matches!(summary.unnamed(it).kind, TermKind::Parameter(_));
+            let sets_it = summary
+                .receiver_after
+                .is_some_and(|after| summary.entry(after, field).is_some_and(is_given));
+            // A builder's `with_model` returns the object before its first use.
+            let is_a_builder = summary.result != TermId::NOTHING;
+            sets_it
+                && !is_a_builder
+                && !program.is_constructor(writer)
+                && summary.calls().all(|it| !self.known.removals.within(&it.1.name))
+                && !self.known.names.within(program.written(program.function(writer).span))
+        })
     }
 
     /// `**options` that go on to the model whole, while the key holds a few of them or none.

@@ -16,6 +16,7 @@ mod memo;
 mod permission;
 mod purpose;
 mod reads;
+mod rows;
 mod site;
 mod sources;
 
@@ -124,7 +125,10 @@ fn may_store(known: &CacheNames, expr: &Expr) -> bool {
     let mut stores = match &expr.kind {
         ExprKind::Assign { target, .. } => matches!(target.kind, ExprKind::Index(..)),
         ExprKind::Call(callee, arguments) => {
-            arguments.len() > 1 && callee.last_name().is_some_and(|name| known.map_stores.is(name))
+            arguments.len() > 1
+                && callee
+                    .last_name()
+                    .is_some_and(|name| known.map_stores.is(name) || known.read_through.is(name))
         }
         _ => false,
     };

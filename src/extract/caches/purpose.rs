@@ -18,7 +18,7 @@ impl Inspector<'_> {
         let function = self.function(site.frame);
         let is_named = site.lookups.iter().all(|lookup| lookup.is_named);
         if let Some(&(content, call)) = reads.products.first() {
-            let is_cache = !self.feeds_on_hit(site, call)
+            let is_cache = !self.feeds_on_hit(site, call, content)
                 && !self.fails_on_miss(site)
                 && (is_named || self.hit_skips(site, call));
             let is_search = content == Content::Embedding && !reads.retrievals.is_empty();
@@ -101,14 +101,16 @@ impl Inspector<'_> {
     }
 
     /// A conversation's store is read and written around the model too, but it feeds the call.
-    fn feeds_on_hit(&self, site: &Site, call: Place) -> bool {
+    fn feeds_on_hit(&self, site: &Site, call: Place, content: Content) -> bool {
         let is_hit = |place: Place| {
             site.lookups.iter().any(|lookup| lookup.place == place && !lookup.is_slot)
         };
-        self.chain(call).any(|step| {
+        let is_fed = |step: Place| {
             let mut arguments = self.call(step).into_iter().flat_map(|call| &call.arguments);
             arguments.any(|argument| self.depends(step.beside(argument.value), is_hit))
-        })
+        };
+        // The texts that missed are often gathered, and embedded in one call.
+        content != Content::Embedding && self.chain(call).any(is_fed)
     }
 
     pub fn acts_on_hit(&self, site: &Site) -> bool {

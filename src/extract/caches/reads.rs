@@ -14,6 +14,10 @@ const MAX_NESTING: usize = 600;
 const MAX_FIELDS: usize = 5;
 /// In a path: one item, picked by its position.
 pub const ONE_ITEM: &str = "[]";
+/// In a key's path: only the first few characters.
+pub const ONLY_THE_START: &str = "[:]";
+/// A longer start tells most texts apart.
+const SHORT_START: f64 = 500.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Root {
@@ -134,6 +138,11 @@ impl Slice<'_, '_> {
     fn step(&mut self, place: Place, mut way: Way) {
         let (kind, span) = (self.inspector.kind(place), self.inspector.span(place));
         match kind {
+            _ if self.side == Side::Key
+                && let Some(text) = self.cut_short(place) =>
+            {
+                self.term(text, way.whole().through(ONLY_THE_START))
+            }
             TermKind::Parameter(index) => self.parameter(place, *index, way),
             TermKind::Receiver => match self
                 .inspector
@@ -192,6 +201,26 @@ impl Slice<'_, '_> {
             | TermKind::Looped { .. } => self.each(place, kind.operands(), &way),
             _ => self.each(place, kind.operands(), &way.whole()),
         }
+    }
+
+    /// The parameter in `text[:100]` and in `text.slice(0, 100)`.
+    fn cut_short(&self, place: Place) -> Option<Place> {
+        let inspector = &self.inspector;
+        let (text, end) = match inspector.kind(place) {
+            &TermKind::Slice { of, from: None, to: Some(to) } => (place.beside(of), to),
+            TermKind::Call(call)
+                if let [_, end] = &call.arguments[..]
+                    && inspector.may_have(place, call, |it| it == Effect::Slice) =>
+            {
+                (inspector.subject(place)?, end.value)
+            }
+            _ => return None,
+        };
+        let is_short =
+            matches!(inspector.kind(place.beside(end)), TermKind::Number(1.0..=SHORT_START));
+        let is_a_text = matches!(inspector.kind(text), TermKind::Parameter(_))
+            && !inspector.known.identifiers.ends(&inspector.path(text));
+        (is_short && is_a_text).then_some(text)
     }
 
     fn each(&mut self, place: Place, terms: impl IntoIterator<Item = TermId>, way: &Way) {

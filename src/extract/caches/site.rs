@@ -109,8 +109,15 @@ impl<'w> Inspector<'w> {
             (self.known.digests.ends(&name) || first.is_named && REQUESTS.is_history(&name))
                 && second.operands.iter().any(|&it| self.path(it) == name)
         });
+        // A batch is looked up in one loop, and its misses are stored in another.
+        let is_an_item = |it: &Access| {
+            it.operands.last().is_some_and(|&key| {
+                self.depends(key, |it| matches!(self.kind(it), TermKind::Current { .. }))
+            })
+        };
         first.is_slot
             || is_same_variable
+            || first.is_named && is_an_item(first) && is_an_item(second)
             || keys().next().is_none_or(|key| second.operands.iter().any(|it| written(it) == key))
     }
 

@@ -25,7 +25,9 @@ impl Slice<'_, '_> {
             self.reads.retrievals.push(place);
             self.narrowing(place, &way);
         }
-        let by_name = self.inspector.seems_to_call_a_model(place).then_some(Content::Answer);
+        let by_name = self.inspector.seems_to_call_a_model(place)
+            || self.inspector.runs_a_decorated_model_call(place, call);
+        let by_name = by_name.then_some(Content::Answer);
         let by_its_cache = || {
             self.inspector
                 .work_of_a_named_cache(place, call)

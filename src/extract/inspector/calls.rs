@@ -2,13 +2,13 @@
 
 use super::Inspector;
 use crate::base::Span;
-use crate::base::names::Words;
+use crate::base::names::{Words, last_segment};
 use crate::flow::value::{Place, Value};
 use crate::flow::{Evaluator, Target};
 use crate::form::Name;
-use crate::knowledge::{Effect, REQUESTS};
+use crate::knowledge::{Effect, REQUESTS, any_within};
 use crate::model::cache::{Changing, Content, KeyPart};
-use crate::semantic::{Call, Passing, TermKind};
+use crate::semantic::{Call, Operand, Passing, TermKind};
 
 /// An argument, or an entry of an object literal that stands for several.
 pub struct Given {
@@ -44,11 +44,12 @@ impl Inspector<'_> {
 
     /// What a library's call has a model make.
     pub fn library_product(&mut self, place: Place) -> Option<Content> {
-        let (known, path) =
-            (self.known, self.endpoint(place).unwrap_or_else(|| self.qualified(place)));
+        let (known, endpoint) = (self.known, self.endpoint(place));
+        let path = endpoint.clone().unwrap_or_else(|| self.qualified(place));
         // Chat and mail services have a `messages.create` too.
         let is_for_model = |this: &mut Self| {
-            !path.ends_with("messages.create")
+            endpoint.is_some()
+                || !path.ends_with("messages.create")
                 || this.given(place).iter().any(|it| it.name.is_empty() || it.name == "model")
         };
         if known.model_calls.ends(&path) {
@@ -67,6 +68,12 @@ impl Inspector<'_> {
             return Some(endpoint.into());
         }
         let subject = self.subject(place)?;
+        // `post(url).json(body).send()`.
+        if call.name == "send" && call.arguments.is_empty() {
+            let chain =
+                Vec::from_iter(std::iter::successors(Some(subject), |&it| self.subject(it)));
+            return chain.into_iter().find_map(|it| self.endpoint(it));
+        }
         let picker = self.call(subject).filter(|it| it.name == "getattr")?;
         let attribute = self.evaluator.at(place.beside(picker.arguments.get(1)?.value));
         Some(format!("{}.{}", attribute.constant()?, call.name).into())
@@ -137,6 +144,37 @@ impl Inspector<'_> {
         (is_handed_one && !self.may_have(place, call, |_| true)).then_some(content)
     }
 
+    /// In a decorator's wrapper, whether a call runs the decorated function, and some such function calls a model.
+    pub fn runs_a_decorated_model_call(&mut self, place: Place, call: &Call) -> bool {
+        let program = self.program;
+        if !matches!(self.kind(place.beside(call.callee)), TermKind::Free(_))
+            || !self.is_open(place.frame)
+        {
+            return false;
+        }
+        let callee = self.origin(place.beside(call.callee));
+        if !matches!(self.kind(callee), TermKind::Parameter(0)) {
+            return false;
+        }
+        let around =
+            std::iter::successors(Some(self.reference(callee.frame)), |&it| program.enclosing(it));
+        let Some(name) =
+            around.last().map(|it| &program.function(it).name).filter(|it| !it.is_empty())
+        else {
+            return false;
+        };
+        program.files_mentioning(name).iter().any(|&file| {
+            let models = program.clues_in(file).map_or(&[][..], |it| &it.models);
+            !models.is_empty()
+                && program.functions(file).any(|(decorated, function)| {
+                    let is_it = |&it| last_segment(&program.summary(decorated).path(it)) == name;
+                    !function.decorators.is_empty()
+                        && any_within(models, function.span)
+                        && program.summary(decorated).decorators.iter().any(is_it)
+                })
+        })
+    }
+
     pub fn calls_a_model(&mut self, place: Place) -> bool {
         self.library_product(place).is_some_and(|content| content != Content::Embedding)
             || self.seems_to_call_a_model(place)
@@ -182,13 +220,16 @@ pub fn http_endpoint<'w>(
     place: Place,
     call: &Call,
 ) -> Option<&'w str> {
-    let known = evaluator.program.known.caches();
-    let first = call.arguments.first()?.value;
-    let url = match evaluator.term(place.beside(first)).kind {
-        TermKind::Text(ref method) if method.as_str() == "POST" => call.arguments.get(1)?.value,
-        _ => known.http_calls.is(&call.name).then_some(first)?,
+    let (known, summary) =
+        (evaluator.program.known.caches(), &evaluator.frame(place.frame).summary);
+    let is_the_method = |it: &Operand| {
+        summary.literal(it.value) == Some("POST") || summary.path(it.value) == "http.MethodPost"
     };
-    let url = evaluator.at(place.beside(url));
+    let position = match call.arguments.iter().take(2).position(is_the_method) {
+        Some(method) => method + 1,
+        None => known.http_calls.is(&call.name).then_some(0)?,
+    };
+    let url = evaluator.at(place.beside(call.arguments.get(position)?.value));
     url.pieces().filter_map(Value::constant).find_map(|text| {
         known
             .endpoints

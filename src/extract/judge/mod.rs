@@ -3,6 +3,7 @@
 mod judgement;
 mod names;
 mod reads;
+mod sources;
 
 use rustc_hash::FxHashMap;
 
@@ -47,6 +48,17 @@ impl<'w> Judge<'w> {
         }
         if value.trail.steps().any(|step| step.kind == StepKind::Guessed) {
             judgement = judgement.at_most(Evidence::Name);
+        }
+        if let Some(Provenance::ItemOf(list)) =
+            value.origin().filter(|_| judgement.verdict.tier == Tier::History)
+            && let Some(step) = value.trail.steps().find(|step| step.kind == StepKind::Last)
+            && self.world.is_list_of_turns(evaluator, list)
+        {
+            judgement = Judgement {
+                trail: judgement.trail,
+                named_at: Some(step.span),
+                ..sources::newest_turn()
+            };
         }
         judgement.trail = judgement.trail.within(&value.trail);
         let judgement = Self::by_names(self.world, judgement, value.trail.steps(), label);
@@ -150,6 +162,11 @@ impl<'w> Judge<'w> {
             Provenance::Range { .. } | Provenance::Position(..) => {
                 Judgement::new(Tier::Static, Evidence::Name, "it is a position in a list")
             }
+            Provenance::Carried => Judgement::new(
+                Tier::Request,
+                Evidence::Name,
+                "each call or round adds to it for the next",
+            ),
             Provenance::Counter => {
                 Judgement::new(Tier::Request, Evidence::Name, "it counts the rounds of a loop")
                     .used_for(Purpose::Bookkeeping)
@@ -182,11 +199,24 @@ impl<'w> Judge<'w> {
                 let list = of_list.list.clone().or(list.name().cloned());
                 Judgement { list, ..if is_template { of_list } else { of_list.of_part() } }
             }
-            Provenance::Field(of, _) => match self.judge(evaluator, of, "") {
+            Provenance::Field(of, name)
+                if name == "length"
+                    && !is_template
+                    && self.world.is_list_of_turns(evaluator, of) =>
+            {
+                sources::count_of_turns()
+            }
+            Provenance::Field(of, name) => match self.judge(evaluator, of, "") {
                 whole if is_template || whole.verdict.evidence == Evidence::Declared => whole,
                 // A UUID's `hex` is as new as the UUID.
                 whole if whole.birth.is_some() && is_source(of) => whole,
                 whole if whole.list.is_some() => whole.of_part(),
+                whole
+                    if !whole.is_sure()
+                        && let Some(typed) = sources::by_declared_type(self.world, of, name) =>
+                {
+                    typed
+                }
                 whole if whole.verdict.tier == Tier::Static => Judgement::unknown(),
                 // Objects such as `request` and `session` also carry settings and services.
                 whole if whole.verdict.tier == Tier::Request => {
@@ -208,6 +238,12 @@ impl<'w> Judge<'w> {
     ) -> Judgement {
         let is_template = evaluator.program.language(span.file) == Language::Template;
         let inputs: Vec<_> = from.iter().map(|input| evaluator.force(input)).collect();
+        if how == Making::Length
+            && !is_template
+            && inputs.first().is_some_and(|it| self.world.is_list_of_turns(evaluator, it))
+        {
+            return sources::count_of_turns();
+        }
         if how == Making::Unread && !is_template {
             return self.unread(evaluator, by, &inputs, span);
         }
@@ -233,8 +269,17 @@ impl<'w> Judge<'w> {
         span: Span,
     ) -> Judgement {
         let Some((receiver, arguments)) = inputs.split_first() else {
-            return Self::by_call_name(self.world, Judgement::unknown(), call, span);
+            let known = sources::of_a_rewritten_file(&self.world.program, span);
+            return Self::by_call_name(
+                self.world,
+                known.unwrap_or_else(Judgement::unknown),
+                call,
+                span,
+            );
         };
+        if sources::gets_an_identity(call, arguments) {
+            return Judgement { verdict: sources::authenticated(), ..Judgement::unknown() };
+        }
         // A client that was made with a user's id gives answers that are not about that user.
         let subject = self.judge(evaluator, receiver, "");
         let is_second_hand =
@@ -247,7 +292,10 @@ impl<'w> Judge<'w> {
         for argument in
             arguments.iter().filter(|argument| !argument.holds().text || argument.size() <= 3)
         {
-            let judged = self.judge(evaluator, argument, "");
+            // `findFirst({where: {owner: user.id}})` is read for that user.
+            let filter =
+                evaluator.written_field(argument, "where").map(|it| Value::from(Kind::AnyOf(it)));
+            let judged = self.judge(evaluator, filter.as_ref().unwrap_or(argument), "");
             // Beside a search, even `message` or `text` is telling.
             let is_asked = |name: &Name| {
                 let guess = self.world.guess(name, "", Context::Template);

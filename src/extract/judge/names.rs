@@ -1,6 +1,6 @@
 //! What the names on a value's way, and those of the calls that make it, say about it.
 
-use super::{Judge, Judgement};
+use super::{Judge, Judgement, sources};
 use crate::base::Span;
 use crate::base::names::last_segment;
 use crate::extract::World;
@@ -38,6 +38,7 @@ impl Judge<'_> {
             let label = if step.kind == StepKind::Used { std::mem::take(&mut label) } else { "" };
             let guess = guess_with_owner(world, name, label, context)
                 .filter(|guess| guess.tier != Tier::Unknown || guess.secret);
+            let guess = sources::is_authentication(step).then(sources::authenticated).or(guess);
             if let Some(guess) = guess
                 .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
             {
@@ -97,7 +98,8 @@ pub(super) fn formats_a_time(call: &str) -> bool {
 
 /// A regular expression searches too.
 pub(super) fn looks_up(call: &str, receiver: &Value) -> bool {
-    let is_pattern = receiver.name().is_some_and(|name| HINTS.patterns.within(name))
+    let is_pattern = matches!(receiver.kind(), Kind::Text(_))
+        || receiver.name().is_some_and(|name| HINTS.patterns.within(name))
         || matches!(receiver.kind(), Kind::Module(module) if HINTS.patterns.is(&module.path));
     HINTS.searches.within(call) && !is_pattern
 }

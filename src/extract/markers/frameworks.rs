@@ -6,7 +6,7 @@ use super::search::{FoundMarker, MarkerSearch, Route};
 use crate::base::Span;
 use crate::flow::Evaluator;
 use crate::flow::value::{FrameId, Kind, Lazy, Provenance, Value};
-use crate::knowledge::{MARKERS, Section, SectionOption};
+use crate::knowledge::{HINTS, MARKERS, Section, SectionOption};
 use crate::model::{Spelling, Ttl};
 use crate::semantic::TermKind;
 
@@ -85,7 +85,15 @@ impl MarkerSearch<'_, '_> {
         let is_always_added = |it: &FoundMarker| it.route.facts.is_empty() && !it.route.is_optional;
         let program = self.evaluator.program;
         let clears_any = |&function| !self.reach.sweeps(program, function).is_empty();
-        if matches!(body.origin, Provenance::OutsideMapping)
+        let is_the_callers = match &body.origin {
+            Provenance::OutsideMapping => true,
+            Provenance::Made { by, .. } => HINTS.parsers.is(by),
+            Provenance::Field(of, name) => {
+                name == "body" && of.name().is_some_and(|it| HINTS.requests.is(it))
+            }
+            _ => false,
+        };
+        if is_the_callers
             && self.marks.iter().any(is_always_added)
             && !self.reach.functions.iter().any(clears_any)
         {

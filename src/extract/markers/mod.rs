@@ -17,6 +17,7 @@ mod bounds;
 mod conditions;
 mod count;
 mod frameworks;
+mod kept;
 mod reach;
 mod search;
 
@@ -135,7 +136,10 @@ fn read_function<'w>(world: &'w World<'w>, function: FunctionRef) -> Outcome {
     let mut found = Vec::new();
     candidates(&mut evaluator, &world.reach, frame, &mut found);
     let mut search = MarkerSearch::new(&mut evaluator, &world.reach);
-    let requests = found.iter().filter_map(|(call, value)| Some((*call, search.request(value)?)));
+    let kept = search.marks_left_in_a_history(frame);
+    let requests = found
+        .iter()
+        .filter_map(|(call, value)| Some((*call, search.request(value)?.piled_up(&kept))));
     let prompt = |(call, request): (Option<Span>, MarkedRequest)| {
         let span = call.unwrap_or(definition.name_span);
         let prompt = Prompt::new(span, definition.name.as_str(), Origin::Code, Extent::Markers);
@@ -173,7 +177,14 @@ fn candidates(
         let (place, span) = (frame.at(term), own.summary.term(term).span);
         let arguments = Arguments::of(place, call);
         if call.keywords().next().is_some() || !arguments.spreads.is_empty() {
-            found.push((Some(span), evaluator.record_of(&arguments, |_| false)));
+            // LangChain's `invoke` takes the turns first.
+            let takes_turns =
+                program.library().may_have(own.language, &call.name, |it| it == Effect::Fill);
+            let turns = arguments.positional.first().filter(|_| takes_turns);
+            let turns = turns.map_or_else(Value::nothing, |it| {
+                Kind::Record(vec![("messages".into(), it.0.clone())]).into()
+            });
+            found.push((Some(span), turns.join(evaluator.record_of(&arguments, |_| false))));
         }
         // A helper that serialises a request sends it, so no caller gets to see it.
         let prints = |effect| matches!(effect, Effect::Json | Effect::JsonSorted);

@@ -48,13 +48,25 @@ impl Reach {
             let callers =
                 called.par_iter().filter(|_| level < MOST_LEVELS).flat_map_iter(|&callee| {
                     let calls = program.calls_of(callee).unwrap_or_default().into_iter();
+                    // A caller that picks from a table shows no more of any one entry.
+let is_direct = |&(caller, term): &(FunctionRef, TermId)| {
+let summary = program.summary(caller);
+matches!(&summary.term(term).kind, TermKind::Call(call) if !matches!(summary.unnamed(call.callee).kind, TermKind::Index(..)))
+};
+let calls = calls.filter(is_direct).chain(program.calls_given(callee));
                     let likely =
                         calls.filter(move |&(caller, _)| is_likely(program, caller, callee));
                     likely.map(move |(caller, term)| (caller, term, callee))
                 });
             found = Vec::new();
             for (caller, term, callee) in callers.collect::<Vec<_>>() {
-                if let TermKind::Call(call) = &program.summary(caller).term(term).kind {
+                let summary = program.summary(caller);
+                if let TermKind::Call(call) = &summary.term(term).kind
+                    && !call
+                        .arguments
+                        .iter()
+                        .any(|it| summary.path(it.value) == program.function(callee).name)
+                {
                     reach.named.entry(call.name.clone()).or_default().push(callee);
                 }
                 found.push(caller);
@@ -128,6 +140,11 @@ impl Reach {
     pub(super) fn sweeps(&self, program: &Program, function: FunctionRef) -> Vec<TermId> {
         let removals = self.removals(program, function, &mut Vec::new()).into_iter();
         removals.filter(|&(_, is_sweep)| is_sweep).map(|(term, _)| term).collect()
+    }
+
+    /// Whether any code of the project takes a marker off.
+    pub(super) fn removes_any(&self, program: &Program) -> bool {
+        self.functions.iter().any(|&it| !self.removals(program, it, &mut Vec::new()).is_empty())
     }
 
     fn removals(

@@ -125,7 +125,15 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
 
     /// The markers of a record that is shaped like a request, or else of a list.
     pub fn request(&mut self, value: &Value) -> Option<MarkedRequest> {
-        let parsed = if let Kind::Text(text) = value.kind() { json_request(text) } else { None };
+        let parsed = match value.kind() {
+            Kind::Text(text) => json_request(text),
+            // One message on its own is a part of some request's turns.
+            _ => self
+                .evaluator
+                .field_in_any_spelling(value, "role")
+                .filter(|_| !value.holds().items)
+                .map(|_| Value::item(value.clone())),
+        };
         let value = parsed.as_ref().unwrap_or(value);
         let is_shaped = value.holds().records;
         let section =

@@ -5,6 +5,8 @@
 //!     block["cache_control"] = EPHEMERAL
 //! ```
 
+use regex::RegexBuilder;
+
 use crate::base::Span;
 use crate::extract::inspector::{Inspector, leaves};
 use crate::flow::value::{FrameId, Kind, Making, Place, Provenance, Value};
@@ -289,6 +291,18 @@ fn is_of_claude(text: &str) -> bool {
 
 /// Hosts put their own words around an id, so a doubt counts for the model.
 fn matches(pattern: &str, id: &str) -> bool {
+    if pattern.contains(['|', '(', '[', '\\'])
+        && let Ok(regex) = RegexBuilder::new(pattern).case_insensitive(true).build()
+    {
+        let dotted = id
+            .rsplit_once('-')
+            .map_or_else(String::new, |(start, minor)| format!("{start}.{minor}"));
+        let hosts = ["", "anthropic/", "anthropic.", "us.anthropic."];
+        let spellings = [id, &dotted, &format!("{id}-20250101-v1:0")];
+        return hosts
+            .iter()
+            .any(|host| spellings.iter().any(|it| regex.is_match(&format!("{host}{it}"))));
+    }
     let spelled = pattern.to_ascii_lowercase().replace(['.', '_'], "-");
     let own =
         spelled.rsplit_once("anthropic").map_or(spelled.as_str(), |it| &it.1[it.1.len().min(1)..]);

@@ -16,7 +16,8 @@ use super::inspector::{Inspector, Reading};
 use crate::base::Span;
 use crate::flow::Limit;
 use crate::flow::value::{FrameId, Place};
-use crate::knowledge::Clues;
+use crate::form::{Expr, ExprKind};
+use crate::knowledge::{Clues, REQUESTS};
 use crate::model::request::{RequestFacts, RewriteKind, Site};
 use crate::model::{Facts, Prompt, Skipped};
 use crate::semantic::{FunctionRef, Program};
@@ -68,11 +69,29 @@ fn questions(world: &World) -> BTreeSet<(FunctionRef, Question)> {
             && !clues.gates.is_empty()
             && program.mentions(file, "claude");
         let cuts = at(&clues.cuts, Question::History).flat_map(|it| with_callbacks(program, it));
+        // Beside a model's call, a history may have any name.
+        let is_near = !clues.models.is_empty() && program.mentions(file, "role");
+        let near = is_near.then(|| program.functions(file)).into_iter().flatten();
+        let cuts = cuts.chain(
+            near.filter(|it| it.1.body.iter().any(may_cut)).map(|it| (it.0, Question::History)),
+        );
         let gates = at(if has_gates { &clues.gates } else { &[] }, Question::Gates);
         cuts.chain(at(&clues.usages, Question::Usage)).chain(gates).collect::<Vec<_>>()
     };
     let marking = world.reach.functions.par_iter().map(|&it| (it, Question::Markers));
     Vec::from_iter(program.clues()).into_par_iter().flat_map_iter(in_file).chain(marking).collect()
+}
+
+fn may_cut(expr: &Expr) -> bool {
+    let mut cuts = match &expr.kind {
+        ExprKind::Slice { from, .. } => from.is_some(),
+        ExprKind::Call(callee, _) => {
+            callee.last_name().is_some_and(|name| REQUESTS.cut_words.iter().any(|it| it == name))
+        }
+        _ => false,
+    };
+    expr.for_each_child(&mut |child| cuts = cuts || may_cut(child));
+    cuts
 }
 
 /// In `history.map((turn, i) => i < cutoff ? …)`, the clue is where `cutoff` is set.

@@ -18,7 +18,7 @@ use crate::extract::sinks::{self, SinkKind};
 use crate::flow::Target;
 use crate::flow::value::{FrameId, Kind, Place};
 use crate::form::{Name, Operator};
-use crate::knowledge::{Effect, REQUESTS};
+use crate::knowledge::{Effect, HINTS, REQUESTS};
 use crate::provider::request::MODEL;
 use crate::semantic::{Call, FunctionRef, Passing, Selector, TermId, TermKind};
 
@@ -114,6 +114,7 @@ impl Inspector<'_> {
                 it,
                 Keep | Copy
                     | Merge
+                    | MergeInPlace
                     | Filter
                     | Map
                     | FlatMap
@@ -127,9 +128,11 @@ impl Inspector<'_> {
             )
         };
         self.may_have(place, call, keeps) && !matches!(call.name.as_str(), "str" | "String")
-            || (call.name.starts_with(char::is_uppercase) || REQUESTS.is_about_turns(&call.name))
+            || (call.name.starts_with(char::is_uppercase)
+                || REQUESTS.is_about_turns(&call.name)
+                || HINTS.parsers.is(&call.name))
                 && !REQUESTS.side_tasks.within(&call.name)
-                && !crate::knowledge::HINTS.time_formatters.within(&call.name)
+                && !HINTS.time_formatters.within(&call.name)
     }
 
     /// The request, the call of a model or the list with a system message that takes the turns.

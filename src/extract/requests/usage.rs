@@ -37,7 +37,7 @@ impl Inspector<'_> {
         // Only the last step of a sum or an object counts, since it may put an earlier one right.
         for (term, _) in summary.terms().rev() {
             let at = frame.at(term);
-            let is_sum = self.is_arithmetic(at);
+            let is_sum = self.is_arithmetic(at) || self.hands_on_counts(at);
             let Some(usage) = (if is_sum { self.summed(at) } else { self.filled(at) }) else {
                 continue;
             };
@@ -73,6 +73,21 @@ impl Inspector<'_> {
             }
             _ => false,
         }
+    }
+
+    /// `price(usage.prompt_tokens, cached)`, where a function of the project does the sum.
+    fn hands_on_counts(&mut self, at: Place) -> bool {
+        let Some(call) = self.call(at).filter(|it| it.keywords().next().is_none()) else {
+            return false;
+        };
+        let reads = |is_count: &dyn Fn(&str) -> bool| {
+            let is_read =
+                |it| matches!(self.kind(it), TermKind::Field { name, .. } if is_count(name));
+            call.arguments.iter().rposition(|it| self.depends(at.beside(it.value), is_read))
+        };
+        let positions =
+            reads(&|it| REQUESTS.is_input_count(it)).zip(reads(&|it| REQUESTS.is_cached_count(it)));
+        positions.is_some_and(|(input, cached)| input != cached) && !self.enter(at).is_empty()
     }
 
     /// Absent if the two counts do not meet here, and empty if they meet in a way that suits either convention.
@@ -197,6 +212,7 @@ impl Inspector<'_> {
             (_, Some(Provenance::Field(of, name))) => {
                 return Some(Vec::from_iter(self.addend(of, name)));
             }
+            (_, Some(Provenance::ItemOf(option))) => return self.addends(option),
             (_, Some(Provenance::Made { by, from, how })) => (by, from, *how),
             _ => return Some(Vec::new()),
         };
@@ -243,11 +259,14 @@ impl Inspector<'_> {
         }
     }
 
-    fn addend(&mut self, of: &Value, name: &str) -> Option<Addend> {
+    /// The name may be a path, as in `gjson.Get(body, "usage.prompt_tokens")`.
+    fn addend(&mut self, of: &Value, path: &str) -> Option<Addend> {
+        let mut names = path.rsplit(['.', '/']);
+        let name = names.next()?;
         let is_cached = REQUESTS.is_cached_count(name);
         let addend = || Addend {
             name: name.into(),
-            holder: self.holder_name(of),
+            holder: names.next().map_or_else(|| self.holder_name(of), Name::from),
             is_cached,
             is_negative: false,
         };

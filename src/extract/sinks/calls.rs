@@ -8,6 +8,9 @@ use crate::knowledge::{Effect, REQUESTS};
 use crate::provider::request;
 use crate::semantic::{Call, TermId, TermKind};
 
+/// A shorter text after an option is its help, in a program that takes that option itself.
+const OPTION_HELP_BYTES: usize = 300;
+
 type Entries<'a> = [(&'a Name, TermId)];
 
 fn has(entries: &Entries, test: impl Fn(&str) -> bool) -> bool {
@@ -76,6 +79,29 @@ impl SinkSearch<'_> {
                     self.found.retain(|sink| sink.term != options);
                     self.entries(options, &call.name, &entries);
                 }
+            }
+        }
+    }
+
+    /// The value after an option such as `--append-system-prompt`, in a list or among a call's arguments.
+    pub(super) fn command_line(&mut self, kind: &TermKind) {
+        let summary = self.summary;
+        let value_of = |it: &TermId| match summary.term(*it).kind {
+            TermKind::Item { value, .. } => Some(value),
+            _ => None,
+        };
+        let words: Vec<_> = match kind {
+            TermKind::Concat(pieces) => pieces.iter().filter_map(value_of).collect(),
+            TermKind::Call(call) => call.positional().map(|it| it.value).collect(),
+            _ => return,
+        };
+        for pair in words.windows(2) {
+            let option = summary.literal(pair[0]).and_then(|it| it.strip_prefix("--"));
+            if let Some(option) =
+                option.filter(|it| self.sinks.is_system_prompt(it) && !it.contains(' '))
+                && summary.literal(pair[1]).is_none_or(|it| it.len() > OPTION_HELP_BYTES)
+            {
+                self.add(SinkKind::System, pair[1], option);
             }
         }
     }

@@ -77,6 +77,7 @@ pub fn in_function<'a>(
     search.system_variables();
     search.edited_messages();
     for (id, term) in summary.terms() {
+        search.command_line(&term.kind);
         match &term.kind {
             TermKind::Call(call) => search.call(id, call),
             TermKind::Record { declared, entries } => {

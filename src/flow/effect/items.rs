@@ -6,7 +6,7 @@ use crate::knowledge::{Effect, HINTS};
 use crate::flow::collection::{Element, Traversal};
 use crate::flow::field::fixed_items;
 use crate::flow::value::{Input, Kind, Lazy, Making, Provenance, Value, Window};
-use crate::flow::{Arguments, Evaluator};
+use crate::flow::{Arguments, Evaluator, StepKind};
 use crate::form::Language;
 use crate::model::DisorderCause;
 
@@ -43,6 +43,13 @@ impl Evaluator<'_> {
                 }
                 _ => Kind::Collection { order: None, items: subject.clone() }.into(),
             },
+            Effect::Sort | Effect::SortInPlace
+                if subject.holds().items
+                    && !subject.holds().inputs
+                    && self.compares_at_random(arguments, site) =>
+            {
+                self.unordered(subject.clone(), DisorderCause::Shuffle, span)
+            }
             Effect::Sort | Effect::SortInPlace => {
                 let items = self.iterated(subject.clone(), site.place, span);
                 self.sorted(&items, site.place)
@@ -128,10 +135,17 @@ impl Evaluator<'_> {
                 if !seed.holds().text && !matches!(seed.kind(), Kind::Text(_)) {
                     return None;
                 }
+                if let (Some(items), Some(step)) = (fixed_items(subject), first) {
+                    let step = self.force(&step);
+                    return Some(items.iter().fold(seed, |so_far, item| {
+                        let given = Arguments::ready([so_far, self.force(item)], span);
+                        self.invoke(step.clone(), &given, site.place, span)
+                    }));
+                }
                 seed.join(self.joined(subject, walk))
             }
             Effect::ConcatItems => subject.clone().join(self.list_of(arguments, 0)),
-            Effect::Merge => {
+            Effect::Merge | Effect::MergeInPlace => {
                 let merged = arguments
                     .positional
                     .iter()
@@ -148,12 +162,34 @@ impl Evaluator<'_> {
                 let items = self.force(&first?);
                 self.joined(&items, walk)
             }
+            // `text.split("{{name}}").join(value)`.
+            Effect::Join
+                if let (Some(parts), Some(between)) =
+                    (fixed_items(subject), first.as_ref().map(|it| self.force(it)))
+                    && between.holds().inputs =>
+            {
+                let between = between.step(StepKind::Used, "", arguments.positional.first()?.1);
+                parts
+                    .iter()
+                    .map(|it| self.force(it))
+                    .reduce(|text, part| text.join(between.clone()).join(part))?
+            }
             Effect::Join => self.joined(subject, walk),
             Effect::JoinOnto => {
                 let items = self.force(&first?);
                 self.joined(&items, Traversal { read: arguments.positional.first()?.1, ..walk })
             }
             _ => return None,
+        })
+    }
+
+    /// `items.sort(() => Math.random() - 0.5)`.
+    fn compares_at_random(&mut self, arguments: &Arguments, site: &Site) -> bool {
+        let compare = arguments.all().next().map(|it| self.force(&it));
+        let takes_nothing = |it: &Value| matches!(it.kind(), Kind::Function { function, .. } if self.program.function(*function).parameters.is_empty());
+        compare.filter(takes_nothing).is_some_and(|compare| {
+            let outcome = self.invoke(compare, &Arguments::default(), site.place, site.span);
+            self.is_random(&outcome)
         })
     }
 

@@ -257,7 +257,8 @@ impl Evaluator<'_> {
 
     fn message(&mut self, role: &str, subject: Value, site: &Site) -> Value {
         let role = Lazy::Ready(Value::text(role, site.span));
-        let is_a_block = self.field_in_any_spelling(&subject, "text").is_some();
+        let is_a_block =
+            ["text", "OfText"].iter().any(|it| self.field_in_any_spelling(&subject, it).is_some());
         let content = if subject.holds().records && !is_a_block {
             subject
         } else {

@@ -41,7 +41,7 @@ impl Evaluator<'_> {
             Effect::Append => before.join(self.list_of(&rest, 0)),
             Effect::Write => rest.all().fold(before, |all, more| all.join(self.force(&more))),
             Effect::Prepend => self.list_of(&rest, 0).join(before),
-            Effect::Extend => {
+            Effect::Extend | Effect::MergeInPlace => {
                 let extended = rest
                     .positional
                     .iter()
@@ -59,6 +59,9 @@ impl Evaluator<'_> {
                 match (key.kind(), last.kind()) {
                     (Kind::Number(0.0), _) if effect == Effect::Insert && count > 1 => {
                         last.join(before)
+                    }
+                    (Kind::Number(1.0), _) if effect == Effect::Insert && count > 1 => {
+                        before.with_second(last)
                     }
                     (Kind::Number(_), _) => before.join(last),
                     (Kind::Text(key), Kind::Item { value, .. })

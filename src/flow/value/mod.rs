@@ -122,6 +122,8 @@ pub enum Provenance {
     Random(Name),
     /// The number of the round, in a loop that makes a prompt in each.
     Counter,
+    /// What earlier rounds of such a loop, or earlier calls of a method, have added to a variable.
+    Carried,
     Fixed(Name),
     /// The numbers that a loop counts through.
     Range {

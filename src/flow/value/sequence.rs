@@ -24,6 +24,15 @@ impl Value {
         Self { declared: declared.or(joined.declared), ..joined }
     }
 
+    /// A list with an item after its first. If that is not in sight, it mostly is the system prompt, which this item follows.
+    pub fn with_second(&self, item: Self) -> Self {
+        match self.kind() {
+            Kind::Join(first, rest) => first.with_second(item).join(rest.clone()).instead_of(self),
+            Kind::Item { .. } => self.clone().join(item),
+            _ => item.join(self.clone()),
+        }
+    }
+
     /// Either of two values. What they start with in common is kept outside the choice.
     pub fn choice(guard: Option<Guard>, then: Self, otherwise: Self) -> Self {
         let declared = then.declared.clone().or_else(|| otherwise.declared.clone());

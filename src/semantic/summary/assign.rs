@@ -44,6 +44,9 @@ impl Builder<'_> {
                     false => self.variables.set(name, named),
                 }
             }
+            // `list.length = 0` puts nothing in it.
+            ExprKind::Field(_, name)
+                if name == "length" && self.language() == Language::TypeScript => {}
             ExprKind::Field(_, name) => {
                 let named = self.push(
                     TermKind::Named { name: name.clone(), value, declared: how.declared },

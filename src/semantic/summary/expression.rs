@@ -184,6 +184,12 @@ impl Builder<'_> {
             return self.call(generic, arguments, span, is_statement);
         }
         let name = callee.last_name().cloned().unwrap_or_default();
+        if let (ExprKind::Field(list, _), "forEach" | "for_each", [function]) =
+            (&callee.kind, name.as_str(), arguments)
+            && function.value.path().is_some()
+        {
+            return self.call_for_each(list, &function.value, span);
+        }
         if self.language() == Language::Go
             && name == "yield"
             && let Some(last) = arguments.last()
@@ -230,6 +236,22 @@ impl Builder<'_> {
             }
         }
         call
+    }
+
+    /// `list.forEach(mark)` is a loop that calls `mark`.
+    fn call_for_each(&mut self, list: &Expr, function: &Expr, span: Span) -> TermId {
+        let item = Expr::new(ExprKind::Name("$item".into()), list.span);
+        let argument = form::Argument { keyword: None, value: item.clone() };
+        let body =
+            Expr::new(ExprKind::Call(function.clone().into(), vec![argument]), function.span);
+        let rounds = form::Loop {
+            item: Some(item),
+            key: None,
+            over: Some(list.clone()),
+            condition: None,
+            body,
+        };
+        self.repeat(&rounds, span, true)
     }
 
     fn argument(&mut self, argument: &form::Argument, is_added: bool) -> Operand {

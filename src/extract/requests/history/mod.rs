@@ -7,18 +7,21 @@
 //! outgoing[-1]["content"] += REMINDER     # a reminder, if `outgoing` is a copy
 //! ```
 
-mod edits;
+mod ages;
+mod queries;
+mod reminders;
 mod sizes;
 mod windows;
 
 use sizes::Size;
 
+use crate::base::names::last_segment;
 use crate::extract::inspector::{Inspector, Reading};
 use crate::flow::value::{FrameId, Place};
 use crate::form::Operator;
 use crate::knowledge::{Effect, REQUESTS};
 use crate::model::request::{Rewrite, RewriteKind};
-use crate::semantic::{Call, TermId, TermKind};
+use crate::semantic::{Call, Operand, TermId, TermKind};
 
 /// A term that may rewrite a list.
 struct Candidate {
@@ -36,10 +39,12 @@ impl Inspector<'_> {
         let marked = self.world.reach.marked_terms(self.program, summary, false);
         let mut found = Vec::new();
         for at in summary.terms().map(|(term, _)| frame.at(term)) {
-            let candidate =
-                self.window(at).or_else(|| self.fitting(at)).or_else(|| self.pruning(at, &marked));
-            let candidate =
-                candidate.or_else(|| self.reminder(at).filter(|_| !marked[at.term.0 as usize]));
+            let candidate = (self.window(at))
+                .or_else(|| self.newest_rows(at))
+                .or_else(|| self.fitting(at))
+                .or_else(|| self.pruning(at, &marked))
+                .or_else(|| self.walk_of_the_older(at, &marked))
+                .or_else(|| self.reminder(at).filter(|_| !marked[at.term.0 as usize]));
             let Some(Candidate { at, list, kind, distance, results }) = candidate else { continue };
             let mut follower = Inspector::new(self.world, &Reading::Callees);
             let start = follower.open(self.reference(frame));
@@ -57,8 +62,10 @@ impl Inspector<'_> {
                 continue;
             }
             let bound = self.bound(frame, &distance);
-            let distance =
-                if let Size::Fixed(count) = distance { Some(count as u32) } else { None };
+            let distance = match distance {
+                Size::Fixed(count) if !self.is_under_a_test_of_tokens(at) => Some(count as u32),
+                _ => None,
+            };
             let path = self.path(list);
             // `history.filter(…)` is still `history`.
             let history = path
@@ -73,7 +80,7 @@ impl Inspector<'_> {
         found
     }
 
-    /// Whether a list is named like a history, or is taken from one that is.
+    /// Whether a list is named like a history, is taken from one that is, or is filled like one.
     fn is_history(&self, list: Place) -> bool {
         let summary = self.summary(list.frame);
         let is_named = |term| REQUESTS.is_history(&summary.path(term));
@@ -99,7 +106,68 @@ impl Inspector<'_> {
             return false;
         }
         let is_a_part = matches!(summary.unnamed(list.term).kind, TermKind::Field { .. });
-        is_named(list.term) || !is_a_part && self.holders(list.frame, &named)[list.term.0 as usize]
+        is_named(list.term)
+            || !is_a_part && self.holders(list.frame, &named)[list.term.0 as usize]
+            || self.is_given_turns(list)
+    }
+
+    /// Whether its function, or for a field any in the file, adds messages to a list.
+    fn is_given_turns(&self, list: Place) -> bool {
+        let (program, own, path) = (self.program, self.reference(list.frame), self.path(list));
+        let is_own = !matches!(self.kind(list), TermKind::Field { .. } | TermKind::Free(_));
+        let functions = if is_own || path.is_empty() {
+            vec![own]
+        } else {
+            program.functions_mentioning(own.file, last_segment(&path))
+        };
+        functions.into_iter().map(|it| program.summary(it)).any(|summary| {
+            summary.calls().any(|(_, call)| {
+                let is_a_turn = |it: &Operand| {
+                    summary.entry(it.value, "role").or(summary.entry(it.value, "Role")).is_some()
+                };
+                let adds_to = |list| last_segment(&summary.path(list)) == last_segment(&path);
+                let mut arguments = call.arguments.iter();
+                let target = match summary.term(call.callee).kind {
+                    TermKind::Field { of, .. } => Some(of),
+                    _ => arguments.next().map(|it| it.value),
+                };
+                !path.is_empty()
+                    && self.may_have(list, call, |it| {
+                        matches!(it, Effect::Append | Effect::ConcatItems)
+                    })
+                    && arguments.any(is_a_turn)
+                    && target.is_some_and(adds_to)
+            })
+        })
+    }
+
+    /// Whether a list's own items are among the turns of a request that its function makes.
+    fn is_sent_here(&self, list: Place) -> bool {
+        let summary = self.summary(list.frame);
+        let holds = |turns| {
+            let mut waiting = vec![turns];
+            while let Some(term) = waiting.pop().filter(|&it| it != list.term) {
+                let kind = &summary.term(term).kind;
+                if matches!(
+                    kind,
+                    TermKind::Named { .. }
+                        | TermKind::Used { .. }
+                        | TermKind::Concat(_)
+                        | TermKind::Binary(Operator::Add, ..)
+                ) {
+                    waiting.extend(kind.operands().into_iter().filter(|&it| it >= list.term));
+                }
+                if waiting.is_empty() {
+                    return false;
+                }
+            }
+            true
+        };
+        summary.terms().skip(list.term.0 as usize).any(|(id, term)| match &term.kind {
+            TermKind::Call(call) => call.keywords().any(|it| it.0 == "messages" && holds(it.1)),
+            TermKind::Record { .. } => summary.entry(id, "messages").is_some_and(holds),
+            _ => false,
+        })
     }
 }
 

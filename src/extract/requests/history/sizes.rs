@@ -6,6 +6,7 @@ use crate::base::names::last_segment;
 use crate::extract::inspector::{Branch, Inspector};
 use crate::flow::value::{Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::{Name, Operator};
+use crate::knowledge::REQUESTS;
 
 /// A cut that leaves more than this share of what triggers it comes again within a few turns.
 const NEARLY_ALL: f64 = 0.85;
@@ -60,7 +61,7 @@ impl<'w> Inspector<'w> {
         parts.iter().find_map(|part| self.distance_from_the_end(part))
     }
 
-    fn is_an_end(&mut self, number: &Value) -> bool {
+    pub(super) fn is_an_end(&mut self, number: &Value) -> bool {
         self.evaluator
             .linear(number)
             .is_some_and(|it| it.round.is_none() && (it.lengths() == 1 || it.fixed() == Some(0)))
@@ -120,6 +121,15 @@ impl<'w> Inspector<'w> {
         let tests = self.tests_around(at, |branch, span| branch.arm_with(span).is_some());
         let nearest = tests.into_iter().max()?;
         self.bounds_in(at, &[nearest]).pop()
+    }
+
+    /// In `while count_tokens(history) > 30_000`, the bound is no count of messages.
+    pub(super) fn is_under_a_test_of_tokens(&self, at: Place) -> bool {
+        let tests = self.tests_around(at, |branch, span| branch.arm_with(span).is_some());
+        tests
+            .into_iter()
+            .max()
+            .is_some_and(|it| REQUESTS.text_sizes.within(self.program.written(it)))
     }
 
     fn tests_around(&self, at: Place, decides: fn(&Branch<'w>, Span) -> bool) -> Vec<Span> {

@@ -15,7 +15,7 @@ impl Inspector<'_> {
         let summary = self.summary(at.frame);
         let (list, kept, results) = match &summary.term(at.term).kind {
             &TermKind::Slice { of, from: Some(from), to: None }
-                if self.is_history(at.beside(of)) =>
+                if self.is_history(at.beside(of)) || self.is_sent_here(at) =>
             {
                 (at.beside(of), self.kept_from(at.beside(from))?, vec![at.term])
             }
@@ -60,6 +60,7 @@ impl Inspector<'_> {
         let mut addends = std::iter::once(measured).chain(summary.term(measured).kind.operands());
         addends.find(|&it| is_a_size(it))?;
         let (current, rounds) = summary.loops_around(at.term).max_by_key(|it| it.0)?;
+        let rounds_end = rounds.end;
         let mut exits = rounds.breaks.iter().flatten().chain(&rounds.condition);
         let mut body = (current.0..rounds.end.0).map(|it| at.beside(TermId(it)));
         if !exits.any(|&exit| summary.depends(exit, |it| it == at.term))
@@ -68,12 +69,8 @@ impl Inspector<'_> {
             return None;
         }
         let is_of_loop = |it| matches!(summary.term(it).kind, TermKind::Looped { current: own, .. } if own == current);
-        let is_reversal = |it| {
-            self.call(at.beside(it))
-                .is_some_and(|call| self.may_have(at, call, |it| it == Effect::Reverse))
-        };
         let walks_back =
-            summary.depends(current, is_reversal) && self.is_history(at.beside(current));
+            self.is_reversed(at.beside(current)) && self.is_history(at.beside(current));
         let results = summary
             .terms()
             .filter_map(|(id, term)| {
@@ -93,7 +90,7 @@ impl Inspector<'_> {
                     _ => return None,
                 };
                 let mut rounds = (current.0..rounds.end.0).map(|it| &summary.term(TermId(it)).kind);
-                let is_found_there = summary.depends(start, is_of_loop)
+                let is_found_there = summary.depends(start, |it| is_of_loop(it) || it == current && id < rounds_end)
                     || rounds.any(|it| matches!(it, TermKind::Named { name, .. } if *name == summary.path(start)));
                 (is_found_there && self.is_history(at.beside(list)))
                     .then_some((id, list))
@@ -133,11 +130,24 @@ impl Inspector<'_> {
             let size = if call.name == "deque" { self.size_at(limit.place) } else { Size::Unknown };
             return Some((list, size, vec![at.term]));
         }
+        // `takeRight(history, 20)` and `history.iter().rev().take(20)`.
+        let tail = match &call.arguments[..] {
+            [list, count] if REQUESTS.tails.is(&call.name) => Some((at.beside(list.value), count)),
+            [count] if self.may_have(at, call, |it| it == Effect::Head) => {
+                self.subject(at).filter(|&it| self.is_reversed(it)).zip(Some(count))
+            }
+            _ => None,
+        };
+        if let Some((list, count)) = tail.filter(|it| self.is_history(it.0)) {
+            return Some((list, self.size_at(at.beside(count.value)), vec![at.term]));
+        }
         let is_slice =
             self.may_have(at, call, |it| it == Effect::Slice) && call.arguments.len() == 1;
         let is_shift = self.may_have(at, call, |it| it == Effect::Shift);
         let is_cut = is_slice || is_shift || REQUESTS.front_cuts.is(&call.name);
-        let list = self.subject(at).filter(|&it| is_cut && self.is_history(it))?;
+        let list = self
+            .subject(at)
+            .filter(|&it| is_cut && self.is_history(it) || is_slice && self.is_sent_here(at))?;
         let mut arguments = call.arguments.iter().map(|it| at.beside(it.value));
         if is_slice {
             return Some((list, self.kept_from(arguments.next()?)?, vec![at.term]));
