@@ -14,6 +14,7 @@ use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value};
 use crate::form::{FunctionId, Operator};
 use crate::knowledge::any_within;
+use crate::model::cache::KeyPart;
 use crate::model::{self, Evidence, Precision, Tier};
 use crate::semantic::{Term, TermId, TermKind};
 use crate::tier::Verdict;
@@ -118,7 +119,9 @@ pub fn renewal(
         trail: Vec::from_iter(birth),
         ..Verdict::new(Tier::Request, Evidence::Flow, reason).into_value(name)
     };
-    let is_whole = matches!(key.origin(), Some(Provenance::Hole(name)) if world.is_history(name));
+    // A `chat` or a `conversation` in a key is its id.
+    let names_turns = |name| world.program.known.caches().part(name) == Some(KeyPart::History);
+    let is_whole = matches!(key.origin(), Some(Provenance::Hole(name)) if names_turns(name));
     if let Some(turns) = turns.filter(|it| it.identity() == key.identity() || is_whole) {
         let name = key.name().or(turns.name()).map_or("messages", |it| it.as_str());
         return Some(value(

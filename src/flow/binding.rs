@@ -17,9 +17,8 @@ impl Evaluator<'_> {
         let name = file_name(program.files.path(template));
         let mut contexts = Vec::new();
         let files = program.files_mentioning(name);
-        // Ids follow paths, so these are the nearest.
-        let beside = files.partition_point(|&it| it < template);
-        for &file in files.iter().skip(beside.saturating_sub(MANY_FILES)).take(2 * MANY_FILES) {
+        let has_namesakes = program.templates.called(name).len() > 1;
+        for &file in if has_namesakes { nearest(&files, template) } else { &files } {
             let mut functions = program.functions_mentioning(file, name);
             // A template that is loaded once, at the top of a file, is rendered anywhere in it.
             if functions
@@ -95,7 +94,7 @@ impl Evaluator<'_> {
     }
 
     /// What the project's tables of variables and its `replace` calls put under a placeholder's name.
-    pub fn bindings_of(&mut self, name: &str) -> Vec<Value> {
+    pub fn bindings_of(&mut self, name: &str, home: FileId) -> Vec<Value> {
         let program = self.program;
         let mut values = Vec::new();
         let files = program.files_mentioning(name);
@@ -106,7 +105,8 @@ impl Evaluator<'_> {
                 || !name.contains(char::is_lowercase)
                 || ["{", "{ "].iter().any(|it| program.text(file).contains(&format!("{it}{name}")))
         };
-        for &file in files.iter().filter(|&&file| fills(file)).take(MANY_FILES) {
+        let fillers = Vec::from_iter(files.iter().copied().filter(|&file| fills(file)));
+        for &file in nearest(&fillers, home) {
             for function in program.functions_mentioning(file, name) {
                 let (frame, summary) = (self.open_frame(function), program.summary(function));
                 for (id, term) in summary.terms() {
@@ -129,6 +129,12 @@ impl Evaluator<'_> {
         }
         values
     }
+}
+
+/// Ids follow paths, so the files around `home` in the list are those around it in the project.
+fn nearest(files: &[FileId], home: FileId) -> &[FileId] {
+    let beside = files.partition_point(|&it| it < home);
+    &files[beside.saturating_sub(MANY_FILES)..files.len().min(beside + MANY_FILES)]
 }
 
 fn bound_by(summary: &Summary, term: TermId, name: &str, source: &str) -> Option<TermId> {

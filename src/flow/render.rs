@@ -243,7 +243,9 @@ impl Evaluator<'_> {
         let written = self.program.written(*pattern_span);
         let pattern = self.force(pattern);
         // A pattern that is made from the keys of a table may be one of many that a text does not use.
-        let is_of_a_table = matches!(pattern.kind(), Kind::Join(..));
+        let is_of_a_table = matches!(pattern.kind(), Kind::Join(..))
+            || self.frame(self.home(place).frame).round.is_some()
+                && !written.contains(['"', '\'', '/']);
         let pattern = pattern.constant().unwrap_or_else(|| written.to_owned());
         let wanted = slots::in_pattern(&pattern);
         if wanted.is_none()

@@ -163,16 +163,15 @@ impl<'a> Subject<'a> {
     pub fn severity(&self, zone: Zone, evidence: Evidence) -> Severity {
         let is_marked = self.is_marked(zone);
         let is_tail = self.prompt.extent == Extent::Tail;
+        // Who marks only the shared text has not asked for the turns to be cached.
+        let caches_turns = self.boundary.basis != Basis::Marked
+            && self.history.is_some_and(|it| self.role(it) == Role::Computed);
         match (zone, evidence) {
             (_, Evidence::WeakName) => Severity::Note,
             (Zone::Shared, Evidence::Flow | Evidence::Declared) if is_marked => Severity::Error,
             _ if is_marked => Severity::Warning,
             (Zone::Shared, _) if !is_tail => Severity::Warning,
-            (Zone::BeforeHistory, Evidence::Flow)
-                if !is_tail && self.history.is_some_and(|it| self.role(it) == Role::Computed) =>
-            {
-                Severity::Warning
-            }
+            (Zone::BeforeHistory, Evidence::Flow) if !is_tail && caches_turns => Severity::Warning,
             _ => Severity::Note,
         }
     }

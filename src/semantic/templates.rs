@@ -47,11 +47,8 @@ impl<'p> Templates<'p> {
         Self { reader: Reader::new(files, settings), by_name: OnceLock::new(), linked }
     }
 
-    /// The template that a string in `from` names, the nearest if several have that name.
-    pub fn named(&self, from: FileId, written: &str) -> Option<FileId> {
-        if written.len() > 200 || !may_be_template(written) {
-            return None;
-        }
+    /// The files with a name that may be templates.
+    pub fn called(&self, name: &str) -> &[FileId] {
         let files = self.reader.files;
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
@@ -60,6 +57,15 @@ impl<'p> Templates<'p> {
             }
             by_name
         });
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The template that a string in `from` names, the nearest if several have that name.
+    pub fn named(&self, from: FileId, written: &str) -> Option<FileId> {
+        if written.len() > 200 || !may_be_template(written) {
+            return None;
+        }
+        let files = self.reader.files;
         let (caller, tail) = (files.path(from), written.trim_start_matches(['.', '/']));
         let nearness = |file: &FileId| {
             let path = files.path(*file);
@@ -70,7 +76,7 @@ impl<'p> Templates<'p> {
                 .count();
             (path.ends_with(tail), shared, std::cmp::Reverse(path.len()))
         };
-        let all = by_name.get(file_name(written))?;
+        let all = self.called(file_name(written));
         let nearest_in = |folder: &str| {
             let inside = all[all.partition_point(|&it| files.path(it) < folder)..].iter().copied();
             inside.take_while(|&it| files.path(it).starts_with(folder)).max_by_key(nearness)

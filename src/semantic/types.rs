@@ -72,9 +72,11 @@ impl Program<'_> {
     pub fn sets_up_an_object(&self, function: FunctionRef) -> bool {
         let (definition, summary) = (self.function(function), self.summary(function));
         let is_named = || split(&definition.name).first().is_some_and(|it| it == "new");
-        let builds = |it| {
-            matches!(&summary.term(it).kind, TermKind::Record { declared: Some(own), .. }
-if !own.name.contains("Message") && (own.name == "Self" || self.class_named(own).is_some()))
+        let builds = |it| match &summary.term(it).kind {
+            TermKind::Record { declared: Some(own), .. } if !own.name.contains("Message") => {
+                own.name == "Self" || self.class_named(own).is_some()
+            }
+            _ => false,
         };
         match self.traits(function.file).constructor {
             Some(_) => self.is_constructor(function),

@@ -259,14 +259,27 @@ impl Program<'_> {
         self.uses.writers.get((class, field.into()), || self.find_writers(class, field))
     }
 
+    /// The class's own methods among them.
+    pub fn setters_of(&self, class: TypeRef, field: &str) -> impl Iterator<Item = FunctionRef> {
+        self.writers_of(class, field).into_iter().filter(move |&it| self.owner(it) == Some(class))
+    }
+
     /// Whether a method has `self.field += …`.
     pub fn is_added_to(&self, class: TypeRef, field: &str) -> bool {
-        self.writers_of(class, field).into_iter().any(|writer| {
-let summary = self.summary(writer);
-let is_a_sum = |sum| matches!(summary.term(sum).kind, TermKind::Binary(Operator::Add, before, _)
-if matches!(&summary.unnamed(before).kind, TermKind::Field { name, .. } if name == field));
-summary.terms().any(|(_, it)| matches!(&it.kind, TermKind::Named { name, value, .. } if name == field && is_a_sum(*value)))
-})
+        self.setters_of(class, field).any(|setter| {
+            let summary = self.summary(setter);
+            let is_it = |term| match &summary.unnamed(term).kind {
+                TermKind::Field { name, .. } => name == field,
+                _ => false,
+            };
+            summary.terms().any(|(_, it)| match &it.kind {
+                TermKind::Named { name, value, .. } if name == field => {
+                    let sum = &summary.term(*value).kind;
+                    matches!(sum, TermKind::Binary(Operator::Add, before, _) if is_it(*before))
+                }
+                _ => false,
+            })
+        })
     }
 
     fn find_writers(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {

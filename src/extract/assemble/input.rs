@@ -267,7 +267,7 @@ impl Assembler<'_, '_> {
 
     /// The clock that the project binds to a placeholder's name; the coarsest, if they differ.
     fn clock_bound_to(&mut self, name: &str) -> Option<Value> {
-        let bound = self.evaluator.bindings_of(name);
+        let bound = self.evaluator.bindings_of(name, self.prompt.span.file);
         let clocks = bound.into_iter().filter_map(|value| {
             let judged = self.judge.judge(self.evaluator, &value, "");
             judged.birth.and(judged.verdict.clock).map(|precision| (precision, value))

@@ -310,15 +310,28 @@ impl<'w> Inspector<'w> {
             summary.terms().any(|(_, term)| {
                 let removes = match &term.kind {
                     TermKind::Call(call) => {
-                        let subject = if let TermKind::Field { of, .. } = summary.term(call.callee).kind { Some(of) } else { None };
-                        let mut subjects = subject.into_iter().chain(call.arguments.first().map(|it| it.value));
+                        let subject =
+                            if let TermKind::Field { of, .. } = summary.term(call.callee).kind {
+                                Some(of)
+                            } else {
+                                None
+                            };
+                        let mut subjects =
+                            subject.into_iter().chain(call.arguments.first().map(|it| it.value));
                         self.known.removals.is(&call.name) && subjects.any(is_it)
                     }
                     // `del cache[key]`.
                     TermKind::Concat(pieces) if let [cache, entry] = pieces[..] => {
-                        is_it(cache) && matches!(summary.term(entry).kind, TermKind::Item { key: Some(_), value } if is_blank(value))
+                        match summary.term(entry).kind {
+                            TermKind::Item { key: Some(_), value } => {
+                                is_it(cache) && is_blank(value)
+                            }
+                            _ => false,
+                        }
                     }
-                    TermKind::Named { name: own, value, .. } => may_reset && own == name && is_blank(*value),
+                    TermKind::Named { name: own, value, .. } => {
+                        may_reset && own == name && is_blank(*value)
+                    }
                     _ => false,
                 };
                 removes && !users.iter().any(|user| user.contains(term.span))

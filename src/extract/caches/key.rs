@@ -303,7 +303,9 @@ impl Inspector<'_> {
             && named.is_none_or(|_| way.path.is_empty())
             || names == ["session"];
         let is_question = site.is_semantic && matches!(part, KeyPart::Text | KeyPart::History);
-        let is_plumbing = part == KeyPart::Text && way.printed.is_none();
+        let is_cut_short =
+            key.held.iter().any(|it| it.root == read.root && it.path == [ONLY_THE_START]);
+        let is_plumbing = part == KeyPart::Text && way.printed.is_none() && !is_cut_short;
         if is_service
             || is_question
             || is_plumbing
@@ -330,7 +332,8 @@ impl Inspector<'_> {
             _ if part.is_principal() => true,
             // Deep in the work, a language is as often that of a file, or of a message about an error.
             KeyPart::Locale
-                if is_distant && (is_renamed || matches!(read.root, Root::Ambient(_))) =>
+                if is_distant
+                    && (is_renamed || is_field || matches!(read.root, Root::Ambient(_))) =>
             {
                 false
             }
@@ -408,7 +411,7 @@ impl Inspector<'_> {
     fn has_a_setter(&self, site: &Site, field: &str) -> bool {
         let program = self.program;
         let Some(class) = program.owner(self.reference(site.frame)) else { return false };
-        program.writers_of(class, field).into_iter().any(|writer| {
+        program.setters_of(class, field).any(|writer| {
             let summary = program.summary(writer);
             let is_given = |it| matches!(summary.unnamed(it).kind, TermKind::Parameter(_));
             let sets_it = summary

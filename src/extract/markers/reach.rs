@@ -48,12 +48,8 @@ impl Reach {
             let callers =
                 called.par_iter().filter(|_| level < MOST_LEVELS).flat_map_iter(|&callee| {
                     let calls = program.calls_of(callee).unwrap_or_default().into_iter();
-                    // A caller that picks from a table shows no more of any one entry.
-let is_direct = |&(caller, term): &(FunctionRef, TermId)| {
-let summary = program.summary(caller);
-matches!(&summary.term(term).kind, TermKind::Call(call) if !matches!(summary.unnamed(call.callee).kind, TermKind::Index(..)))
-};
-let calls = calls.filter(is_direct).chain(program.calls_given(callee));
+                    let calls = calls.filter(|&it| !picks_from_a_table(program, it));
+                    let calls = calls.chain(program.calls_given(callee));
                     let likely =
                         calls.filter(move |&(caller, _)| is_likely(program, caller, callee));
                     likely.map(move |(caller, term)| (caller, term, callee))
@@ -277,4 +273,11 @@ fn removes(program: &Program, summary: &Summary, id: TermId) -> bool {
         ) => is_key(*key),
         _ => false,
     }
+}
+
+/// Such a caller shows no more of any one entry.
+fn picks_from_a_table(program: &Program, (caller, term): (FunctionRef, TermId)) -> bool {
+    let summary = program.summary(caller);
+    let TermKind::Call(call) = &summary.term(term).kind else { return true };
+    matches!(summary.unnamed(call.callee).kind, TermKind::Index(..))
 }

@@ -44,9 +44,7 @@ impl Evaluator<'_> {
                 _ => Kind::Collection { order: None, items: subject.clone() }.into(),
             },
             Effect::Sort | Effect::SortInPlace
-                if subject.holds().items
-                    && !subject.holds().inputs
-                    && self.compares_at_random(arguments, site) =>
+                if fixed_items(subject).is_some() && self.compares_at_random(arguments, site) =>
             {
                 self.unordered(subject.clone(), DisorderCause::Shuffle, span)
             }

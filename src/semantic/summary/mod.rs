@@ -199,6 +199,11 @@ impl Summary {
         self.holders[id.0 as usize]
     }
 
+    /// Whether it is an earlier object after a write of its own.
+    pub fn is_changed_in_place(&self, id: TermId) -> bool {
+        self.object(id) != id && self.before_lending(id) == id
+    }
+
     /// The names on the way to a value, with dots between them and without any arguments.
     pub fn path(&self, id: TermId) -> Name {
         match &self.term(id).kind {

@@ -39,10 +39,19 @@ impl Inspector<'_> {
         let summary = self.summary(at.frame);
         let TermKind::Current { over } = summary.term(at.term).kind else { return None };
         let (changed, list) = summary.terms().find_map(|(id, term)| {
-            let (TermKind::Rewritten { current, list, .. } | TermKind::Looped { current, before: list, .. }) = term.kind else { return None };
-            let is_in_place = summary.object(id) != id && summary.before_lending(id) == id
-                || summary.depends(id, |it| matches!(summary.term(it).kind, TermKind::Item { key: Some(key), .. } if summary.depends(key, |it| it == current)));
-            (current == at.term && is_in_place && !marked[id.0 as usize] && self.is_history(at.beside(list))).then_some((id, list))
+            let (current, list) = match term.kind {
+                TermKind::Rewritten { current, list, .. } => (current, list),
+                TermKind::Looped { current, before, .. } => (current, before),
+                _ => return None,
+            };
+            let is_set_by_position = |it| match summary.term(it).kind {
+                TermKind::Item { key: Some(key), .. } => summary.depends(key, |it| it == current),
+                _ => false,
+            };
+            let is_it = current == at.term
+                && (summary.is_changed_in_place(id) || summary.depends(id, is_set_by_position))
+                && !marked[id.0 as usize];
+            (is_it && self.is_history(at.beside(list))).then_some((id, list))
         })?;
         let over = self.evaluator.at(at.beside(over));
         let end = match (over.kind(), over.origin()) {

@@ -77,8 +77,7 @@ impl Inspector<'_> {
                 let (list, start) = match &term.kind {
                     TermKind::Looped { .. } if is_of_loop(id) && walks_back => (id, id),
                     TermKind::Looped { .. } if is_of_loop(id) && rounds.is_endless => {
-                        let is_changed_in_place = summary.object(id) != id && summary.before_lending(id) == id;
-                        is_changed_in_place.then_some((id, id))?
+                        summary.is_changed_in_place(id).then_some((id, id))?
                     }
                     &TermKind::Slice { of, from: Some(from), to: None } => (of, from),
                     TermKind::Call(call)
@@ -90,10 +89,11 @@ impl Inspector<'_> {
                     _ => return None,
                 };
                 let mut rounds = (current.0..rounds.end.0).map(|it| &summary.term(TermId(it)).kind);
-                let is_found_there = summary.depends(start, |it| is_of_loop(it) || it == current && id < rounds_end)
-                    || rounds.any(|it| matches!(it, TermKind::Named { name, .. } if *name == summary.path(start)));
-                (is_found_there && self.is_history(at.beside(list)))
-                    .then_some((id, list))
+                let is_from_it = |it| is_of_loop(it) || it == current && id < rounds_end;
+                let path = summary.path(start);
+                let is_found_there = summary.depends(start, is_from_it)
+                    || rounds.any(|it| matches!(it, TermKind::Named { name, .. } if *name == path));
+                (is_found_there && self.is_history(at.beside(list))).then_some((id, list))
             })
             .collect::<Vec<_>>();
         let named = results.iter().find(|it| REQUESTS.is_history(&summary.path(it.1)));
