@@ -132,7 +132,9 @@ fn labelled(text: &str, separator: Range<usize>) -> Option<Secret> {
     let is_prose = is_name(head) && next_word.is_some_and(|it| it.starts_with(char::is_alphabetic));
     let is_secret = looks_like(kind, head, quote.is_some())
         && (quote.is_some() || !is_prose && !is_expression(head))
-        && !is_placeholder(head);
+        && !is_placeholder(head)
+        // `input[type="password"]` is a selector.
+        && !(head.contains("=\"") || head.contains("='"));
     is_secret.then(|| Secret { range: start..start + value_in(&text[start..]).len(), kind })
 }
 

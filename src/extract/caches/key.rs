@@ -352,6 +352,8 @@ impl Inspector<'_> {
                 false
             }
             KeyPart::History if is_distant && is_field && is_root_keyed => false,
+            // The key has looked at this very input, which only a far function names as another part.
+            _ if is_distant && is_renamed && is_root_keyed => false,
             KeyPart::Text => {
                 !way.is_guessed
                     && !key.has_id

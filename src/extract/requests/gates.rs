@@ -9,7 +9,7 @@ use regex::RegexBuilder;
 
 use crate::base::Span;
 use crate::extract::inspector::{Inspector, leaves};
-use crate::flow::value::{FrameId, Kind, Making, Place, Provenance, Value};
+use crate::flow::value::{FrameId, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::{Expr, Operator};
 use crate::knowledge::{MARKERS, REQUESTS};
 use crate::model::request::Gate;
@@ -212,18 +212,13 @@ impl Inspector<'_> {
                     }
                     Kind::AnyOf(table) => waiting.push(table.clone()),
                     Kind::Record(entries) => {
-                        let place = |it: &crate::flow::value::Lazy| {
-                            if let crate::flow::value::Lazy::At(it) = it {
-                                Some(self.evaluator.term(*it).span)
-                            } else {
-                                None
-                            }
-                        };
-                        patterns.extend(
-                            entries
-                                .iter()
-                                .filter_map(|(key, value)| Some((key.to_string(), place(value)?))),
-                        );
+                        for (key, value) in entries {
+                            let Lazy::At(place) = *value else { continue };
+                            let (summary, span) = (self.summary(place.frame), self.span(place));
+                            let names = [Some(key.as_str()), summary.literal(place.term)];
+                            patterns
+                                .extend(names.iter().flatten().map(|&it| (it.to_owned(), span)));
+                        }
                     }
                     // `any(name in model for name in NAMES)`.
                     Kind::Item { key: None, value } => match self.evaluator.force(value) {

@@ -4,7 +4,7 @@
 use crate::extract::inspector::Inspector;
 use crate::flow::Arguments;
 use crate::flow::value::{FrameId, Kind, Lazy, Making, Place, Provenance, Value};
-use crate::form::{Name, Operator};
+use crate::form::{Expr, ExprKind, Name, Operator};
 use crate::knowledge::{Effect, REQUESTS};
 use crate::model::request::{UsageKind, UsageUse};
 use crate::provider::usage::includes_cached;
@@ -56,9 +56,17 @@ impl Inspector<'_> {
                 .iter()
                 .filter(|it| REQUESTS.providers.within(self.program.written(it.condition.span))),
         );
+        // `if total == 0 { total = … }` makes up for a report that is seldom missing.
+        let is_a_last_resort = |sum| {
+            control
+                .branches
+                .iter()
+                .any(|it| it.then.span.contains(sum) && is_a_test_for_zero(it.condition))
+        };
         found.retain(|it| {
             matches!(it.kind, UsageKind::Filled { .. })
                 || !asks_who.iter().any(|branch| branch.guards(it.site.span))
+                    && !is_a_last_resort(it.site.span)
         });
         found
     }
@@ -280,6 +288,11 @@ impl Inspector<'_> {
             _ => Name::default(),
         }
     }
+}
+
+fn is_a_test_for_zero(condition: &Expr) -> bool {
+    let ExprKind::Binary(Operator::Equal, _, right) = &condition.kind else { return false };
+    matches!(right.kind, ExprKind::Number(0.0))
 }
 
 /// What all those parts have that have anything.

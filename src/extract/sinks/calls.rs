@@ -11,6 +11,8 @@ use crate::semantic::{Call, TermId, TermKind};
 /// A shorter text after an option is its help, in a program that takes that option itself.
 const OPTION_HELP_BYTES: usize = 300;
 
+const SCHEMA_TYPES: &[&str] = &["object", "array", "string", "number", "integer", "boolean"];
+
 type Entries<'a> = [(&'a Name, TermId)];
 
 fn has(entries: &Entries, test: impl Fn(&str) -> bool) -> bool {
@@ -200,11 +202,19 @@ impl SinkSearch<'_> {
 
     fn tool_or_schema(&mut self, id: TermId, owner: &str, entries: &Entries) {
         let has_schema = has(entries, |key| self.sinks.schemas.is(key));
+        // Other records have a `type` and `properties` too, as a node of a graph has.
+        let is_a_type = |&(key, value): &(&Name, TermId)| {
+            key == "type"
+                && match &self.summary.untouched(value).kind {
+                    TermKind::Text(name) => is_among(SCHEMA_TYPES)(name.as_str()),
+                    kind => !matches!(kind, TermKind::Parameter(_)),
+                }
+        };
         if has(entries, is_among(&["description"]))
             && (has_schema || self.sinks.tool_types.ends(owner))
         {
             self.add(SinkKind::Tool, id, "");
-        } else if has(entries, |key| key == "type")
+        } else if entries.iter().any(is_a_type)
             && has(entries, is_among(&["properties", "enum"]))
             && !self.writes_a_document()
         {
