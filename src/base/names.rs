@@ -99,21 +99,42 @@ pub struct Phrases<T = ()> {
     meanings: FxHashMap<Word, T>,
     /// The longest word of each phrase, which any name that holds the phrase spells out.
     stems: Vec<Word>,
-    /// A bit for the [`outline`] of each phrase, which rules out most words without hashing them.
-    outlines: [u64; 16],
+    tails: Tails,
 }
 
-/// Where a phrase's length and its two ends put it among 1,024 bits.
-fn outline(letters: &str) -> (usize, u64) {
-    let end = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
-    let bytes = letters.as_bytes();
-    let bit = end(bytes.first()) * 33 + end(bytes.last()) + bytes.len() * 211;
-    (bit / 64 % 16, 1 << (bit % 64))
+/// The last two letters of some phrases, which rule out most names before they are split.
+#[derive(Clone, Debug, Default)]
+struct Tails([u32; 32]);
+
+impl Tails {
+    fn of(text: &[u8]) -> [Option<u8>; 2] {
+        let mut letters = text.iter().rev().filter(|it| it.is_ascii_alphabetic() || !it.is_ascii());
+        [letters.next().copied(), letters.next().copied()]
+    }
+
+    /// A letter's low five bits are the same in both cases.
+    fn add(&mut self, phrase: &str) {
+        let [last, before] = Self::of(phrase.as_bytes());
+        self.0[usize::from(last.unwrap_or(0) & 31)] |= before.map_or(u32::MAX, |it| 1 << (it & 31));
+    }
+
+    fn may_end(&self, text: &[u8]) -> bool {
+        let [last, before] = Self::of(text).map(|it| it.unwrap_or(0));
+        !(last | before).is_ascii() || self.0[usize::from(last & 31)] >> (before & 31) & 1 == 1
+    }
+
+    /// No word ends before a small letter, unless it is in another script.
+    fn may_be_within(&self, text: &[u8]) -> bool {
+        let ends_a_word = |&at: &usize| {
+            text[at].is_ascii_alphabetic() && !text.get(at + 1).is_some_and(u8::is_ascii_lowercase)
+        };
+        !text.is_ascii() || (0..text.len()).filter(ends_a_word).any(|at| self.may_end(&text[..=at]))
+    }
 }
 
 impl<T> Default for Phrases<T> {
     fn default() -> Self {
-        Self { meanings: FxHashMap::default(), stems: Vec::new(), outlines: [0; 16] }
+        Self { meanings: FxHashMap::default(), stems: Vec::new(), tails: Tails::default() }
     }
 }
 
@@ -141,28 +162,26 @@ impl Phrases {
 impl<T> Phrases<T> {
     /// `letters` are the phrase's words, run together.
     pub fn insert(&mut self, letters: Word, meaning: T) {
-        let (block, bit) = outline(&letters);
-        self.outlines[block] |= bit;
+        self.tails.add(&letters);
         self.meanings.insert(letters, meaning);
     }
 
     pub fn get(&self, letters: &str) -> Option<&T> {
-        let (block, bit) = outline(letters);
-        (self.outlines[block] & bit != 0).then(|| self.meanings.get(letters))?
+        self.meanings.get(letters)
     }
 
     /// Whether the whole name is a phrase.
     pub fn is(&self, name: &str) -> bool {
-        self.get(&Words::of(name).letters).is_some()
+        self.tails.may_end(name.as_bytes()) && self.get(&Words::of(name).letters).is_some()
     }
 
     pub fn ends(&self, name: &str) -> bool {
-        let words = Words::of(name);
-        self.ending(&words, words.count()).is_some()
+        let words = self.tails.may_end(name.as_bytes()).then(|| Words::of(name));
+        words.is_some_and(|words| self.ending(&words, words.count()).is_some())
     }
 
     pub fn within(&self, text: &str) -> bool {
-        self.find(&Words::of(text)).is_some()
+        self.tails.may_be_within(text.as_bytes()) && self.find(&Words::of(text)).is_some()
     }
 
     /// Whether one ends in the first two words or the last two, where a name has its verb.
@@ -179,6 +198,9 @@ impl<T> Phrases<T> {
 
     /// The words of the longest phrase that ends just before word number `end`.
     pub fn ending(&self, words: &Words, end: usize) -> Option<Range<usize>> {
+        if !self.tails.may_end(words.joined(0..end).as_bytes()) {
+            return None;
+        }
         let mut phrases = (end.saturating_sub(LONGEST_PHRASE)..end).map(|start| start..end);
         phrases.find(|phrase| self.get(words.joined(phrase.clone())).is_some())
     }
@@ -249,5 +271,14 @@ mod tests {
         phrases.extend(&["user name".to_owned()]);
         assert!(phrases.is("username") && phrases.ends("self.userName"));
         assert!(phrases.within("USER_NAME_FIELD") && !phrases.within("superuser_names"));
+    }
+
+    #[test]
+    fn a_phrase_may_end_in_one_letter_or_in_another_script() {
+        let mut phrases = Phrases::default();
+        phrases.extend(&["top p", "q", "größe", "用户"].map(String::from));
+        for name in ["topP", "TOP_P2", "body.q", "GRÖßE", "当前用户"] {
+            assert!(phrases.ends(name) && phrases.within(&format!("{name}_value")), "{name}");
+        }
     }
 }

@@ -164,6 +164,18 @@ impl Evaluator<'_> {
         self.declare(value, field.and_then(|(.., field)| field.declared.as_ref()))
     }
 
+    /// The text that an object's own method makes of it, as Python's `__str__` does.
+    pub fn printed(&mut self, object: &Value, call: Place) -> Option<Value> {
+        let class = self.class_of(object)?;
+        let function = self.program.method(class, self.program.traits(class.file).printer)?;
+        let method = Kind::Function { function, scope: None, receiver: Some(object.clone()) };
+        let frame = *self.enter_all(&[method.into()], &Arguments::default(), call).ok()?.first()?;
+        let summary = self.program.summary(function);
+        let written = summary.parameters_after.first().copied().flatten();
+        let text = self.at(frame.at(written.unwrap_or(summary.result)));
+        text.holds().text.then(|| text.within(object))
+    }
+
     /// Everything that the class's methods and constructions put in a field.
     pub fn stored(&mut self, class: TypeRef, name: &str, span: Span) -> Option<Value> {
         let key = (class, Name::from(name));

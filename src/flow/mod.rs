@@ -157,6 +157,13 @@ struct Round {
     so_far: Option<(TermId, Value)>,
 }
 
+impl Frame {
+    /// Whether it is a round of a loop, or a callback.
+    fn may_repeat(&self) -> bool {
+        self.round.is_some() || self.scope.is_some()
+    }
+}
+
 impl Place {
     pub fn beside(self, term: TermId) -> Self {
         Self { term, ..self }
@@ -187,6 +194,10 @@ impl<'w> Evaluator<'w> {
 
     pub fn frame(&self, id: FrameId) -> Rc<Frame> {
         Rc::clone(&self.frames[id.0 as usize])
+    }
+
+    pub fn function_of(&self, frame: FrameId) -> Option<FunctionRef> {
+        self.frames[frame.0 as usize].function
     }
 
     pub fn term(&self, place: Place) -> &Term {

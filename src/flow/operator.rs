@@ -1,6 +1,7 @@
 //! Operators.
 
 use super::Evaluator;
+use super::time::{coarsened, precision_of_divisor};
 use crate::base::Span;
 use crate::flow::value::{Guard, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::{Language, Operator};
@@ -27,6 +28,11 @@ impl Evaluator<'_> {
             }
             Operator::Add | Operator::Union | Operator::Divide => {
                 let (left, right) = (self.at(left), self.at(right));
+                if let Some(precision) =
+                    precision_of_divisor(&right).filter(|_| operator == Operator::Divide)
+                {
+                    return coarsened(left, precision, span);
+                }
                 let is_number = |value: &Value| matches!(value.kind(), Kind::Number(_));
                 let is_arithmetic = is_number(&left) || is_number(&right);
                 if is_arithmetic && !left.holds().text && !right.holds().text

@@ -243,16 +243,17 @@ impl Evaluator<'_> {
         let written = self.program.written(*pattern_span);
         let pattern = self.force(pattern);
         // A pattern that is made from the keys of a table may be one of many that a text does not use.
-        let is_of_a_table = matches!(pattern.kind(), Kind::Join(..))
-            || self.frame(self.home(place).frame).round.is_some()
-                && !written.contains(['"', '\'', '/']);
+        let is_quoted = written.contains(['"', '\'', '/']);
+        let is_of_a_table = (matches!(pattern.kind(), Kind::Join(..)) || !is_quoted)
+            && self.chain(place).any(|it| self.frame(it.frame).may_repeat());
         let pattern = pattern.constant().unwrap_or_else(|| written.to_owned());
         let wanted = slots::in_pattern(&pattern);
-        if wanted.is_none()
-            && !pattern.contains(['{', '$', '%'])
-            && written.contains(['"', '\'', '/'])
-        {
-            return subject;
+        if wanted.is_none() && is_quoted && !pattern.contains(['{', '$', '%']) {
+            // `<!-- START -->.*<!-- END -->` is filled with a section, somewhere in the text.
+            let is_a_region = pattern.contains('<') && pattern.contains(['*', '+']);
+            let section = is_a_region.then(|| self.force(replacement));
+            let section = section.filter(|it| it.holds().text && it.holds().inputs);
+            return section.into_iter().fold(subject, Value::join);
         }
         let mut replacement = self.force(replacement);
         let is_callback = matches!(replacement.kind(), Kind::Function { .. });

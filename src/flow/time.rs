@@ -4,7 +4,7 @@ use super::view::split_at_a_mark;
 use super::{Arguments, Evaluator};
 use crate::base::Span;
 use crate::flow::value::{Input, Kind, Lazy, Making, Provenance, Value};
-use crate::knowledge::Effect;
+use crate::knowledge::{Effect, HINTS};
 use crate::model::Precision;
 use crate::tier::precision_of_format;
 
@@ -29,6 +29,22 @@ pub(super) fn formatted(time: Value, precision: Precision, span: Span) -> Value 
     Value::input(Provenance::Coarsened { time, precision, is_spelled: true }, span)
 }
 
+impl Value {
+    /// Whether a clock or a call that shows a time has made it.
+    pub fn is_a_time(&self) -> bool {
+        matches!(self.origin(), Some(Provenance::Clock(..) | Provenance::Coarsened { .. }))
+    }
+}
+
+/// What is left of a count of seconds or milliseconds after a division.
+pub(super) fn precision_of_divisor(divisor: &Value) -> Option<Precision> {
+    match divisor.kind() {
+        Kind::Number(86_400.0 | 86_400_000.0) => Some(Precision::Day),
+        Kind::Number(3_600.0 | 3_600_000.0) => Some(Precision::Hour),
+        _ => None,
+    }
+}
+
 impl Evaluator<'_> {
     /// The result of a method or field that shows one part of a time.
     pub(super) fn part_of_time(&self, effect: Effect, time: &Value, span: Span) -> Option<Value> {
@@ -38,6 +54,10 @@ impl Evaluator<'_> {
             Effect::TimeDay => Precision::Day,
             Effect::TimeMonth => Precision::Month,
             Effect::TimeYear => Precision::Year,
+            Effect::TimeZone if time.is_a_time() => {
+                return Some(Value::input(Provenance::Fixed("the time zone".into()), span));
+            }
+            // `user.timezone` is left to its name.
             Effect::TimeZone => return Some(Value::made("", Vec::new(), Making::Measured, span)),
             _ => return None,
         };
@@ -63,7 +83,11 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn precision_of_options(&mut self, arguments: &Arguments) -> Option<Precision> {
-        let options = self.force(&arguments.positional.get(1)?.0);
+        // Luxon's presets stand alone, as in `DateTime.DATE_FULL`.
+        let options = self.force(&arguments.positional.last()?.0);
+        if matches!(options.kind(), Kind::External(preset, _) if preset.contains(".DATE_")) {
+            return Some(Precision::Day);
+        }
         let shown =
             INTL_OPTIONS.iter().find(|(option, _)| self.written_field(&options, option).is_some());
         shown.map(|&(_, precision)| precision)
@@ -96,6 +120,7 @@ impl Evaluator<'_> {
         let mut bound =
             |bound: Option<Lazy>| bound.map_or(Some(0), |it| self.linear_at(&it)?.fixed());
         let precision = match (bound(from)?, bound(to)?) {
+            _ if self.may_start_with_the_hour(time) => return None,
             (0, 1..=4) => Precision::Year,
             (0, 5..=7) => Precision::Month,
             (0, 8..=11) => Precision::Day,
@@ -105,15 +130,33 @@ impl Evaluator<'_> {
         Some(coarsened(time.clone(), precision, span))
     }
 
+    /// An ISO time starts with its date. `now.toTimeString()` does not, and a format need not.
+    fn may_start_with_the_hour(&self, time: &Value) -> bool {
+        let Kind::Input(input) = time.kind() else { return false };
+        matches!(input.origin, Provenance::Coarsened { is_spelled: true, .. })
+            || HINTS.times_of_day.within(self.program.written(input.span))
+    }
+
     /// Splitting an ISO time at its `T` or space gives the date first.
     pub(super) fn split(&mut self, subject: Value, arguments: &Arguments, span: Span) -> Value {
-        let separator =
-            arguments.all().next().and_then(|separator| self.force(&separator).constant());
+        let is_a_time = subject.is_a_time();
+        let separator = match arguments.all().next() {
+            Some(separator) => self.force(&separator).constant(),
+            None => is_a_time.then(|| " ".to_owned()),
+        };
+        let follows_the_date =
+            |it| matches!(it, "T" | " ") || is_a_time && matches!(it, "," | ", ");
         match separator.as_deref() {
-            Some("T" | " ") if subject.is_opaque() => {
+            Some(it)
+                if follows_the_date(it)
+                    && subject.is_opaque()
+                    && !self.may_start_with_the_hour(&subject) =>
+            {
                 Value::item(coarsened(subject.clone(), Precision::Day, span))
                     .join(Value::item(subject))
             }
+            // What is cut off a time is its zone, or the fractions of its second.
+            _ if is_a_time => Value::item(subject).join(Value::item(Value::unread(span))),
             _ if subject.is_opaque() => subject,
             Some(separator) if let Some(parts) = split_at_a_mark(&subject, separator) => parts,
             _ => Value::item(subject),

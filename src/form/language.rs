@@ -20,6 +20,8 @@ pub struct Traits {
     /// The method that calling a class runs. Without one, methods may stand in any file of the
     /// type's folder, and calling a type only wraps the argument, as in Go's `Role("user")`.
     pub constructor: Option<&'static str>,
+    /// The method that turns an object into text, as its result or in its first parameter.
+    pub printer: &'static str,
     /// What stands between a module and a module inside it, where a field can name one.
     pub submodule_separator: Option<&'static str>,
     /// The files of one folder see each other's names with no import.
@@ -52,6 +54,7 @@ impl Language {
                 extensions: &["py", "pyw", "ipynb"],
                 index_files: &["__init__"],
                 constructor: Some("__init__"),
+                printer: "__str__",
                 submodule_separator: Some("."),
                 folder_is_scope: false,
                 has_default_export: false,
@@ -70,6 +73,7 @@ impl Language {
                 ],
                 index_files: &["index"],
                 constructor: Some("constructor"),
+                printer: "toString",
                 submodule_separator: None,
                 folder_is_scope: false,
                 has_default_export: true,
@@ -86,6 +90,7 @@ impl Language {
                 extensions: &["go"],
                 index_files: &[],
                 constructor: None,
+                printer: "String",
                 submodule_separator: None,
                 folder_is_scope: true,
                 has_default_export: false,
@@ -102,6 +107,7 @@ impl Language {
                 extensions: &["rs"],
                 index_files: &["mod", "lib"],
                 constructor: None,
+                printer: "fmt",
                 submodule_separator: Some("::"),
                 folder_is_scope: false,
                 has_default_export: false,
@@ -118,6 +124,7 @@ impl Language {
                 extensions: &[],
                 index_files: &[],
                 constructor: None,
+                printer: "",
                 submodule_separator: None,
                 folder_is_scope: false,
                 has_default_export: false,

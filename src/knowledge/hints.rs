@@ -20,6 +20,7 @@ pub struct Hints {
     pub identities: Phrases,
     pub getters: Phrases,
     pub file_writers: Phrases,
+    pub times_of_day: Phrases,
     pub tables: Phrases,
     pub renderers: Phrases,
     pub time_formatters: Phrases,

@@ -130,6 +130,9 @@ impl<'s> Scales<'s> {
         let prompt = self.subject.prompt;
         let is_question = || tier::purpose(value) == Some(Purpose::Question);
         match (self.last_history, self.sight) {
+            _ if value.evidence <= Evidence::Name && tier::purpose(value) == Some(Purpose::Job) => {
+                false
+            }
             // A loose text that quotes earlier turns is written anew each time.
             _ if prompt.origin == Origin::Code && self.subject.role(index) == Role::Unstated => {
                 false

@@ -111,6 +111,8 @@ pub enum Purpose {
     Place,
     /// The caller's turn, which the next request sends again as history.
     Question,
+    /// What a whole conversation is about, such as an issue.
+    Job,
     /// Looked up for one turn, and left out of the history.
     Retrieved,
     /// An id or a counter, which the model is not asked to work on.

@@ -160,6 +160,12 @@ fn clock(words: &[Word], context: Context) -> Option<Guess> {
     Some(Guess { meaning: Meaning::Clock(precision), evidence })
 }
 
+/// Two everyday words that say the same, as in `issue.title`, say it well.
+fn agrees(head: Match, owner: Match) -> bool {
+    std::ptr::eq(head.kind, owner.kind)
+        || owner.kind.purpose == Some(Purpose::Job) && head.kind.tier == Tier::Request
+}
+
 fn of_noun(words: &[Word], context: Context) -> Option<Guess> {
     let known = vocabulary();
     let qualifiers = &words[..words.len() - 1];
@@ -184,7 +190,7 @@ fn of_noun(words: &[Word], context: Context) -> Option<Guess> {
     let owner = owner.max_by_key(|owner| owner.kind.tier.narrowness());
     match (owner, head) {
         (Some(owner), Some(head)) if outranks(head, owner) => trusted(head, context),
-        (Some(owner), Some(head)) if std::ptr::eq(head.kind, owner.kind) => {
+        (Some(owner), Some(head)) if agrees(head, owner) => {
             trusted(Match { trust: Trust::Telling, ..owner }, context)
         }
         (Some(owner), _) => trusted(owner, context),

@@ -399,6 +399,7 @@ mod tests {
             "sk-learn-compatible-estimators",
             "postgres://user:password@localhost:5432/db",
             "https://host:8080/a@b",
+            r#"Fill password: `input[name="password"]`"#,
         ] {
             assert_eq!(find(text), [], "{text}");
         }

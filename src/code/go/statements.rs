@@ -92,12 +92,20 @@ impl Go<'_> {
     }
 
     fn assignment(&mut self, target: Expr, is_local: bool, first: usize) -> Expr {
-        let (right, declared) = (self.at, self.made_type());
+        let (right, mut declared) = (self.at, self.made_type());
         let mut values = self.commas(Self::expr);
         let last = self.token(self.at - 1);
-        let is_call = last.text == ")"
-            && self.token(last.partner.saturating_sub(1)).text != "."
-            && self.token(right).text != "<-";
+        let is_assertion =
+            last.text == ")" && self.token(last.partner.saturating_sub(1)).text == ".";
+        let is_call = last.text == ")" && !is_assertion && self.token(right).text != "<-";
+        // What is asserted to be a map has a map's order.
+        let asserted = last.partner + 1;
+        if is_assertion && values.len() == 1 && self.token(asserted).text == "map" {
+            declared = self.ahead(|go| {
+                go.at = asserted;
+                go.declared()
+            });
+        }
         let has_success = matches!(target.kind, ExprKind::List(_)) && values.len() == 1 && !is_call;
         let value = match has_success {
             true => with_success(values.remove(0)),

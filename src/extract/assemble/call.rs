@@ -6,7 +6,6 @@ use crate::base::Span;
 use crate::extract::fresh;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value, Window};
-
 use crate::model::request::{DroppedMarker, ToolChange, Turns};
 use crate::model::{self, Evidence, PartKind, Purpose, Role, ScopeKind, Setting, Spelling, Tier};
 use crate::provider::request::{self, Node};

@@ -47,6 +47,7 @@ pub struct Assembler<'r, 'w> {
     is_in_tail: bool,
     /// What is laid out goes to a template that cannot be read, and so may not be printed.
     is_in_doubt: bool,
+    is_printing: bool,
     met: Met,
     /// The first name that each cause was met under.
     roots: FxHashMap<Span, String>,
@@ -101,6 +102,7 @@ impl<'r, 'w> Assembler<'r, 'w> {
             is_block_open: false,
             is_in_tail: false,
             is_in_doubt: false,
+            is_printing: false,
             met: Met::default(),
             roots: FxHashMap::default(),
             scope: None,
@@ -124,6 +126,17 @@ impl<'r, 'w> Assembler<'r, 'w> {
 
     fn is_in_template(&self, span: Span) -> bool {
         self.evaluator.program.language(span.file) == Language::Template
+    }
+
+    /// An object among text is printed by its own method. Those inside it are not, or a tree would never end.
+    fn in_text(&mut self, piece: &Value) {
+        let sink = self.sink.filter(|_| !self.is_printing && !piece.holds().text);
+        let Some(text) = sink.and_then(|it| self.evaluator.printed(piece, it)) else {
+            return self.lay_out(piece, Slot::Content);
+        };
+        self.is_printing = true;
+        self.lay_out(&text, Slot::Content);
+        self.is_printing = false;
     }
 
     pub fn lay_out(&mut self, value: &Value, slot: Slot) {
@@ -153,6 +166,10 @@ impl<'r, 'w> Assembler<'r, 'w> {
             Kind::Join(list, written) if slot == Slot::Messages && is_written_first(written) => {
                 self.lay_out(written, slot);
                 self.lay_out(list, slot);
+            }
+            Kind::Join(left, right) if slot == Slot::Content && value.holds().text => {
+                self.in_text(left);
+                self.in_text(right);
             }
             Kind::Join(left, right) => {
                 self.lay_out(left, slot);

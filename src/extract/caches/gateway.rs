@@ -2,8 +2,9 @@
 //! passes a miss on.
 
 use super::access::Access;
-use super::key::{Key, in_scope};
+use super::key::Key;
 use super::reads::Root;
+use super::unkeyed::in_scope;
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::model::cache::{Cache, Content, KeyPart, Unkeyed};

@@ -2,8 +2,8 @@
 //!
 //! Their exact caches need no look: LangChain and LiteLLM key them on the whole request.
 
-use super::key::in_scope;
 use super::reads::Side;
+use super::unkeyed::in_scope;
 use crate::base::FileId;
 use crate::extract::inspector::Inspector;
 use crate::files::Files;

@@ -1,19 +1,14 @@
-//! What a key holds, and which of the work's inputs it leaves out.
+//! What a key holds.
 
 use rustc_hash::FxHashSet;
 
 use super::access::Access;
-use super::container::Owner;
 use super::reads::{ONE_ITEM, ONLY_THE_START, Read, Reads, Root, Side};
-use super::site::Site;
-use crate::base::names::same;
-use crate::base::{Label, Span};
 use crate::extract::inspector::Inspector;
-use crate::flow::value::{FrameId, Place};
-use crate::form::{Name, ParameterKind, TypeDefinition};
-use crate::model::cache::{Content, KeyPart, Keyed, Unkeyed};
-use crate::model::{Evidence, Tier};
-use crate::semantic::{TermId, TermKind};
+use crate::flow::value::Place;
+use crate::form::Name;
+use crate::model::Tier;
+use crate::model::cache::{KeyPart, Keyed};
 
 /// The longest expression that serves as a value's name.
 const MAX_NAME: usize = 48;
@@ -27,12 +22,12 @@ pub struct Key {
     pub is_given: bool,
     pub is_versioned: bool,
     /// It holds the id of something, which may stand for other inputs.
-    has_id: bool,
+    pub has_id: bool,
 }
 
 pub struct Held {
     pub root: Root,
-    path: Vec<Name>,
+    pub path: Vec<Name>,
     /// The part that it settles, as `user.id` does the user and `user.plan` does not.
     part: Option<KeyPart>,
     /// It is the id of the object that holds it.
@@ -46,7 +41,7 @@ impl Held {
         Self { root, path: Vec::new(), part, is_id: false, is_setting: false }
     }
 
-    fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
+    pub fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
         let path = &read.way.path;
         let is_one_turn = |field: &Name| {
             [ONE_ITEM, "length"].contains(&field.as_str()) || field.parse::<u8>().is_ok()
@@ -87,7 +82,7 @@ impl Key {
     }
 
     /// A session belongs to one user, and a user to one tenant.
-    fn settles(&self, part: KeyPart) -> bool {
+    pub fn settles(&self, part: KeyPart) -> bool {
         use KeyPart::*;
         // The others can each be several values, such as `tools` and `tool_choice`.
         self.has(part) && !matches!(part, Tools | Settings | History | SystemPrompt | Filter)
@@ -194,7 +189,7 @@ impl Inspector<'_> {
         shown.filter(|it| seen.insert(it.name.clone())).collect()
     }
 
-    fn names_of(&self, read: &Read) -> Vec<Name> {
+    pub fn names_of(&self, read: &Read) -> Vec<Name> {
         self.names(&read.root, &read.way.path)
     }
 
@@ -230,309 +225,4 @@ impl Inspector<'_> {
             |text: &&str| text.len() <= MAX_NAME && !text.contains(['\n', ' ', '`', '{']);
         written.filter(is_plain).map_or_else(|| self.names_of(read).join("."), str::to_owned)
     }
-
-    /// The inputs of the work. Around a model's answer, only text about the caller counts.
-    pub fn inputs<'r>(&self, reads: &'r Reads) -> Vec<&'r Read> {
-        let counts = |read: &&Read| {
-            reads.products.is_empty()
-                || read.way.is_sent
-                || read.way.printed.is_some()
-                    && self.part_of(read).is_some_and(KeyPart::is_principal)
-        };
-        reads.inputs.iter().filter(counts).collect()
-    }
-
-    pub fn unkeyed(&mut self, site: &Site, reads: &Reads, content: Content) -> Vec<Unkeyed> {
-        let inputs = self.inputs(reads);
-        let forwarded = self.forwarded(&site.key, reads);
-        let mut found: Vec<_> = inputs
-            .into_iter()
-            .chain(&forwarded)
-            .filter_map(|read| self.lacking(site, read, content))
-            .collect();
-        if !site.key.is_scoped()
-            && !site.key.is_given
-            && !found.iter().any(|it| it.part.is_principal())
-        {
-            let is_shared = matches!(site.owner, Owner::Caller | Owner::Everyone);
-            let in_scope = self.principal_in_scope(site.frame).filter(|_| site.is_semantic);
-            let held =
-                || self.held_tenant(site.frame).filter(|_| is_shared && content == Content::Answer);
-            found.extend(in_scope.or_else(held));
-        }
-        if content == Content::Answer {
-            found.extend(self.forgotten_system_prompt(site));
-            found.extend(self.forgotten_options(site, reads));
-        }
-        found.sort_by_key(|it| {
-            (
-                std::cmp::Reverse(it.evidence.min(Evidence::Name)),
-                it.part,
-                std::cmp::Reverse(it.evidence),
-            )
-        });
-        found.dedup_by_key(|it| it.part);
-        found
-    }
-
-    /// A request body that is sent whole has more fields than the `messages` that a key picks from it.
-    fn forwarded(&self, key: &Key, reads: &Reads) -> Option<Read> {
-        let &(_, call) = reads.products.first()?;
-        let field = if self.path(call).ends_with("messages.create") { "system" } else { "tools" };
-        let mut sent = reads.inputs.iter().filter(|it| {
-            it.way.is_sent && !it.way.is_guessed && it.way.printed.is_none() && !key.holds(it)
-        });
-        sent.find_map(|read| {
-            let held = key.held.iter().find(|held| {
-                held.root == read.root
-                    && held.path.starts_with(&read.way.path)
-                    && held.path.last().is_some_and(|it| same(it, "messages"))
-            })?;
-            let mut read = read.clone();
-            read.way.path = [&held.path[..held.path.len() - 1], &[field.into()]].concat();
-            Some(read)
-        })
-    }
-
-    fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {
-        let (key, way) = (&site.key, &read.way);
-        let named = self.part_of(read);
-        let part = named.unwrap_or(if way.is_a_filter { KeyPart::Filter } else { KeyPart::Text });
-        let names = self.names_of(read);
-        let is_service = self.known.services.ends(&names[0])
-            && named.is_none_or(|_| way.path.is_empty())
-            || names == ["session"];
-        let is_question = site.is_semantic && matches!(part, KeyPart::Text | KeyPart::History);
-        let is_cut_short =
-            key.held.iter().any(|it| it.root == read.root && it.path == [ONLY_THE_START]);
-        let is_plumbing = part == KeyPart::Text && way.printed.is_none() && !is_cut_short;
-        if is_service
-            || is_question
-            || is_plumbing
-            || key.settles(part)
-            || key.held.iter().any(|it| it.covers(read, named))
-        {
-            return None;
-        }
-        let varies = self.variation(site, read, part)?;
-        let is_root_keyed = key.held.iter().any(|held| held.root == read.root);
-        let is_field = !way.path.is_empty();
-        let is_distant =
-            way.used.is_some_and(|used| !self.function(site.frame).span.contains(used));
-        let is_renamed =
-            named.is_some() && names.iter().all(|name| self.known.part(name).is_none());
-        let is_sure = match part {
-            _ if key.is_given => false,
-            // What a client reads from its own settings is seldom different for each caller.
-            _ if is_distant && self.known.services.ends(&names[0]) => false,
-            // In code that is only partly read, a `role` is mostly that of a message.
-            KeyPart::Permissions if way.is_guessed && is_field && !self.names_a_caller(&names) => {
-                false
-            }
-            _ if part.is_principal() => true,
-            // Deep in the work, a language is as often that of a file, or of a message about an error.
-            KeyPart::Locale
-                if is_distant
-                    && (is_renamed || is_field || matches!(read.root, Root::Ambient(_))) =>
-            {
-                false
-            }
-            KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
-            KeyPart::Model | KeyPart::History if content == Content::Context => false,
-            // `config.active_model()` is the same for every caller.
-            KeyPart::Model if names.iter().any(|it| it.ends_with(')')) => false,
-            // It is stored beside the entry, to be compared on the next lookup.
-            KeyPart::Version if !way.is_sent => false,
-            // A name met deep in code that is only partly read says little about the input.
-            _ if way.is_guessed && is_distant && is_field && !is_root_keyed => false,
-            _ if way.is_guessed
-                && is_renamed
-                && (is_distant || is_field || part == KeyPart::History) =>
-            {
-                false
-            }
-            KeyPart::History if is_distant && is_field && is_root_keyed => false,
-            // The key has looked at this very input, which only a far function names as another part.
-            _ if is_distant && is_renamed && is_root_keyed => false,
-            KeyPart::Text => {
-                !way.is_guessed
-                    && !key.has_id
-                    && content != Content::Context
-                    && !key.held.is_empty()
-            }
-            KeyPart::History | KeyPart::SystemPrompt => !key.has_id,
-            KeyPart::Session => way.printed.is_some() && !way.is_guessed,
-            _ => true,
-        };
-        let evidence = match is_sure {
-            false => Evidence::WeakName,
-            true if way.is_guessed => Evidence::Name,
-            true => Evidence::Flow,
-        };
-        let (name, used) = (self.shown_name(read), way.used.unwrap_or(self.span(read.place)));
-        let mut trail = vec![Label::new(used, format!("the work reads `{name}`"))];
-        trail.extend(way.printed.map(|span| Label::new(span, "it is put into the text here")));
-        Some(Unkeyed { name, part, evidence: evidence.min(varies), is_read: true, trail })
-    }
-
-    fn names_a_caller(&self, names: &[Name]) -> bool {
-        names.iter().any(|it| self.known.part(it) == Some(KeyPart::User))
-    }
-
-    /// How sure it is that an input differs between the requests that share the cache.
-    fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
-        match (&read.root, site.owner) {
-            (Root::Changing(..), _) => None,
-            // A program's settings may have a section for its one user. LangGraph's are a request's.
-            (Root::Ambient(name), _)
-                if self.known.settings.within(name)
-                    && read.way.path.first().is_none_or(|it| it != "configurable") =>
-            {
-                (part != KeyPart::Text).then_some(Evidence::WeakName)
-            }
-            (Root::Ambient(_), _) => (part != KeyPart::Text).then_some(Evidence::Flow),
-            (Root::Parameter(frame, _), _) if *frame == site.frame => Some(Evidence::Flow),
-            (Root::Parameter(..), Owner::Everyone) => Some(Evidence::Name),
-            (Root::Parameter(..), _) | (Root::Receiver, Owner::Run(_)) => None,
-            (Root::Receiver, owner) => {
-                let field = read.way.path.first()?;
-                let way_names_a_part = self.known.part(field).is_some() || read.way.is_an_option;
-                let is_per_request = field == "request" && part.is_principal();
-                let is_set = way_names_a_part
-                    && (read.way.is_an_option || self.field(site.frame, field).0 == Owner::Caller);
-                let is_shared =
-                    owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
-                (is_shared && (is_per_request || is_set)
-                    || way_names_a_part && self.has_a_setter(site, field))
-                .then_some(Evidence::Name)
-            }
-        }
-    }
-
-    /// Whether a method gives a field a new value and leaves the cache as it is.
-    fn has_a_setter(&self, site: &Site, field: &str) -> bool {
-        let program = self.program;
-        let Some(class) = program.owner(self.reference(site.frame)) else { return false };
-        program.setters_of(class, field).any(|writer| {
-            let summary = program.summary(writer);
-            let is_given = |it| matches!(summary.unnamed(it).kind, TermKind::Parameter(_));
-            let sets_it = summary
-                .receiver_after
-                .is_some_and(|after| summary.entry(after, field).is_some_and(is_given));
-            // A builder's `with_model` returns the object before its first use.
-            let is_a_builder = summary.result != TermId::NOTHING;
-            sets_it
-                && !is_a_builder
-                && !program.is_constructor(writer)
-                && summary.calls().all(|it| !self.known.removals.within(&it.1.name))
-                && !self.known.names.within(program.written(program.function(writer).span))
-        })
-    }
-
-    /// `**options` that go on to the model whole, while the key holds a few of them or none.
-    fn forgotten_options(&self, site: &Site, reads: &Reads) -> Option<Unkeyed> {
-        let parameters = &self.function(site.frame).parameters;
-        let index = parameters.iter().position(|it| it.kind == ParameterKind::Keywords)?;
-        let root = Root::Parameter(site.frame, index);
-        let read = reads
-            .inputs
-            .iter()
-            .find(|it| it.root == root && it.way.is_sent && it.way.path.is_empty())?;
-        let name = parameters[index].name.to_string();
-        let trail = vec![Label::new(read.way.used?, format!("the work reads `{name}`"))];
-        let is_lacking =
-            !site.key.is_given && !site.key.holds_whole(&root) && !site.key.has(KeyPart::Settings);
-        is_lacking.then_some(Unkeyed {
-            name,
-            part: KeyPart::Settings,
-            evidence: Evidence::Name,
-            is_read: true,
-            trail,
-        })
-    }
-
-    /// A key that picks the model from an object's settings, but not the system prompt that
-    /// is declared beside them. Subclasses send it, out of sight.
-    fn forgotten_system_prompt(&mut self, site: &Site) -> Option<Unkeyed> {
-        let key = &site.key;
-        // A list of messages may bring its own system prompt.
-        let mut parameters = self.function(site.frame).parameters.iter();
-        let has_messages = parameters.any(|it| self.known.part(&it.name) == Some(KeyPart::History));
-        if key.is_given || key.has(KeyPart::SystemPrompt) || has_messages {
-            return None;
-        }
-        let model = key.held.iter().find(|it| {
-            it.root == Root::Receiver
-                && it.path.len() == 2
-                && self.known.part(&it.path[1]) == Some(KeyPart::Model)
-        })?;
-        let holder = &model.path[0];
-        let picked: Vec<_> = key
-            .held
-            .iter()
-            .filter(|it| it.root == Root::Receiver && it.path.first() == Some(holder))
-            .map(|it| it.path.get(1))
-            .collect::<Option<_>>()?;
-        let receiver = site.frame.at(self
-            .summary(site.frame)
-            .terms()
-            .find(|it| matches!(it.1.kind, TermKind::Receiver))?
-            .0);
-        let (receiver, span) = (self.evaluator.at(receiver), site.span);
-        let settings =
-            self.evaluator.field(&receiver, holder, site.frame.at(TermId::NOTHING), span);
-        let (program, own) = (self.program, self.program.module(span.file)?);
-        let has_fields = |class: &&TypeDefinition| {
-            picked.iter().all(|&name| class.fields.iter().any(|it| it.name == name))
-        };
-        let declared = self.evaluator.class_of(&settings).map(|class| program.definition(class));
-        let fields = &declared.or_else(|| own.types.iter().find(has_fields))?.fields;
-        let field = fields.iter().find(|it| program.known.sinks().is_prompt_proper(&it.name))?;
-        let name = format!("{holder}.{}", field.name);
-        Some(in_scope(&name, KeyPart::SystemPrompt, field.span))
-    }
-
-    /// The tenant or user that a term names.
-    pub fn principal_named(&self, place: Place) -> Option<KeyPart> {
-        let name = match self.kind(place) {
-            TermKind::Parameter(_) | TermKind::Named { .. } => self.path(place),
-            TermKind::Field { name, .. } => name.clone(),
-            TermKind::Call(call) if self.is_ambient(call) => call.name.clone(),
-            _ => return None,
-        };
-        self.known.part(&name).filter(|part| part.is_principal())
-    }
-
-    pub fn principal_in_scope(&self, frame: FrameId) -> Option<Unkeyed> {
-        let places = self.summary(frame).terms().map(|(term, _)| frame.at(term));
-        let named = places.filter_map(|place| Some((self.principal_named(place)?, place)));
-        let (part, place) =
-            named.filter(|it| it.0 != KeyPart::Permissions).min_by_key(|it| it.0)?;
-        Some(in_scope(&self.path(place), part, self.span(place)))
-    }
-
-    /// The tenant of an object that is handed its cache, and so may share it with other tenants'.
-    fn held_tenant(&self, method: FrameId) -> Option<Unkeyed> {
-        let (program, class) = (self.program, self.program.owner(self.reference(method))?);
-        let parameters =
-            program.constructor(class).into_iter().flat_map(|it| &program.function(it).parameters);
-        let fields = program.definition(class).fields.iter().map(|it| (&it.name, it.span));
-        let held: Vec<_> = parameters.map(|it| (&it.name, it.span)).chain(fields).collect();
-        // Beside an API key, an account or an organisation is the one at the provider.
-        let is_a_client = held.iter().any(|(name, _)| self.known.credentials.ends(name));
-        let is_tenant =
-            |(name, span): &(&Name, Span)| match self.world.classifier.declared(name, span.file) {
-                Some(declared) => declared.tier == Tier::Tenant,
-                None => {
-                    self.known.part(name) == Some(KeyPart::Tenant)
-                        && !(is_a_client && self.known.accounts.within(name))
-                }
-            };
-        held.into_iter().find(is_tenant).map(|(name, span)| in_scope(name, KeyPart::Tenant, span))
-    }
-}
-
-pub fn in_scope(name: &str, part: KeyPart, span: Span) -> Unkeyed {
-    let trail = vec![Label::new(span, format!("the {} is known here", part.name()))];
-    Unkeyed { name: name.to_owned(), part, evidence: Evidence::Name, is_read: false, trail }
 }

@@ -19,6 +19,7 @@ mod reads;
 mod rows;
 mod site;
 mod sources;
+mod unkeyed;
 
 use rayon::prelude::*;
 

@@ -1,6 +1,8 @@
 //! Walks back from a value to the inputs that it is made from, keeping fields apart.
 
-use rustc_hash::FxHashSet;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::base::Span;
 use crate::extract::inspector::Inspector;
@@ -84,7 +86,8 @@ pub struct Slice<'t, 'w> {
     pub(super) inspector: &'t mut Inspector<'w>,
     pub(super) side: Side,
     pub(super) reads: Reads,
-    seen: FxHashSet<(Place, Vec<Name>, [bool; 3])>,
+    /// Each place with a hash of its way, which saves copying the path.
+    seen: FxHashSet<(Place, u64)>,
     nesting: usize,
 }
 
@@ -98,6 +101,11 @@ impl Way {
         self.path.insert(0, field.into());
         self.path.truncate(MAX_FIELDS);
         self
+    }
+
+    fn outline(&self) -> u64 {
+        let flags = [self.is_sent, self.printed.is_some(), self.stands_for.is_some()];
+        FxBuildHasher.hash_one((&self.path, flags))
     }
 
     fn in_text(&self, span: Span) -> Self {
@@ -123,11 +131,7 @@ impl Slice<'_, '_> {
         let may_go_on = self.side == Side::Key || self.inspector.has_spare_steps();
         if !may_go_on || !self.inspector.spend() || self.nesting >= MAX_NESTING {
             self.reads.is_cut_short = true;
-        } else if self.seen.insert((
-            place,
-            way.path.clone(),
-            [way.is_sent, way.printed.is_some(), way.stands_for.is_some()],
-        )) {
+        } else if self.seen.insert((place, way.outline())) {
             self.reads.passed.extend((!way.is_sent).then_some(place));
             self.nesting += 1;
             self.step(place, way);

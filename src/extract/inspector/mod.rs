@@ -73,7 +73,7 @@ impl<'w> Inspector<'w> {
     }
 
     pub fn reference(&self, frame: FrameId) -> FunctionRef {
-        self.evaluator.frame(frame).function.expect("only calls in code are entered")
+        self.evaluator.function_of(frame).expect("only calls in code are entered")
     }
 
     pub fn function(&self, frame: FrameId) -> &'w Function {

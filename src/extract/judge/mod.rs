@@ -183,6 +183,8 @@ impl<'w> Judge<'w> {
             Provenance::Coarsened { time, precision, is_spelled } => {
                 self.judge(evaluator, time, "").coarsened(*precision, *is_spelled)
             }
+            // Rust's `now.duration_since(start).map(|it| it.as_secs())`.
+            Provenance::ItemOf(time) if time.is_a_time() => self.judge(evaluator, time, ""),
             Provenance::ItemOf(list) => {
                 let of_list = match Self::as_retrieved(self.world, list).filter(|_| !is_template) {
                     Some(retrieved) => retrieved,

@@ -204,11 +204,15 @@ impl SinkSearch<'_> {
         let has_schema = has(entries, |key| self.sinks.schemas.is(key));
         // Other records have a `type` and `properties` too, as a node of a graph has.
         let is_a_type = |&(key, value): &(&Name, TermId)| {
-            key == "type"
-                && match &self.summary.untouched(value).kind {
-                    TermKind::Text(name) => is_among(SCHEMA_TYPES)(name.as_str()),
-                    kind => !matches!(kind, TermKind::Parameter(_)),
-                }
+            let term = self.summary.untouched(value);
+            let is_spelled = || {
+                let written = self.program.written(term.span).to_ascii_lowercase();
+                SCHEMA_TYPES.iter().any(|it| written.contains(it))
+            };
+            let is_passed_on = self.summary.literal(value).is_none()
+                && !matches!(term.kind, TermKind::Parameter(_))
+                && (owner.is_empty() || owner.contains("Schema"));
+            key == "type" && (is_passed_on || is_spelled())
         };
         if has(entries, is_among(&["description"]))
             && (has_schema || self.sinks.tool_types.ends(owner))

@@ -30,7 +30,8 @@ impl Evaluator<'_> {
                     .or_else(|| Some(subject.clone()));
             }
             Effect::Format if subject.is_opaque() && arguments.keywords.is_empty() => {
-                return self.format_time(subject, arguments, span);
+                let whole = || arguments.positional.is_empty().then(|| subject.clone());
+                return self.format_time(subject, arguments, span).or_else(whole);
             }
             // Liquid's `date` filter takes a format.
             Effect::TimeDay if !arguments.positional.is_empty() => {

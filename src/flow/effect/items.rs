@@ -1,14 +1,14 @@
 //! Library calls that make, walk, order and join collections.
 
 use super::Site;
-use crate::knowledge::{Effect, HINTS};
-
 use crate::flow::collection::{Element, Traversal};
 use crate::flow::field::fixed_items;
-use crate::flow::value::{Input, Kind, Lazy, Making, Provenance, Value, Window};
+use crate::flow::value::{Input, Kind, Lazy, Making, Place, Provenance, Value, Window};
 use crate::flow::{Arguments, Evaluator, StepKind};
 use crate::form::Language;
+use crate::knowledge::{Effect, HINTS};
 use crate::model::DisorderCause;
+use crate::semantic::TermKind;
 
 impl Evaluator<'_> {
     pub(super) fn on_collection(
@@ -23,11 +23,13 @@ impl Evaluator<'_> {
             |first: Value, second: Value| Value::item(Value::item(first).join(Value::item(second)));
         let first = arguments.all().next();
         let is_unordered_query = effect == Effect::Query && self.is_unordered_query(subject);
+        let is_sorted_walk = effect == Effect::Listing && self.sorts_its_folders(site.place);
         let mut unordered = |cause| {
             let items = Value::made(site.name.clone(), Vec::new(), Making::Unread, span);
             Some(self.unordered(items, cause, span))
         };
         Some(match effect {
+            Effect::Listing if is_sorted_walk => Value::unread(span),
             Effect::Listing => return unordered(DisorderCause::DirectoryListing),
             Effect::RemoteListing if is_remote(subject) => {
                 return unordered(DisorderCause::RemoteListing);
@@ -178,6 +180,22 @@ impl Evaluator<'_> {
                 self.joined(&items, Traversal { read: arguments.positional.first()?.1, ..walk })
             }
             _ => return None,
+        })
+    }
+
+    /// `os.walk` goes on in the order that the loop leaves each round's folders in.
+    fn sorts_its_folders(&self, walk: Place) -> bool {
+        let frame = self.frame(walk.frame);
+        let summary = &frame.summary;
+        let is_its_folders = |term| match summary.unnamed(term).kind {
+            TermKind::Unpacked(round, 1) => summary.depends(round, |it| it == walk.term),
+            _ => false,
+        };
+        summary.calls().any(|(term, call)| {
+            self.program
+                .library()
+                .may_have(frame.language, &call.name, |it| it == Effect::SortInPlace)
+                && summary.depends(term, is_its_folders)
         })
     }
 

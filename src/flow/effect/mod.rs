@@ -48,6 +48,13 @@ impl Evaluator<'_> {
         }
         let (subject, read) = match receiver {
             Some(receiver) => (receiver, self.receiver_span(callee.span, &call.name)),
+            // `ChatPromptTemplate(messages=[…])`.
+            None if effect == Effect::Template
+                && arguments.positional.is_empty()
+                && let Some((_, first, read)) = arguments.keywords.first() =>
+            {
+                (self.force(first), *read)
+            }
             None if arguments.positional.is_empty() => (Value::nothing(), span),
             None => {
                 let (first, read) = arguments.positional.remove(0);

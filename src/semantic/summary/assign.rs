@@ -67,7 +67,7 @@ impl Builder<'_> {
                     };
                     // In Go, `block, ok := item.(map[string]any)` gives the item itself.
                     let is_itself = index == 0 && self.language().traits().returns_errors;
-                    self.assign(target, item, inner(how.part.clone().filter(|_| is_itself)));
+                    self.assign(target, item, if is_itself { how.clone() } else { inner(None) });
                 }
             }
             ExprKind::Record(_, entries) => {

@@ -212,6 +212,7 @@ impl Builder<'_> {
             self.code.is_some_and(|(_, library)| library.may_have(language, &name, wanted))
         };
         let writes_to_argument = may_have(|it| matches!(it, Effect::Execute | Effect::Decode));
+        let sorts = may_have(|it| it == Effect::SortInPlace);
         let is_meant = is_statement || mutates;
         let may_change = is_meant || self.code.is_some() && !may_have(|_| true);
         let passed: Vec<_> = arguments.iter().map(|it| self.argument(it, is_own_method)).collect();
@@ -232,10 +233,24 @@ impl Builder<'_> {
                 Some(holder) if is_own_method && !writes_to_argument => {
                     self.hold(holder, &argument.value)
                 }
+                _ if sorts => {
+                    let (list, before) = self.unconverted(&argument.value, values[index]);
+                    self.change(list, before, call, Some(index), is_meant)
+                }
                 _ => self.change(&argument.value, values[index], call, Some(index), is_meant),
             }
         }
         call
+    }
+
+    /// Go's `sort.Sort(byName(list))` sorts the list.
+    fn unconverted<'e>(&self, list: &'e Expr, term: TermId) -> (&'e Expr, TermId) {
+        match (&list.kind, &self.terms[term.0 as usize].kind) {
+            (ExprKind::Call(_, written), TermKind::Call(call)) if let [inner] = &written[..] => {
+                self.unconverted(&inner.value, call.arguments[0].value)
+            }
+            _ => (list, term),
+        }
     }
 
     /// `list.forEach(mark)` is a loop that calls `mark`.

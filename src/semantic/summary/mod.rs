@@ -355,6 +355,7 @@ impl<'a> Builder<'a> {
             holders.push(holder.filter(|_| !is_written).unwrap_or(id));
             objects.push(term.kind.object(object).unwrap_or(id));
         }
+        self.terms.shrink_to_fit();
         Summary {
             objects,
             holders,

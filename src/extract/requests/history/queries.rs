@@ -11,7 +11,7 @@ use crate::extract::inspector::Inspector;
 use crate::flow::value::Place;
 use crate::knowledge::REQUESTS;
 use crate::model::request::RewriteKind;
-use crate::semantic::{TermId, TermKind};
+use crate::semantic::{Term, TermId, TermKind};
 
 impl Inspector<'_> {
     pub(super) fn newest_rows(&mut self, at: Place) -> Option<Candidate> {
@@ -26,7 +26,7 @@ impl Inspector<'_> {
         let readers =
             summary.calls().filter(|it| REQUESTS.row_readers.is(&it.1.name) && is_from_it(it.0));
         let results = readers.map(|it| it.0).chain([at.term]).collect();
-        let is_named = |(id, it): &(TermId, &crate::semantic::Term)| {
+        let is_named = |(id, it): &(TermId, &Term)| {
             matches!(it.kind, TermKind::Named { .. }) && is_from_it(*id)
         };
         let list = summary
