@@ -261,11 +261,11 @@ impl Marker {
 
 /// Chinese and Japanese put no spaces around a word.
 fn has(words: &[String], keywords: &[&str]) -> bool {
-    let is = |word: &str, keyword: &str| {
-        word == keyword
-            || !word.is_ascii() && keyword.starts_with(|c| c > '\u{3000}') && word.contains(keyword)
-    };
-    words.iter().any(|word| keywords.iter().any(|keyword| is(word, keyword)))
+    let unspaced = || keywords.iter().filter(|it| it.starts_with(|c| c > '\u{3000}'));
+    words.iter().any(|word| {
+        keywords.contains(&word.as_str())
+            || !word.is_ascii() && unspaced().any(|it| word.contains(it))
+    })
 }
 
 fn marked(lines: &[Line]) -> Vec<Enclosure> {
