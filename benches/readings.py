@@ -45,7 +45,7 @@ def warnings(binary: Path, tree: Path) -> list[Finding]:
 def score_rounds(binary: Path, trees: Path) -> None:
     read, calls = labels("warnings.tsv"), labels("calls.tsv")
     known = {(folder_of(it), it["path"], it["line"], it["rule"]): it["verdict"] for it in read}
-    table("Blind readings", "Round", "Warnings", *VERDICTS)
+    table("Blind readings", "Round", "Run", *VERDICTS)
     for number in sorted({it["round"] for it in calls}):
         first = Counter(it["verdict"] for it in read if it["round"] == number)
         now = Counter(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes each named target, or all, starting from the project's fixtures. Needs `cargo install cargo-fuzz`.
+# Fuzzes each named target, or all, starting from the project's fixtures. Needs `cargo install --locked cargo-fuzz`.
 # FUZZ_SECONDS is the time for each. Inputs that fail are kept in fuzz/artifacts.
 set -euo pipefail
 cd "$(dirname "$0")/.."
