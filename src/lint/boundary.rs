@@ -165,7 +165,7 @@ fn opening(prompt: &Prompt) -> Vec<bool> {
     let mut turns: Vec<&Part> = Vec::new();
     let opens = |part| {
         if !is_turn(prompt.role(part)) {
-            return turns.iter().all(|turn| prompt.exclusive(turn, part));
+            return excludes_all(prompt, part, &turns);
         }
         if !is_blank(part) && turns.last().is_none_or(|last| last.scope != part.scope) {
             turns.push(part);
@@ -173,6 +173,16 @@ fn opening(prompt: &Prompt) -> Vec<bool> {
         false
     };
     prompt.parts.iter().map(opens).collect()
+}
+
+/// Whether a part never appears with any of some others, which are in wire order.
+fn excludes_all(prompt: &Prompt, part: &Part, mut others: &[&Part]) -> bool {
+    while let [earlier @ .., last] = others {
+        let Some(arm) = prompt.arms_without(last, part).last() else { return false };
+        // Scopes are numbered as they open, so this passes by the rest of that arm.
+        others = &earlier[..earlier.partition_point(|it| it.scope < Some(arm))];
+    }
+    true
 }
 
 /// Whether the first part is what the model is asked to work on, and no clock, id or counter.

@@ -82,7 +82,7 @@ impl<'a> Sizes<'a> {
         let mut left = open.drain(shared..).next();
         for &scope in &chain[shared..] {
             let rival =
-                left.take().filter(|left| are_rivals(scopes[left.scope].kind, scopes[scope].kind));
+                left.take().filter(|left| scopes[left.scope].kind.is_rival_of(scopes[scope].kind));
             let (beyond, best) = rival.map_or((total, 0), |rival| (rival.beyond, total));
             open.push(Open { scope, beyond, best });
             total = beyond;
@@ -107,9 +107,4 @@ impl<'a> Sizes<'a> {
         );
         if is_shareable { tokens } else { 0 }
     }
-}
-
-fn are_rivals(first: ScopeKind, second: ScopeKind) -> bool {
-    matches!((first, second), (ScopeKind::Arm { choice, arm }, ScopeKind::Arm { choice: c, arm: a })
-        if choice == c && arm != a)
 }

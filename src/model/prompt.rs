@@ -293,11 +293,21 @@ impl Prompt {
 
     /// Whether two parts stand in different arms of one branch, and so never appear together.
     pub fn exclusive(&self, first: &Part, second: &Part) -> bool {
-        self.scopes_of(first).any(|ours| {
-            let ScopeKind::Arm { choice, arm } = ours.kind else { return false };
-            self.scopes_of(second).any(|theirs| {
-                matches!(theirs.kind, ScopeKind::Arm { choice: c, arm: a } if c == choice && a != arm)
-            })
+        self.arms_without(first, second).next().is_some()
+    }
+
+    /// The scopes around `first` that never appear together with `second`, from the inside out.
+    pub fn arms_without(&self, first: &Part, second: &Part) -> impl Iterator<Item = usize> {
+        std::iter::successors(first.scope, |&it| self.scopes[it].parent).filter(|&ours| {
+            self.scopes_of(second).any(|theirs| self.scopes[ours].kind.is_rival_of(theirs.kind))
         })
+    }
+}
+
+impl ScopeKind {
+    /// Whether the two are different arms of one branch.
+    pub fn is_rival_of(self, other: Self) -> bool {
+        matches!((self, other), (Self::Arm { choice, arm }, Self::Arm { choice: c, arm: a })
+            if choice == c && arm != a)
     }
 }

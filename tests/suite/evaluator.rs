@@ -71,6 +71,25 @@ fn what_is_too_much_to_follow_keeps_its_facts_and_is_listed() {
 }
 
 #[test]
+fn turns_that_every_branch_wraps_again_are_checked_in_full() {
+    let wrap = |n: usize| {
+        format!(
+            "    turns = [{{'role': 'user', 'content': turns}}] if on[{n}] else [{{'role': 'assistant', 'content': turns}}]\n"
+        )
+    };
+    let source = format!(
+        "{IMPORT}def reply(client, on, turns):
+    rules = {{'role': 'system', 'content': f'It is {{datetime.now()}}. [... 1500 tokens of instructions ...]'}}
+{}    return client.chat.completions.create(model='gpt-5.5', messages=[rules, *turns])
+",
+        String::from_iter((0..30).map(wrap))
+    );
+    assert_eq!(clocks("agent.py", &source), [3]);
+    let report = Sandbox::new(&[("agent.py", &source)]).run(&["check", "--format", "json"]).json();
+    assert!(report["skipped"].as_array().unwrap().is_empty(), "{report:#}");
+}
+
+#[test]
 fn every_placeholder_of_a_long_template_is_read() {
     let template =
         format!("{}{{{{ current_time }}}}\nYou are a guide.", "Rule {{ limit }}.\n".repeat(20_000));

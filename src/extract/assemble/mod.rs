@@ -26,6 +26,9 @@ use crate::provider::request::role_named;
 
 /// Far more than any real prompt has.
 const MAX_PARTS: usize = 200_000;
+/// Each branch that keeps a list repeats its items, so what gives this many parts and scopes is
+/// left out the second time.
+const LAID_OUT_ONCE: usize = 200;
 
 pub struct Assembler<'r, 'w> {
     evaluator: &'r mut Evaluator<'w>,
@@ -61,7 +64,7 @@ pub struct Assembled {
     pub prompt: Prompt,
     /// The template files whose text it holds.
     pub rendered: Vec<FileId>,
-    /// The values in its system prompt that a limit left unknown.
+    /// What a limit cut short: the prompt, or values in its system prompt.
     pub gaps: Vec<Skipped>,
 }
 
@@ -116,6 +119,9 @@ impl<'r, 'w> Assembler<'r, 'w> {
     }
 
     pub fn finish(mut self) -> Assembled {
+        let reason =
+            format!("this prompt is not checked in full: it has {MAX_PARTS} parts or more");
+        self.gaps.extend(self.is_full().then(|| Skipped::gap(self.prompt.span, reason)));
         self.world.classifier.annotate(&mut self.prompt);
         Assembled { prompt: self.prompt, rendered: self.rendered, gaps: self.gaps }
     }
@@ -140,13 +146,29 @@ impl<'r, 'w> Assembler<'r, 'w> {
     }
 
     pub fn lay_out(&mut self, value: &Value, slot: Slot) {
+        let laid_out = |prompt: &Prompt| prompt.parts.len() + prompt.scopes.len();
+        let before = laid_out(&self.prompt);
         // A file's own size bounds the work on it, but code can reach the whole project.
-        if self.prompt.parts.len() >= MAX_PARTS || self.is_code() && !self.evaluator.spend() {
+        if self.is_full()
+            || self.is_code() && !self.evaluator.spend()
+            || self.met.has(value)
+            || value.is_met_again(&mut self.met)
+        {
             return;
         }
-        if value.is_met_again(&mut self.met)
-            || slot == Slot::Content && (self.retrieved_section(value) || self.marker_block(value))
-        {
+        self.lay_out_anew(value, slot);
+        // A value's size leaves out its items, as in `[{"content": huge}]`, so only this tells.
+        if self.is_code() && laid_out(&self.prompt) >= before + LAID_OUT_ONCE {
+            self.met.add(value);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.prompt.parts.len() >= MAX_PARTS
+    }
+
+    fn lay_out_anew(&mut self, value: &Value, slot: Slot) {
+        if slot == Slot::Content && (self.retrieved_section(value) || self.marker_block(value)) {
             return;
         }
         if let Some(given) = self.given_to_an_unseen_template(value) {

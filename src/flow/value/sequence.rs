@@ -7,6 +7,17 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub struct Met(FxHashMap<usize, Value>);
 
+impl Met {
+    /// Says whether it is new.
+    pub fn add(&mut self, value: &Value) -> bool {
+        self.0.insert(value.identity(), value.clone()).is_none()
+    }
+
+    pub fn has(&self, value: &Value) -> bool {
+        self.0.contains_key(&value.identity())
+    }
+}
+
 impl Value {
     pub fn join(self, next: Self) -> Self {
         if next.is_empty() && !matches!(self.kind(), Kind::Nothing) {
@@ -99,7 +110,7 @@ impl Value {
 
     /// Whether a walk that keeps `met` has been through this value before, and can pass it by.
     pub fn is_met_again(&self, met: &mut Met) -> bool {
-        self.size() >= Self::LARGE && met.0.insert(self.identity(), self.clone()).is_some()
+        self.size() >= Self::LARGE && !met.add(self)
     }
 
     /// Its pieces, in every arm and loop body.
