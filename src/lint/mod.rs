@@ -7,6 +7,7 @@ pub mod manual;
 mod merge;
 mod registry;
 mod rules;
+mod signs;
 mod sizes;
 mod stake;
 mod subject;
@@ -32,7 +33,7 @@ pub fn check(
     settings: Settings,
     is_asked_about: impl Fn(FileId) -> bool,
 ) -> Vec<Finding> {
-    let signs = stake::Signs::of(facts);
+    let signs = &signs::Signs::of(facts);
     let subjects = facts.prompts.par_iter().map(|it| Subject::new(it, settings, signs));
     let each = subjects.flat_map_iter(|subject| check_prompt(&subject));
     let each = each.chain(facts.caches.par_iter().flat_map_iter(check_cache));

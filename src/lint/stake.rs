@@ -10,11 +10,8 @@
 
 use super::boundary::Basis;
 use super::subject::{Subject, Use, Zone, about};
-use crate::model::{
-    Block, Evidence, Extent, Facts, Finding, Origin, Part, Prompt, Role, Tier, Value,
-};
+use crate::model::{Evidence, Extent, Finding, Origin, Part, Role, Tier, Value};
 use crate::plan::{Audience, Miss, Stake, TURN_TOKENS, WORTH_SHARING, worth_caching};
-use crate::provider::request::{CACHE_KEYS, CACHE_OPTIONS};
 use crate::tier::{self, Purpose};
 
 /// A system prompt with less fixed text than this mostly serves one call.
@@ -195,44 +192,6 @@ fn sight(subject: &Subject) -> Sight {
         Sight::ToolsAlone
     } else {
         Sight::SystemAlone
-    }
-}
-
-/// What a whole project shows, which decides whether a judgement call is loud.
-#[derive(Clone, Copy)]
-pub(super) struct Signs {
-    /// It sends a marker or a cache key somewhere, or reads counts of cached tokens.
-    pub wants_caching: bool,
-    /// Some marker stands on the turns, or on a request as a whole.
-    pub marks_conversations: bool,
-    /// Some request can be seen. A library of prompts leaves requests and markers to its users.
-    pub sends_requests: bool,
-}
-
-impl Signs {
-    pub fn of(facts: &Facts) -> Self {
-        let is_about_caching =
-            |key: &str| CACHE_KEYS.contains(&key) || CACHE_OPTIONS.contains(&key);
-        let asks_for_caching =
-            |prompt: &Prompt| prompt.settings.iter().any(|setting| is_about_caching(&setting.key));
-        let marked_roles = Vec::from_iter(facts.prompts.iter().flat_map(|prompt| {
-            let shown = prompt.parts.iter().filter(|it| it.breakpoint().is_some());
-            shown.map(|it| prompt.role(it)).chain(prompt.counted.iter().map(|it| it.role))
-        }));
-        let is_request = |prompt: &Prompt| {
-            let is_turn = |block: &Block| matches!(block.role, Role::User | Role::Computed);
-            prompt.extent == Extent::Whole
-                || prompt.origin == Origin::Code && prompt.blocks.iter().any(is_turn)
-        };
-        Self {
-            wants_caching: !marked_roles.is_empty()
-                || facts.requests.reads_cached_counts
-                || facts.prompts.iter().any(asks_for_caching),
-            marks_conversations: marked_roles
-                .iter()
-                .any(|it| !matches!(it, Role::Tools | Role::System)),
-            sends_requests: facts.prompts.iter().any(is_request),
-        }
     }
 }
 

@@ -5,8 +5,9 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::boundary::{Basis, Boundary};
+use super::signs::Signs;
 use super::sizes::Sizes;
-use super::stake::{Signs, Weight};
+use super::stake::Weight;
 use crate::base::{Label, Span};
 use crate::model::{
     BlockKind, Breakpoint, CountedMarker, Evidence, Extent, Facts, Finding, Origin, Part, Prompt,
@@ -24,7 +25,7 @@ pub(super) struct Subject<'a> {
     pub sizes: Sizes<'a>,
     /// The index of the first part that holds earlier turns.
     pub history: Option<usize>,
-    pub signs: Signs,
+    pub signs: &'a Signs,
     choice: ModelChoice<'a>,
     priced: OnceCell<Model>,
 }
@@ -32,7 +33,7 @@ pub(super) struct Subject<'a> {
 /// For the rules about code that stands outside any one prompt.
 pub(super) struct Project<'a> {
     pub facts: &'a Facts,
-    pub signs: Signs,
+    pub signs: &'a Signs,
 }
 
 /// A value and the index of its part.
@@ -62,7 +63,7 @@ pub(super) enum Zone {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(prompt: &'a Prompt, settings: Settings<'a>, signs: Signs) -> Self {
+    pub fn new(prompt: &'a Prompt, settings: Settings<'a>, signs: &'a Signs) -> Self {
         let choice = choice_for(prompt, settings.model);
         let model = Model::of(prompt, choice, Fallback::Cautious);
         let holds_history = |part: &Part| {

@@ -1,7 +1,7 @@
 //! What is known of a request as a whole, and of the code around it.
 
 use super::Value;
-use crate::base::{Label, Span};
+use crate::base::{FileId, Label, Span};
 
 /// How code sends a prompt.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,7 @@ pub struct RequestFacts {
     pub gates: Vec<Gate>,
     pub usages: Vec<UsageUse>,
     pub lost_markers: Vec<LostMarker>,
-    pub reads_cached_counts: bool,
+    pub reading_cached_counts: Vec<FileId>,
 }
 
 /// A place in a function.
@@ -111,10 +111,18 @@ pub enum Bound {
 pub enum RewriteKind {
     /// Only the last few messages are kept.
     Window,
+    /// The oldest messages are given up until the rest fits.
+    Trim,
     /// A message is changed once enough others follow it.
     Pruning,
     /// The last message gets text that is not stored with it.
     Reminder,
+}
+
+impl RewriteKind {
+    pub fn drops_the_oldest(self) -> bool {
+        matches!(self, Self::Window | Self::Trim)
+    }
 }
 
 /// A test of the model's name that decides on markers, and that newer models fail.
@@ -169,6 +177,6 @@ impl RequestFacts {
         self.gates.extend(more.gates);
         self.usages.extend(more.usages);
         self.lost_markers.extend(more.lost_markers);
-        self.reads_cached_counts |= more.reads_cached_counts;
+        self.reading_cached_counts.extend(more.reading_cached_counts);
     }
 }

@@ -18,7 +18,7 @@ use crate::flow::Limit;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Expr, ExprKind};
 use crate::knowledge::{Clues, REQUESTS};
-use crate::model::request::{RequestFacts, RewriteKind, Site};
+use crate::model::request::{RequestFacts, Site};
 use crate::model::{Facts, Prompt, Skipped};
 use crate::semantic::{FunctionRef, Program};
 
@@ -49,7 +49,7 @@ pub fn answers<'w>(world: &'w World<'w>) -> (RequestFacts, Vec<Skipped>) {
 pub fn add_to((requests, gaps): (RequestFacts, Vec<Skipped>), facts: &mut Facts) {
     facts.requests = requests;
     facts.skipped.extend(gaps);
-    for rewrite in facts.requests.rewrites.iter().filter(|it| it.kind == RewriteKind::Window) {
+    for rewrite in facts.requests.rewrites.iter().filter(|it| it.kind.drops_the_oldest()) {
         let is_sent_in = |prompt: &&mut Prompt| {
             rewrite.trail.last().is_some_and(|it| prompt.span.contains(it.span))
         };
@@ -114,7 +114,9 @@ fn ask<'w>(
     match question {
         Question::History => found.rewrites = inspector.rewrites(frame),
         Question::Usage => {
-            found.reads_cached_counts = inspector.reads_cached_counts(frame);
+            found
+                .reading_cached_counts
+                .extend(inspector.reads_cached_counts(frame).then_some(function.file));
             found.usages = inspector.usages(frame);
         }
         Question::Gates => found.gates = inspector.named_gates(frame),

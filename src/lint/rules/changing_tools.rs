@@ -19,8 +19,8 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         format!("{change}, and since they open the prefix, each change loses all of it"),
         "send the same tools on every turn, and refuse a call that is not wanted when it comes",
     );
-    let severity =
-        if *is_sure && subject.signs.wants_caching { Severity::Warning } else { Severity::Note };
+    let wants_caching = subject.signs.wants_caching_in(subject.prompt.span.file, &[]);
+    let severity = if *is_sure && wants_caching { Severity::Warning } else { Severity::Note };
     let finding = subject.finding(severity, Label::new(*span, "the tools change here"), words);
     let related = vec![Label::new(subject.prompt.span, "they are sent here")];
     vec![Finding {

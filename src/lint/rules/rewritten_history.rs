@@ -25,10 +25,16 @@ fn finding(project: &Project, rewrite: &Rewrite) -> Finding {
         // Few conversations get there, but under a marker each of their turns then writes it all again.
         Bound::ContextWindow => !project.signs.marks_conversations,
     };
+    // A window's size is mostly chosen for the product's sake. A trim only guards a limit, and can
+    // cut deeper at no cost to it.
+    let wants_caching = match kind {
+        RewriteKind::Trim => project.signs.wants_caching(),
+        _ => project.signs.wants_caching_in(site.span.file, trail),
+    };
     let is_loud = match kind {
         RewriteKind::Reminder => project.signs.marks_conversations,
         _ => {
-            project.signs.wants_caching
+            wants_caching
                 && !is_seldom_met
                 && !is_sent_unmarked(project, rewrite)
                 && tokens.is_none_or(|it| it > WORTH_SHARING)
@@ -36,7 +42,7 @@ fn finding(project: &Project, rewrite: &Rewrite) -> Finding {
         }
     };
     let (label, words) = match kind {
-        RewriteKind::Window => (
+        RewriteKind::Window | RewriteKind::Trim => (
             "the oldest messages are dropped here",
             Words::new(
                 format!(

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::base::Label;
-use crate::lint::stake::{Scales, Signs, Weight};
+use crate::lint::stake::{Scales, Weight};
 use crate::lint::subject::{Subject, Use, Words, Zone, named};
 use crate::model::{
     Disorder, DisorderCause, Evidence, Finding, Remedy, Role, ScopeKind, Severity, Tier, Usage,
@@ -86,7 +86,8 @@ fn changes_anyway(subject: &Subject, found: Use) -> bool {
 
 fn severity(subject: &Subject, weight: Weight, zone: Zone, disorder: &Disorder) -> Severity {
     let severity = subject.severity_by(weight, zone, disorder.evidence);
-    let Signs { wants_caching, sends_requests, .. } = subject.signs;
+    let (wants_caching, sends_requests) =
+        (subject.signs.wants_caching(), subject.signs.sends_requests());
     match disorder.cause {
         // One server or folder mostly keeps its order, so this is for those who tune their cache.
         DisorderCause::RemoteListing if !wants_caching => Severity::Note,

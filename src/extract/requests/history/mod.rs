@@ -48,7 +48,7 @@ impl Inspector<'_> {
             let Some(Candidate { at, list, kind, distance, results }) = candidate else { continue };
             let mut follower = Inspector::new(self.world, &Reading::Callees);
             let start = follower.open(self.reference(frame));
-            let is_rare = kind == RewriteKind::Window && follower.is_called_only_to_recover(start);
+            let is_rare = kind.drops_the_oldest() && follower.is_called_only_to_recover(start);
             let way = follower.way_to_a_model(start, results);
             self.evaluator.budget.charge(&follower.evaluator.budget);
             let Some(trail) = way.filter(|_| !is_rare) else {

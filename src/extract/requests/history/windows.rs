@@ -28,15 +28,16 @@ impl Inspector<'_> {
             _ => return None,
         };
         let held = self.holders(at.frame, &results);
-        let head = self.head_beside(list);
-        let kind = match head {
+        let is_in_place = results != [at.term]
+            || !matches!(summary.term(at.term).kind, TermKind::Slice { .. } | TermKind::Call(_));
+        let kind = match self.head_beside(list) {
+            None if is_in_place => RewriteKind::Trim,
             None => RewriteKind::Window,
             Some(head) if self.is_reworked_and_rejoined(head, &held) => RewriteKind::Pruning,
             // The older turns go elsewhere, as to a summary.
             Some(_) => return None,
         };
-        let is_stored = results != [at.term]
-            || !matches!(summary.term(at.term).kind, TermKind::Slice { .. } | TermKind::Call(_))
+        let is_stored = is_in_place
             || held[summary.result.0 as usize]
             || !self.stores(at.frame, &held).is_empty()
             || summary.terms().any(|(id, it)| {
@@ -107,7 +108,7 @@ impl Inspector<'_> {
         (!is_rare).then_some(Candidate {
             at,
             list,
-            kind: RewriteKind::Window,
+            kind: RewriteKind::Trim,
             distance: Size::Unknown,
             results,
         })
