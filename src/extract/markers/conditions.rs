@@ -184,7 +184,11 @@ impl MarkerSearch<'_, '_> {
     fn open(&mut self, tested: &Value, holds: bool) -> Weight {
         let weight = Weight::of(self.symbol_of(tested), holds);
         let is_budgeted = matches!(tested.origin(), Some(Provenance::Tally));
-        Weight { is_budgeted, ..weight.limited(self.picked_by(tested), Repeats::Limited) }
+        // `if block.cache_control` passes on the markers of a sender, who answers for their number.
+        let is_passed_on = holds
+            && matches!(tested.origin(), Some(Provenance::Field(_, name)) if MARKERS.spelling(name).is_some());
+        let rounds = if is_passed_on { vec![Loops::Any] } else { self.picked_by(tested) };
+        Weight { is_budgeted, ..weight.limited(rounds, Repeats::Limited) }
     }
 
     fn compare(
