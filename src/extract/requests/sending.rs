@@ -169,7 +169,8 @@ impl Inspector<'_> {
                 sinks::in_function(program, function, program.speaks_of_models(function.file));
             sinks.into_iter().find(|it| it.kind == SinkKind::Messages && is_held(it.term))
         };
-        let sent = summary.terms().find_map(sends);
+        let measured = sinks::only_measured(summary);
+        let sent = summary.terms().filter_map(sends).find(|it| !measured.contains(it));
         sent.or_else(|| listed().map(|it| it.term)).map(|term| frame.at(term))
     }
 

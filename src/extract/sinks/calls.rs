@@ -146,7 +146,7 @@ impl SinkSearch<'_> {
                 id,
                 "",
             );
-        } else if self.is_request(entries) {
+        } else if self.is_request(entries) && !self.is_a_kept_key(id, entries) {
             self.add(SinkKind::Request, id, "");
         } else if self.is_near_models {
             self.parts_of_a_request(id, owner, entries);
@@ -180,6 +180,16 @@ impl SinkSearch<'_> {
             .iter()
             .any(|&(key, value)| self.names_system(key) && !is_function(value) || is_option(key))
             || self.is_near_models && (has_turns || has_system())
+    }
+
+    /// `self.prompt_cache_key = uuid4()` starts a conversation, whose requests then share the key.
+    fn is_a_kept_key(&self, id: TermId, entries: &Entries) -> bool {
+        let is_passed_on = |call: &Call| {
+            call.arguments.iter().any(|it| self.summary.depends(it.value, |it| it == id))
+        };
+        matches!(entries, [(key, _)] if is_among(request::CACHE_KEYS)(key))
+            && self.holder_of(id).is_some_and(|it| self.is_own(&it))
+            && !self.summary.calls().any(|it| is_passed_on(it.1))
     }
 
     fn parts_of_a_request(&mut self, id: TermId, owner: &str, entries: &Entries) {
@@ -235,13 +245,18 @@ impl SinkSearch<'_> {
     /// An object keeps tools for many ends, and a bare `{tools}` may be any reply. What is stored
     /// in something else is put in a request.
     fn is_stored_in_another(&self, store: TermId) -> bool {
-        let Some((_, next)) = self.summary.terms().nth(store.0 as usize + 1) else { return false };
-        let TermKind::Concat(pieces) = &next.kind else { return false };
-        let [holder, _] = pieces[..] else { return false };
-        let (path, receiver) =
-            (self.summary.path(holder), &self.program.function(self.function).receiver);
-        next.span == self.summary.term(store).span
-            && !path.is_empty()
-            && path.split('.').next() != receiver.as_deref()
+        self.holder_of(store).is_some_and(|it| !it.is_empty() && !self.is_own(&it))
+    }
+
+    /// The path of the object, if a record stands for the setting of one of its fields.
+    fn holder_of(&self, store: TermId) -> Option<Name> {
+        let (_, next) = self.summary.terms().nth(store.0 as usize + 1)?;
+        let TermKind::Concat(pieces) = &next.kind else { return None };
+        let [holder, _] = pieces[..] else { return None };
+        (next.span == self.summary.term(store).span).then(|| self.summary.path(holder))
+    }
+
+    fn is_own(&self, path: &str) -> bool {
+        path.split('.').next() == self.program.function(self.function).receiver.as_deref()
     }
 }

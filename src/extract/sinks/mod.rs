@@ -9,7 +9,7 @@ pub use texts::writers_of_texts;
 use crate::base::Span;
 use crate::base::names::last_segment;
 use crate::form::{DOCSTRING, Expr, ExprKind, Function, Name, Operator, Type};
-use crate::knowledge::{Effect, Naming, Sinks};
+use crate::knowledge::{Effect, Naming, REQUESTS, Sinks};
 use crate::semantic::{Call, FunctionRef, Program, Summary, TermId, TermKind, TypeRef};
 
 #[derive(Clone, Debug)]
@@ -76,7 +76,8 @@ pub fn in_function<'a>(
     search.signature(program.function(function));
     search.system_variables();
     search.edited_messages();
-    for (id, term) in summary.terms() {
+    let measured = only_measured(summary);
+    for (id, term) in summary.terms().filter(|it| !measured.contains(&it.0)) {
         search.command_line(&term.kind);
         match &term.kind {
             TermKind::Call(call) => search.call(id, call),
@@ -103,6 +104,16 @@ pub fn in_function<'a>(
         search.texts(program.function(function));
     }
     search.found
+}
+
+/// The calls that count tokens and the records that are written inside them, which send nothing.
+pub fn only_measured(summary: &Summary) -> Vec<TermId> {
+    let counts = summary.calls().filter(|it| REQUESTS.token_counters.is(&it.1.name));
+    let with_options = counts.flat_map(|(id, call)| {
+        let options = call.positional().map(|it| it.value);
+        options.filter(|&it| matches!(summary.term(it).kind, TermKind::Record { .. })).chain([id])
+    });
+    with_options.collect()
 }
 
 /// Whether an argument is a system prompt by its own name, and so is judged where it is made.
