@@ -317,6 +317,10 @@ impl Inspector<'_> {
                 it.span == target.span && matches!(it.kind, TermKind::Named { .. })
             });
             let (Some((read, _)), Some((write, _))) = (read, write) else { continue };
+            // `if self.prompt: self.prompt = expand(self.prompt)` is an update.
+            if self.depends(write, is_slot) {
+                continue;
+            }
             // Whatever else the test compares says when the entry holds.
             let compared = terms().filter(|(_, it)| {
                 matches!(it.kind, TermKind::Binary(Operator::Equal | Operator::NotEqual, ..))

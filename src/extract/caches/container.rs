@@ -303,7 +303,14 @@ impl<'w> Inspector<'w> {
         let (program, home) = (self.program, self.reference(place.frame).file);
         let clears = |function: FunctionRef| {
             let summary = program.summary(function);
-            let is_it = |term| last_segment(&summary.path(term)) == name;
+            // A memoised function keeps its entries in a field, as in `load.cache.clear()`.
+            let is_it = |term| {
+                let path = summary.path(term);
+                last_segment(&path) == name
+                    || path.rsplit_once('.').is_some_and(|(holder, field)| {
+                        last_segment(holder) == name && self.known.names.is(field)
+                    })
+            };
             let is_blank = |term| matches!(summary.unnamed(term).kind, TermKind::Nothing);
             let may_reset =
                 function.id != FunctionId::TOP_LEVEL && !program.is_constructor(function);
