@@ -119,9 +119,11 @@ impl<'r, 'w> Assembler<'r, 'w> {
     }
 
     pub fn finish(mut self) -> Assembled {
-        let reason =
-            format!("this prompt is not checked in full: it has {MAX_PARTS} parts or more");
-        self.gaps.extend(self.is_full().then(|| Skipped::gap(self.prompt.span, reason)));
+        if self.is_full() {
+            let reason =
+                format!("this prompt is not checked in full: it has {MAX_PARTS} parts or more");
+            self.gaps.push(Skipped::gap(self.prompt.span, reason));
+        }
         self.world.classifier.annotate(&mut self.prompt);
         Assembled { prompt: self.prompt, rendered: self.rendered, gaps: self.gaps }
     }
