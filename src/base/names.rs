@@ -102,33 +102,53 @@ pub struct Phrases<T = ()> {
     tails: Tails,
 }
 
-/// The last two letters of some phrases, which rule out most names before they are split.
+/// The last letters of some phrases, which rule out most names before they are split.
 #[derive(Clone, Debug, Default)]
-struct Tails([u32; 32]);
+struct Tails {
+    hashes: [u64; 32],
+    /// A bit for each length of a tail, as some phrases are shorter than the longest.
+    lengths: u8,
+}
 
 impl Tails {
-    fn of(text: &[u8]) -> [Option<u8>; 2] {
-        let mut letters = text.iter().rev().filter(|it| it.is_ascii_alphabetic() || !it.is_ascii());
-        [letters.next().copied(), letters.next().copied()]
+    const LETTERS: u32 = 4;
+
+    /// Five bits for each letter, which are the same in both cases.
+    fn of(text: &[u8]) -> u32 {
+        let letters = text.iter().rev().filter(|it| it.is_ascii_alphabetic());
+        (0..Self::LETTERS).zip(letters).map(|(at, it)| u32::from(it & 31) << (5 * at)).sum()
     }
 
-    /// A letter's low five bits are the same in both cases.
+    fn slot(tail: u32, length: u32) -> (usize, u64) {
+        let hash = (tail & ((1 << (5 * length)) - 1)).wrapping_mul(0x9e37_79b1);
+        ((hash >> 27) as usize, 1 << (hash >> 21 & 63))
+    }
+
     fn add(&mut self, phrase: &str) {
-        let [last, before] = Self::of(phrase.as_bytes());
-        self.0[usize::from(last.unwrap_or(0) & 31)] |= before.map_or(u32::MAX, |it| 1 << (it & 31));
+        let tail = Self::of(phrase.as_bytes());
+        let length = (u32::BITS - tail.leading_zeros()).div_ceil(5);
+        let (word, bit) = Self::slot(tail, length);
+        self.hashes[word] |= bit;
+        self.lengths |= 1 << length;
+    }
+
+    fn has(&self, tail: u32) -> bool {
+        let lengths = (1..=Self::LETTERS).filter(|length| self.lengths >> length & 1 == 1);
+        lengths.map(|it| Self::slot(tail, it)).any(|(word, bit)| self.hashes[word] & bit != 0)
     }
 
     fn may_end(&self, text: &[u8]) -> bool {
-        let [last, before] = Self::of(text).map(|it| it.unwrap_or(0));
-        !(last | before).is_ascii() || self.0[usize::from(last & 31)] >> (before & 31) & 1 == 1
+        self.has(Self::of(text)) || !text.is_ascii()
     }
 
     /// No word ends before a small letter, unless it is in another script.
     fn may_be_within(&self, text: &[u8]) -> bool {
-        let ends_a_word = |&at: &usize| {
-            text[at].is_ascii_alphabetic() && !text.get(at + 1).is_some_and(u8::is_ascii_lowercase)
-        };
-        !text.is_ascii() || (0..text.len()).filter(ends_a_word).any(|at| self.may_end(&text[..=at]))
+        let mut tail = 0;
+        let mut letters = text.iter().enumerate().filter(|it| it.1.is_ascii_alphabetic());
+        letters.any(|(at, letter)| {
+            tail = tail << 5 | u32::from(letter & 31);
+            !text.get(at + 1).is_some_and(u8::is_ascii_lowercase) && self.has(tail)
+        }) || !text.is_ascii()
     }
 }
 

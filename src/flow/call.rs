@@ -13,11 +13,15 @@ use crate::knowledge::{Effect, HINTS};
 use crate::semantic::{Call, TermId};
 
 const MAX_CALL_DEPTH: usize = 40;
+const MAX_SLIGHT_RESULTS: u32 = 12;
+/// The most bytes in a label or a key.
+const LABEL: usize = 60;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, place: Place, call: &Call, span: Span) -> Value {
         let arguments = Arguments::of(place, call);
         let (followed, receiver) = match self.target(place, call) {
+            Target::Functions(_) if self.shows_nothing_new(call, &arguments, span) => (None, None),
             Target::Functions(functions) => {
                 let frames = match self.frames_of_call(place, &functions, &arguments) {
                     Ok(frames) => frames,
@@ -27,7 +31,9 @@ impl Evaluator<'_> {
                 if frames.is_empty() {
                     return Value::made(call.name.clone(), Vec::new(), Making::Unread, span);
                 }
-                (self.results(&frames), None)
+                let result = self.results(&frames);
+                self.count_result(result.as_ref(), span);
+                (result, None)
             }
             Target::Class(class) => return self.construct(class, place, arguments, span),
             Target::Library(effect, receiver) => {
@@ -44,6 +50,19 @@ impl Evaluator<'_> {
         followed
             .or_else(|| self.wrapped_text(call, receiver.as_ref(), &arguments))
             .unwrap_or_else(|| self.unread_call(&call.name, receiver, &arguments, span))
+    }
+
+    /// Helpers that call helpers are read once for each way to them, and the ways multiply. A call
+    /// that has often made little of little, as `indent(depth)` does, is judged by its arguments.
+    fn shows_nothing_new(&mut self, call: &Call, arguments: &Arguments, span: Span) -> bool {
+        self.slight_results.get(&span).is_some_and(|&it| it >= Some(MAX_SLIGHT_RESULTS))
+            && !self.focus.watches(&call.name)
+            && arguments.all().all(|it| is_slight(&self.force(&it), 0))
+    }
+
+    fn count_result(&mut self, result: Option<&Value>, span: Span) {
+        let count = self.slight_results.entry(span).or_insert(Some(0));
+        *count = count.filter(|_| result.is_none_or(|it| is_slight(it, LABEL))).map(|it| it + 1);
     }
 
     /// An outside function of one text, such as `wrap` or `redact`, gives much the same text.
@@ -191,4 +210,13 @@ impl Evaluator<'_> {
         };
         followed.unwrap_or_else(|| self.unread_call(&outside, None, arguments, span))
     }
+}
+
+/// It has no list, record, clock, random value or longer text.
+fn is_slight(value: &Value, text_bytes: usize) -> bool {
+    value.pieces().all(|piece| match piece.kind() {
+        Kind::Text(text) => text.as_str().len() <= text_bytes,
+        Kind::Input(input) => input.call.is_none() && !piece.is_a_time(),
+        _ => piece.is_opaque(),
+    })
 }

@@ -123,7 +123,7 @@ impl Evaluator<'_> {
         {
             return self.force(&inner);
         }
-        let inherited = self.program.ancestry(class).into_iter().rev();
+        let inherited = self.program.ancestry(class).iter().copied().rev();
         let named = inherited
             .flat_map(|it| &self.program.definition(it).fields)
             .filter(|it| it.name != DOCSTRING)
@@ -186,7 +186,7 @@ impl Evaluator<'_> {
         if let Err(limit) = self.budget.may_ascend() {
             return Some(gap(limit));
         }
-        let classes = self.program.ancestry(class).into_iter();
+        let classes = self.program.ancestry(class).iter().copied();
         let writers: Vec<_> =
             classes.map(|class| (class, self.program.writers_of(class, name))).collect();
         let outer = match self.budget.ascend(writers.iter().map(|it| it.1.len()).sum()) {

@@ -11,6 +11,8 @@ use crate::semantic::{TermId, TermKind};
 /// A list with more pieces than this is read as a loop over any one of them, which loses only
 /// which item goes with which.
 const MAX_UNROLLED: u32 = 144;
+/// The same once a loop has had this many rounds in all its frames, as nested loops multiply.
+const MAX_ROUNDS: u32 = 256;
 /// The same for a loop that rewrites a text, which each round goes through again.
 const MAX_FOLDED: usize = 64;
 
@@ -114,15 +116,14 @@ impl<'w> Evaluator<'w> {
         if !self.focus.looks_into(self, over) {
             let entry = Element::of(Value::input(Provenance::ItemOf(over.clone()), walk.read));
             let body = visit(self, Self::placed(entry, walk));
-            return Kind::Repeat(Repeat {
+            return Value::from(Repeat {
                 walk: walk.at,
                 passes: Vec::new(),
                 over: over.clone(),
                 orders: Vec::new(),
                 body,
                 span: walk.span,
-            })
-            .into();
+            });
         }
         if let Some(aliased) = self.unaliased(over) {
             return self.map_entries(&aliased, walk, visit);
@@ -142,6 +143,7 @@ impl<'w> Evaluator<'w> {
         let is_unrolled = over.holds().items
             && !over.holds().records
             && over.size() <= MAX_UNROLLED
+            && self.rounds.get(&walk.span).is_none_or(|&it| it < MAX_ROUNDS)
             && self.budget.may_follow().is_ok();
         match over.kind() {
             _ if over.is_empty() => Value::nothing(),
@@ -154,6 +156,7 @@ impl<'w> Evaluator<'w> {
                 self.each_entry(&within(otherwise), walk, visit),
             ),
             Kind::Item { key, value } => {
+                *self.rounds.entry(walk.span).or_default() += 1;
                 let key = key.clone().filter(|key| !self.is_position(key));
                 let entry = Element { key, ..Element::of(self.force(value).within(over)) };
                 visit(self, Self::placed(entry, walk))
@@ -169,13 +172,13 @@ impl<'w> Evaluator<'w> {
             }
             Kind::Repeat(repeat) if is_unrolled => {
                 let body = self.each_entry(&within(&repeat.body), walk, visit);
-                let mut repeat = Repeat { body, span: walk.span, ..repeat.clone() };
+                let mut repeat = Repeat { body, span: walk.span, ..Repeat::clone(repeat) };
                 repeat.passes.push(walk.at);
                 repeat
                     .orders
                     .iter_mut()
                     .for_each(|order| order.trail = order.trail.within(&over.trail));
-                Kind::Repeat(repeat).into()
+                repeat.into()
             }
             Kind::View { of, window: Window::Filter(accepts, call), span } => {
                 self.each_entry(&within(of), walk, &mut |evaluator, entry| match evaluator
@@ -249,7 +252,7 @@ impl<'w> Evaluator<'w> {
         } else {
             Vec::new()
         };
-        Kind::Repeat(Repeat {
+        Value::from(Repeat {
             walk: walk.at,
             passes,
             over: over.clone(),
@@ -257,7 +260,6 @@ impl<'w> Evaluator<'w> {
             body,
             span: walk.span,
         })
-        .into()
     }
 
     /// Rounds that can add only one text give the same in any order.

@@ -1,5 +1,6 @@
 //! Reads fields and indices. Records keep their keys apart.
 
+use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::{Arguments, Evaluator};
@@ -186,20 +187,8 @@ impl Evaluator<'_> {
         }
         let found = if inner.identity() != of.identity() {
             self.search(inner, search, before.clone())
-        } else if of.size() < SHARED {
-            self.search_pieces(of, search, &before)
         } else {
-            let start = before.as_ref().map(Value::identity);
-            let question =
-                (of.identity(), start, search.key.into(), search.any_spelling, search.opaque);
-            match self.searched.get(&question) {
-                Some((found, _)) => found.clone(),
-                None => {
-                    let found = self.search_pieces(of, search, &before);
-                    self.searched.insert(question, (found.clone(), (of.clone(), before.clone())));
-                    found
-                }
-            }
+            self.remembered(of, search, &before, |it| it.search_pieces(of, search, &before))
         };
         match (found, before) {
             (Some(found), Some(before)) if found.identity() == before.identity() => Some(before),
@@ -210,6 +199,27 @@ impl Evaluator<'_> {
             }
             (found, before) => found.map(|found| found.within(of)).or(before),
         }
+    }
+
+    fn remembered(
+        &mut self,
+        of: &Value,
+        search: Search,
+        before: &Option<Value>,
+        work_out: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Value> {
+        if of.size() < SHARED {
+            return work_out(self);
+        }
+        let start = before.as_ref().map(Value::identity);
+        let question =
+            (of.identity(), start, search.key.into(), search.any_spelling, search.opaque);
+        if let Some((found, _)) = self.searched.get(&question) {
+            return found.clone();
+        }
+        let found = work_out(self);
+        self.searched.insert(question, (found.clone(), (of.clone(), before.clone())));
+        found
     }
 
     fn search_pieces(
@@ -250,9 +260,7 @@ impl Evaluator<'_> {
                     match after.addition_to(&start).filter(|added| {
                         added.holds().items || before.is_some() && added.holds().text
                     }) {
-                        Some(body) => {
-                            start.join(Kind::Repeat(Repeat { body, ..repeat.clone() }).into())
-                        }
+                        Some(body) => start.join(Repeat { body, ..Repeat::clone(repeat) }.into()),
                         None => after,
                     }
                 })
@@ -385,11 +393,15 @@ impl Evaluator<'_> {
         let item = match of.kind() {
             Kind::Choice { .. } if !self.spend() => return None,
             Kind::Choice { guard, then, otherwise } if of.holds().items => {
-                let [then, otherwise] = [then, otherwise].map(|arm| match arm.is_empty() {
-                    true => Value::nothing(),
-                    false => self.nth_or_any(arm, position, span),
-                });
-                Value::choice(*guard, then, otherwise)
+                let key = format_compact!("#{position}");
+                let search = Search { opaque: Some((None, span)), ..Search::of(&key) };
+                self.remembered(of, search, &None, |evaluator| {
+                    let [then, otherwise] = [then, otherwise].map(|arm| match arm.is_empty() {
+                        true => Value::nothing(),
+                        false => evaluator.nth_or_any(arm, position, span),
+                    });
+                    Some(Value::choice(*guard, then, otherwise))
+                })?
             }
             Kind::Collection { .. } => return None,
             _ if !of.holds().items && !of.is_opaque() => return Some(of.clone()),

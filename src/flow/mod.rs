@@ -112,6 +112,11 @@ pub struct Evaluator<'w> {
     truths: FxHashMap<Place, Option<bool>>,
     entered: FxHashMap<Place, Result<Rc<[FrameId]>, Limit>>,
     searched: field::Searched,
+    orders: order::KnownOrders,
+    /// How many results each call has had in all frames. Absent once one was not slight.
+    slight_results: FxHashMap<Span, Option<u32>>,
+    /// How many listed items each loop has been given, in all frames.
+    rounds: FxHashMap<Span, u32>,
     callers: FxHashMap<FunctionRef, Rc<[(Place, bool)]>>,
     stored: FxHashMap<(TypeRef, Name), Option<Value>>,
     module_variables: FxHashMap<Place, Value>,
@@ -180,7 +185,10 @@ impl<'w> Evaluator<'w> {
             known: FxHashMap::default(),
             truths: FxHashMap::default(),
             searched: FxHashMap::default(),
+            orders: FxHashMap::default(),
+            slight_results: FxHashMap::default(),
             entered: FxHashMap::default(),
+            rounds: FxHashMap::default(),
             callers: FxHashMap::default(),
             stored: FxHashMap::default(),
             module_variables: FxHashMap::default(),
@@ -344,7 +352,7 @@ impl<'w> Evaluator<'w> {
             TermKind::Free(name) => self.free_name(place.frame, frame, name, span),
             TermKind::Field { of, name, path } => {
                 let of = self.at(place.beside(*of));
-                let field = self.field(&of, name, place, span);
+                let field = self.field(&of, name, place, span).untangled();
                 match frame.language {
                     Language::Template => field,
                     _ => field.step(StepKind::Read, path.as_ref().unwrap_or(name), span),
@@ -352,7 +360,7 @@ impl<'w> Evaluator<'w> {
             }
             TermKind::Index(of, key) => {
                 let of = self.at(place.beside(*of));
-                self.index(&of, &lazy(key), place, span)
+                self.index(&of, &lazy(key), place, span).untangled()
             }
             TermKind::Unpacked(of, position) => {
                 let of = self.at(place.beside(*of));
@@ -362,7 +370,7 @@ impl<'w> Evaluator<'w> {
                 let of = self.at(place.beside(*of));
                 self.slice(of, from.as_ref().map(lazy), to.as_ref().map(lazy), span)
             }
-            TermKind::Call(call) => self.call(place, call, span),
+            TermKind::Call(call) => self.call(place, call, span).untangled(),
             TermKind::Concat(pieces) => self.concat(place, pieces),
             TermKind::Binary(operator, left, right) => {
                 self.binary(*operator, place.beside(*left), place.beside(*right), span)

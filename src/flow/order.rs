@@ -1,10 +1,18 @@
 //! Why the items of a collection may come in another order each time.
 
+use rustc_hash::FxHashMap;
+
 use super::Evaluator;
 use super::trail::Trail;
-use super::value::{Kind, Making, Met, Order, Place, Provenance, Repeat, Value};
-use crate::base::Span;
+use super::value::{Kind, Making, Order, Place, Provenance, Repeat, Value};
+use crate::base::{FileId, Span};
 use crate::model::{Disorder, DisorderCause, Evidence};
+
+/// By each value's identity. The value is kept, so that its identity is not used again.
+pub(super) type KnownOrders = FxHashMap<usize, (Value, Vec<Order>)>;
+
+/// Where a collection is read, until a loop or a caller says.
+const UNREAD: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
 
 impl Evaluator<'_> {
     pub(super) fn unordered(&mut self, items: Value, cause: DisorderCause, born: Span) -> Value {
@@ -27,7 +35,7 @@ impl Evaluator<'_> {
         let span = self.term(walk).span;
         let entry = self.any_entry(items, span);
         let body = Value::item(entry.item(self.program.language(span.file)));
-        Kind::Repeat(Repeat {
+        Value::from(Repeat {
             walk,
             passes: Vec::new(),
             over: items.clone(),
@@ -35,57 +43,68 @@ impl Evaluator<'_> {
             body,
             span,
         })
-        .into()
     }
 
     /// Each reason why a collection's order may differ between runs.
     pub fn orders_of(&mut self, collection: &Value, read: Span) -> Vec<Order> {
-        self.orders_in(collection, read, &mut Met::default())
+        let mut orders = self.orders_in(collection);
+        for order in orders.iter_mut().filter(|it| it.disorder.read == UNREAD) {
+            order.disorder.read = read;
+        }
+        one_for_each_read(orders)
     }
 
-    fn orders_in(&mut self, collection: &Value, read: Span, met: &mut Met) -> Vec<Order> {
-        if collection.is_met_again(met) || !self.spend() {
+    fn orders_in(&mut self, collection: &Value) -> Vec<Order> {
+        if !collection.holds().orders {
             return Vec::new();
         }
-        let mut orders = match collection.kind() {
+        let known = self.orders.get(&collection.identity()).map(|it| it.1.clone());
+        let mut orders = known.unwrap_or_else(|| {
+            // A call that cannot be read may be given its own result, as in a loop.
+            self.orders.insert(collection.identity(), (collection.clone(), Vec::new()));
+            let orders = one_for_each_read(self.own_orders(collection));
+            self.orders.insert(collection.identity(), (collection.clone(), orders.clone()));
+            orders
+        });
+        orders.iter_mut().for_each(|order| order.trail = order.trail.within(&collection.trail));
+        orders
+    }
+
+    fn own_orders(&mut self, collection: &Value) -> Vec<Order> {
+        match collection.kind() {
+            _ if !self.spend() => Vec::new(),
             Kind::Collection { order: Some(order), .. } => {
-                let disorder = Disorder { read, ..order.disorder.clone() };
+                let disorder = Disorder { read: UNREAD, ..order.disorder.clone() };
                 vec![Order { disorder, trail: order.trail.clone() }]
             }
             // Setting the same keys in any order gives the same record.
             Kind::Repeat(repeat) if repeat.body.holds().records && !repeat.body.holds().items => {
                 Vec::new()
             }
-            Kind::Repeat(repeat) => {
-                [repeat.orders.clone(), self.orders_in(&repeat.body, read, met)].concat()
-            }
+            Kind::Repeat(repeat) => [repeat.orders.clone(), self.orders_in(&repeat.body)].concat(),
             Kind::Join(first, second) | Kind::Choice { then: first, otherwise: second, .. } => {
-                [self.orders_in(first, read, met), self.orders_in(second, read, met)].concat()
+                [self.orders_in(first), self.orders_in(second)].concat()
             }
-            Kind::View { of, .. } => self.orders_in(of, read, met),
-            Kind::Input(input) => self.orders_through(&input.origin, read),
+            Kind::View { of, .. } => self.orders_in(of),
+            Kind::Input(input) => self.orders_through(&input.origin),
             _ => Vec::new(),
-        };
-        orders.sort_by_key(|order| order.disorder.read);
-        orders.dedup_by_key(|order| order.disorder.read);
-        orders.iter_mut().for_each(|order| order.trail = order.trail.within(&collection.trail));
-        orders
+        }
     }
 
     /// A call that cannot be read may keep the order of a list that it was given.
-    fn orders_through(&mut self, origin: &Provenance, read: Span) -> Vec<Order> {
+    fn orders_through(&mut self, origin: &Provenance) -> Vec<Order> {
         let mut orders = Vec::new();
         match origin {
-            Provenance::Coarsened { time: of, .. } => return self.orders_of(of, read),
+            Provenance::Coarsened { time: of, .. } => return self.orders_in(of),
             Provenance::Field(of, _) if matches!(of.first_piece().kind(), Kind::Input(_)) => {
-                orders = self.orders_of(of, read)
+                orders = self.orders_in(of)
             }
             Provenance::Made { from, how: Making::Unread, by } if !by.is_empty() => {
                 for input in from {
                     let input = self.force(input);
                     // A bare set or map is more often there to be looked up in.
                     if input.holds().items && !matches!(input.kind(), Kind::Collection { .. }) {
-                        orders.extend(self.orders_of(&input, read));
+                        orders.extend(self.orders_in(&input));
                     }
                 }
             }
@@ -96,4 +115,10 @@ impl Evaluator<'_> {
             .for_each(|it| it.disorder.evidence = it.disorder.evidence.min(Evidence::Name));
         orders
     }
+}
+
+fn one_for_each_read(mut orders: Vec<Order>) -> Vec<Order> {
+    orders.sort_by_key(|order| order.disorder.read);
+    orders.dedup_by_key(|order| order.disorder.read);
+    orders
 }

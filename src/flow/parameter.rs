@@ -194,7 +194,9 @@ impl Evaluator<'_> {
         let function = frame.function.map(|function| self.program.function(function));
         let owner = function.and_then(|function| function.owner.as_ref());
         let mut receiver = frame.receiver.clone().unwrap_or_else(|| Self::hole("self", span));
-        if let Some(owner) = owner.filter(|_| self.class_of(&receiver).is_none()) {
+        // Once a subclass's method runs, the object is of no other subclass.
+        let is_vaguer = |class| frame.function.is_some_and(|it| self.inherits(it, Some(class)));
+        if let Some(owner) = owner.filter(|_| self.class_of(&receiver).is_none_or(is_vaguer)) {
             receiver.declared = Some(super::class::type_named(owner, span));
         }
         receiver

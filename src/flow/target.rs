@@ -81,11 +81,8 @@ impl Evaluator<'_> {
         let (function, name) = (frame.function?, if name.is_empty() { constructor } else { name });
         let program = self.program;
         let class = program.owner(function)?;
-        let method = program
-            .ancestry(class)
-            .into_iter()
-            .skip(1)
-            .find_map(|parent| program.method(parent, name));
+        let method =
+            program.ancestry(class).iter().skip(1).find_map(|&parent| program.method(parent, name));
         let receiver = self.receiver(frame, term.span);
         Some(Self::candidates(method.into_iter().collect(), Some(receiver)))
     }
@@ -221,7 +218,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether a method belongs to a subclass, or to a type that implements the interface.
-    fn inherits(&self, method: FunctionRef, class: Option<TypeRef>) -> bool {
+    pub(super) fn inherits(&self, method: FunctionRef, class: Option<TypeRef>) -> bool {
         let owners = self.program.owner(method).zip(class);
         owners.is_some_and(|(owner, class)| self.program.ancestry(owner)[1..].contains(&class))
     }

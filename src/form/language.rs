@@ -20,6 +20,8 @@ pub struct Traits {
     /// The method that calling a class runs. Without one, methods may stand in any file of the
     /// type's folder, and calling a type only wraps the argument, as in Go's `Role("user")`.
     pub constructor: Option<&'static str>,
+    /// The word before the name of every function that is not assigned to it.
+    pub function_keyword: Option<&'static str>,
     /// The method that turns an object into text, as its result or in its first parameter.
     pub printer: &'static str,
     /// What stands between a module and a module inside it, where a field can name one.
@@ -54,6 +56,7 @@ impl Language {
                 extensions: &["py", "pyw", "ipynb"],
                 index_files: &["__init__"],
                 constructor: Some("__init__"),
+                function_keyword: Some("def"),
                 printer: "__str__",
                 submodule_separator: Some("."),
                 folder_is_scope: false,
@@ -73,6 +76,7 @@ impl Language {
                 ],
                 index_files: &["index"],
                 constructor: Some("constructor"),
+                function_keyword: None,
                 printer: "toString",
                 submodule_separator: None,
                 folder_is_scope: false,
@@ -90,6 +94,7 @@ impl Language {
                 extensions: &["go"],
                 index_files: &[],
                 constructor: None,
+                function_keyword: None,
                 printer: "String",
                 submodule_separator: None,
                 folder_is_scope: true,
@@ -107,6 +112,7 @@ impl Language {
                 extensions: &["rs"],
                 index_files: &["mod", "lib"],
                 constructor: None,
+                function_keyword: Some("fn"),
                 printer: "fmt",
                 submodule_separator: Some("::"),
                 folder_is_scope: false,
@@ -124,6 +130,7 @@ impl Language {
                 extensions: &[],
                 index_files: &[],
                 constructor: None,
+                function_keyword: None,
                 printer: "",
                 submodule_separator: None,
                 folder_is_scope: false,

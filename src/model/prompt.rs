@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -298,8 +299,13 @@ impl Prompt {
 
     /// The scopes around `first` that never appear together with `second`, from the inside out.
     pub fn arms_without(&self, first: &Part, second: &Part) -> impl Iterator<Item = usize> {
-        std::iter::successors(first.scope, |&it| self.scopes[it].parent).filter(|&ours| {
-            self.scopes_of(second).any(|theirs| self.scopes[ours].kind.is_rival_of(theirs.kind))
+        let taken =
+            |kind| if let ScopeKind::Arm { choice, .. } = kind { Some(choice) } else { None };
+        let theirs = self.scopes_of(second).filter(|_| first.scope.is_some());
+        let theirs = FxHashMap::from_iter(theirs.map(|it| (taken(it.kind), it.kind)));
+        std::iter::successors(first.scope, |&it| self.scopes[it].parent).filter(move |&ours| {
+            let ours = self.scopes[ours].kind;
+            theirs.get(&taken(ours)).is_some_and(|&theirs| ours.is_rival_of(theirs))
         })
     }
 }

@@ -30,14 +30,11 @@ pub struct ModuleRef {
 type Tried = Vec<(FileId, Name)>;
 
 impl Program<'_> {
-    /// What a name that no function binds stands for in a file.
-    pub fn global(&self, file: FileId, name: &str) -> Option<Definition> {
-        self.globals.get((file, name.into()), || {
-            let tried = &mut Tried::new();
-            self.in_file(file, name, tried).or_else(|| {
-                let package = self.traits(file).folder_is_scope.then(|| self.package_of(file))?;
-                self.in_files(&package, name, tried)
-            })
+    pub(super) fn find_global(&self, file: FileId, name: &str) -> Option<Definition> {
+        let tried = &mut Tried::new();
+        self.in_file(file, name, tried).or_else(|| {
+            let package = self.traits(file).folder_is_scope.then(|| self.package_of(file))?;
+            self.in_files(&package, name, tried)
         })
     }
 

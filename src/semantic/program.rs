@@ -31,10 +31,7 @@ pub struct Program<'p> {
     parsed: ParsedFiles,
     code_files: Vec<FileId>,
     mentioning: Memo<Name, Arc<[FileId]>>,
-    mentioning_in: Memo<(FileId, Name), Vec<FunctionRef>>,
-    pub(super) globals: Memo<(FileId, Name), Option<Definition>>,
     pub(super) uses: Uses,
-    pub(super) methods: Memo<(TypeRef, Name), Option<FunctionRef>>,
 }
 
 /// Answers that threads share. Two may work one out at once, and none waits for another.
@@ -73,6 +70,17 @@ struct Parsed {
     summaries: Vec<OnceLock<Arc<Summary>>>,
     /// The functions, sorted by their names.
     by_name: Vec<FunctionId>,
+    types: Vec<TypeAnswers>,
+    mentioning: Memo<Name, Vec<FunctionRef>>,
+    globals: Memo<Name, Option<Definition>>,
+}
+
+/// What has been worked out about one type.
+#[derive(Default)]
+pub(super) struct TypeAnswers {
+    pub ancestry: OnceLock<Vec<TypeRef>>,
+    pub methods: Memo<Name, Option<FunctionRef>>,
+    pub writers: Memo<Name, Vec<FunctionRef>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -126,9 +134,6 @@ impl<'p> Program<'p> {
             parsed: ParsedFiles(files.ids().map(|_| OnceLock::new()).collect()),
             sources,
             mentioning: Memo::default(),
-            mentioning_in: Memo::default(),
-            globals: Memo::default(),
-            methods: Memo::default(),
             uses: Uses::default(),
         }
     }
@@ -207,7 +212,9 @@ impl<'p> Program<'p> {
             let summaries = module.functions.iter().map(|_| OnceLock::new()).collect();
             let mut by_name = Vec::from_iter((0..module.functions.len() as u32).map(FunctionId));
             by_name.sort_by_key(|it| module.functions[it.0 as usize].name.as_str());
-            Ok(Parsed { module, summaries, by_name })
+            let types = module.types.iter().map(|_| TypeAnswers::default()).collect();
+            let (mentioning, globals) = Default::default();
+            Ok(Parsed { module, summaries, by_name, types, mentioning, globals })
         };
         self.parsed.0[file.0 as usize].get_or_init(parse).as_ref().ok()
     }
@@ -229,6 +236,15 @@ impl<'p> Program<'p> {
         &self.parsed_for_reference(class.file).module.types[class.index]
     }
 
+    pub(super) fn answers(&self, class: TypeRef) -> &TypeAnswers {
+        &self.parsed_for_reference(class.file).types[class.index]
+    }
+
+    /// What a name that no function binds stands for in a file.
+    pub fn global(&self, file: FileId, name: &str) -> Option<Definition> {
+        self.parsed(file)?.globals.get(name.into(), || self.find_global(file, name))
+    }
+
     pub fn summary(&self, function: FunctionRef) -> &Arc<Summary> {
         let parsed = self.parsed_for_reference(function.file);
         parsed.summaries[function.id.0 as usize].get_or_init(|| {
@@ -244,8 +260,11 @@ impl<'p> Program<'p> {
 
     /// The functions of a file in which a word stands.
     pub fn functions_mentioning(&self, file: FileId, word: &str) -> Vec<FunctionRef> {
-        self.mentioning_in
-            .get((file, word.into()), || self.functions_at(file, &self.offsets_of(file, word)))
+        let search = || self.functions_at(file, &self.offsets_of(file, word));
+        match self.parsed.0[file.0 as usize].get() {
+            Some(Ok(parsed)) => parsed.mentioning.get(word.into(), search),
+            _ => search(),
+        }
     }
 
     /// The functions of a file, parsing it on first use.

@@ -38,16 +38,18 @@ impl Program<'_> {
     }
 
     /// A class and those that it derives from, nearest first.
-    pub fn ancestry(&self, class: TypeRef) -> Vec<TypeRef> {
-        let mut classes = vec![class];
-        let mut next = 0;
-        while let Some(&class) = classes.get(next) {
-            for base in &self.definition(class).bases {
-                classes.extend(self.class_named(base).filter(|base| !classes.contains(base)));
+    pub fn ancestry(&self, class: TypeRef) -> &[TypeRef] {
+        self.answers(class).ancestry.get_or_init(|| {
+            let mut classes = vec![class];
+            let mut next = 0;
+            while let Some(&class) = classes.get(next) {
+                for base in &self.definition(class).bases {
+                    classes.extend(self.class_named(base).filter(|base| !classes.contains(base)));
+                }
+                next += 1;
             }
-            next += 1;
-        }
-        classes
+            classes
+        })
     }
 
     pub fn method(&self, class: TypeRef, name: &str) -> Option<FunctionRef> {
@@ -57,7 +59,8 @@ impl Program<'_> {
                 self.homes_of(class, name).flat_map(|file| self.functions_called(file, name));
             functions.find(|&it| self.function(it).owner.as_ref() == owner)
         };
-        self.methods.get((class, name.into()), || self.ancestry(class).into_iter().find_map(own))
+        let inherited = || self.ancestry(class).iter().copied().find_map(own);
+        self.answers(class).methods.get(name.into(), inherited)
     }
 
     pub fn constructor(&self, class: TypeRef) -> Option<FunctionRef> {
@@ -90,7 +93,7 @@ impl Program<'_> {
 
     /// A field, with the class that declares it and its position there.
     pub fn field(&self, class: TypeRef, name: &str) -> Option<(TypeRef, usize, &FieldDefinition)> {
-        self.ancestry(class).into_iter().find_map(|class| {
+        self.ancestry(class).iter().find_map(|&class| {
             let mut fields = self.definition(class).fields.iter().enumerate();
             fields.find(|(_, field)| field.name == name).map(|(index, field)| (class, index, field))
         })

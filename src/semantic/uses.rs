@@ -38,8 +38,7 @@ impl Program<'_> {
 
     fn narrowed(&self, mut files: Vec<FileId>, hints: &[&str]) -> Found<FileId> {
         if files.len() > MANY_FILES && !hints.is_empty() {
-            let hinted: Vec<_> = hints.iter().map(|hint| self.files_mentioning(hint)).collect();
-            files.retain(|file| hinted.iter().any(|it| it.binary_search(file).is_ok()));
+            files.retain(|&file| hints.iter().any(|hint| self.mentions(file, hint)));
         }
         if files.len() > MAX_FILES { Err(TooCommon) } else { Ok(files) }
     }
@@ -52,10 +51,16 @@ impl Program<'_> {
         hint: Option<&str>,
     ) -> Found<FunctionRef> {
         self.uses.named.get((language, name.into(), hint.unwrap_or_default().into()), || {
-            // A file that has the name only after a dot uses it, and needs no parsing here.
+            // Most files only use the name, and need no parsing here.
             let may_define = |&file: &FileId| {
-                let mut offsets = self.offsets_of(file, name).into_iter();
-                offsets.any(|it| !self.text(file)[..it as usize].ends_with('.'))
+                self.offsets_of(file, name).into_iter().any(|at| {
+                    let (before, after) = self.text(file).split_at(at as usize);
+                    let is_assigned = after[name.len()..].trim_start().starts_with('=');
+                    match language.traits().function_keyword.filter(|_| !is_assigned) {
+                        Some(keyword) => before.trim_end().ends_with(keyword),
+                        None => !before.ends_with('.'),
+                    }
+                })
             };
             let files = self.files_in(language, name).into_iter().filter(may_define).collect();
             let files = self.narrowed(files, hint.as_slice())?;
@@ -256,7 +261,7 @@ impl Program<'_> {
 
     /// The functions that may set a type's field: its methods, and those that construct it.
     pub fn writers_of(&self, class: TypeRef, field: &str) -> Vec<FunctionRef> {
-        self.uses.writers.get((class, field.into()), || self.find_writers(class, field))
+        self.answers(class).writers.get(field.into(), || self.find_writers(class, field))
     }
 
     /// The class's own methods among them.
@@ -317,7 +322,6 @@ pub(super) struct Uses {
     searches: Memo<(Language, bool, Name, Name), Found<FileId>>,
     calls: Memo<FunctionRef, Found<(FunctionRef, TermId)>>,
     subclasses: Memo<TypeRef, Found<TypeRef>>,
-    writers: Memo<(TypeRef, Name), Vec<FunctionRef>>,
     named: Memo<(Language, Name, Name), Found<FunctionRef>>,
 }
 

@@ -134,6 +134,6 @@ fn whole_text(source: &Arc<str>, file: FileId) -> Text {
     if source.contains('\r') {
         Text::decoded(&source.replace("\r\n", "\n"), source, file, 0)
     } else {
-        Text::verbatim(Arc::clone(source), Span::new(file, 0..source.len()))
+        Text::verbatim(source, Span::new(file, 0..source.len()))
     }
 }

@@ -79,6 +79,16 @@ impl MarkerSearch<'_, '_> {
     }
 
     pub(super) fn length(&mut self, list: &Value) -> Repeats {
+        let key = (list.identity(), list.name().cloned());
+        if let Some(&(_, known)) = self.lengths.get(&key) {
+            return known;
+        }
+        let length = self.length_anew(list);
+        self.lengths.insert(key, (list.clone(), length));
+        length
+    }
+
+    fn length_anew(&mut self, list: &Value) -> Repeats {
         if !self.evaluator.spend() {
             return Repeats::Limited;
         }

@@ -26,6 +26,9 @@ pub fn symbol(parts: impl Hash) -> Symbol {
     FxBuildHasher.hash_one(parts)
 }
 
+/// The identities of the values that are tested, how they are compared, and the outcome.
+pub type Test = ([usize; 2], Option<Operator>, bool);
+
 /// A choice and the arm that it took.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Taken {
@@ -81,7 +84,9 @@ impl Weight {
     fn both(first: Option<Self>, second: Option<Self>) -> Option<Self> {
         let (mut all, more) =
             first.zip(second).filter(|it| are_compatible(&it.0.facts, &it.1.facts))?;
-        all.facts.extend(more.facts);
+        for fact in more.facts {
+            all.facts.extend((!all.facts.contains(&fact)).then_some(fact));
+        }
         all.limits.extend(more.limits);
         all.is_budgeted |= more.is_budgeted;
         all.is_about_system |= more.is_about_system;
@@ -152,6 +157,26 @@ impl MarkerSearch<'_, '_> {
     }
 
     fn truth(&mut self, value: &Value, holds: bool) -> Option<Weight> {
+        self.remembered([value, value], None, holds, |it| it.truth_anew(value, holds))
+    }
+
+    fn remembered(
+        &mut self,
+        tested: [&Value; 2],
+        operator: Option<Operator>,
+        holds: bool,
+        work_out: impl FnOnce(&mut Self) -> Option<Weight>,
+    ) -> Option<Weight> {
+        let test = (tested.map(Value::identity), operator, holds);
+        if let Some((_, known)) = self.weights.get(&test) {
+            return known.clone();
+        }
+        let weight = work_out(self);
+        self.weights.insert(test, (tested.map(Value::clone), weight.clone()));
+        weight
+    }
+
+    fn truth_anew(&mut self, value: &Value, holds: bool) -> Option<Weight> {
         let known = |outcome: bool| (outcome == holds).then(Weight::default);
         match value.kind() {
             Kind::Bool(outcome) => known(*outcome),
@@ -220,7 +245,11 @@ impl MarkerSearch<'_, '_> {
             (Kind::Choice { guard, then, otherwise }, Kind::Text(_)) if self.evaluator.spend() => {
                 let [first, second] = [(then, true), (otherwise, false)].map(|(arm, is_then)| {
                     let taken = self.weigh_arm(*guard, symbol(left.identity()), is_then);
-                    Weight::both(taken, self.compare(operator, arm, right, holds))
+                    let compare = |it: &mut Self| it.compare(operator, arm, right, holds);
+                    Weight::both(
+                        taken,
+                        self.remembered([arm, right], Some(operator), holds, compare),
+                    )
                 });
                 Weight::either(first, second)
             }

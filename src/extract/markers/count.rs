@@ -12,11 +12,7 @@ use crate::model::{
     Ttl,
 };
 
-/// Far more than any request may have.
-const MOST_MARKS: usize = 200;
-
 pub fn count(mut marks: Vec<FoundMarker>) -> Vec<CountedMarker> {
-    marks.truncate(MOST_MARKS);
     put_in_wire_order(&mut marks);
     let variants = variants(&marks);
     let mut arms = IndexMap::<Symbol, IndexSet<Symbol>>::new();

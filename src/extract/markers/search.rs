@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reach;
 use super::bounds::Looping;
-use super::conditions::{Loops, Symbol, Taken, Weight, are_compatible, symbol};
+use super::conditions::{Loops, Symbol, Taken, Test, Weight, are_compatible, symbol};
 use crate::base::{Span, Text};
 use crate::extract::assemble::model_named;
 use crate::flow::Evaluator;
@@ -19,6 +19,8 @@ use crate::template::tree;
 
 /// Blocks nest no deeper than this, but objects that refer to each other do.
 const MAX_NESTING: usize = 16;
+/// One marker is found once for each way to it, and branches multiply the ways.
+const MOST_MARKS: usize = 200;
 
 pub struct MarkerSearch<'e, 'w> {
     pub(super) evaluator: &'e mut Evaluator<'w>,
@@ -27,6 +29,10 @@ pub struct MarkerSearch<'e, 'w> {
     sweeps: FxHashMap<FunctionRef, Vec<TermId>>,
     /// Which values hold a marker. Each is kept, so that its identity is not used again.
     marked: FxHashMap<(usize, bool, bool), (Value, bool)>,
+    /// One tested value, list or loop is met again on the way to each marker.
+    pub(super) weights: FxHashMap<Test, ([Value; 2], Option<Weight>)>,
+    loops: FxHashMap<usize, (Value, Looping)>,
+    pub(super) lengths: FxHashMap<(usize, Option<Name>), (Value, Repeats)>,
 }
 
 pub struct MarkedRequest {
@@ -120,6 +126,9 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
             marks: Vec::new(),
             sweeps: FxHashMap::default(),
             marked: FxHashMap::default(),
+            weights: FxHashMap::default(),
+            lengths: FxHashMap::default(),
+            loops: FxHashMap::default(),
         }
     }
 
@@ -154,7 +163,7 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
     }
 
     fn walk(&mut self, value: &Value, route: &Route) {
-        if route.depth > MAX_NESTING || !self.evaluator.spend() {
+        if route.depth > MAX_NESTING || self.marks.len() >= MOST_MARKS || !self.evaluator.spend() {
             return;
         }
         if value.declared.as_ref().is_some_and(|it| MARKERS.blocks.ends(&it.name)) {
@@ -184,7 +193,12 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
                 }
             }
             Kind::Repeat(repeat) if self.has_marks(&repeat.body, route) => {
-                let (mut route, mut looping) = (route.clone(), self.looping(repeat));
+                if !self.loops.contains_key(&value.identity()) {
+                    let looping = self.looping(repeat);
+                    self.loops.insert(value.identity(), (value.clone(), looping));
+                }
+                let (mut route, mut looping) =
+                    (route.clone(), self.loops[&value.identity()].1.clone());
                 looping.repeats =
                     looping.repeats.tighter(route.width.take().unwrap_or(Repeats::Unbounded));
                 route.loops.push(looping);

@@ -41,6 +41,8 @@ pub struct Holds {
     pub records: bool,
     /// Something that is known only at run time, and so may have any field.
     pub inputs: bool,
+    /// Something that may have an unstable order, or hand one on.
+    pub orders: bool,
     /// The [`key_bits`] of all its keys, so that a search can pass by what lacks one.
     pub keys: u64,
 }
@@ -69,7 +71,7 @@ pub enum Kind {
         then: Value,
         otherwise: Value,
     },
-    Repeat(Repeat),
+    Repeat(Box<Repeat>),
     /// A container that orders its items itself, whatever order they were added in.
     Collection {
         order: Option<Order>,
@@ -252,6 +254,7 @@ impl Holds {
             items: self.items | other.items,
             records: self.records | other.records,
             inputs: self.inputs | other.inputs,
+            orders: self.orders | other.orders,
             keys: self.keys | other.keys,
         }
     }
@@ -260,7 +263,7 @@ impl Holds {
 impl From<Kind> for Value {
     fn from(kind: Kind) -> Self {
         let none = Holds::default();
-        let (inner, spine, holds) = match &kind {
+        let (inner, spine, mut holds) = match &kind {
             Kind::Join(left, right) => (
                 left.size().saturating_add(right.size()),
                 left.node.spine + 1,
@@ -271,9 +274,10 @@ impl From<Kind> for Value {
                 0,
                 then.holds().or(otherwise.holds()),
             ),
-            Kind::Repeat(Repeat { body: inner, .. })
-            | Kind::Collection { items: inner, .. }
-            | Kind::View { of: inner, .. } => (inner.size(), 0, inner.holds()),
+            Kind::Repeat(repeat) => (repeat.body.size(), 0, repeat.body.holds()),
+            Kind::Collection { items: inner, .. } | Kind::View { of: inner, .. } => {
+                (inner.size(), 0, inner.holds())
+            }
             Kind::Text(text) => (0, 0, Holds { text: !text.as_str().is_empty(), ..none }),
             Kind::Template { .. } => (0, 0, Holds { text: true, ..none }),
             Kind::Item { key, .. } => {
@@ -288,8 +292,26 @@ impl From<Kind> for Value {
             Kind::AnyOf(_) => (0, 0, Holds { keys: u64::MAX, ..none }),
             _ => (0, 0, none),
         };
+        holds.orders |= match &kind {
+            Kind::Collection { order, .. } => order.is_some(),
+            Kind::Repeat(repeat) => !repeat.orders.is_empty(),
+            Kind::Input(input) => match &input.origin {
+                Provenance::Coarsened { time: of, .. } | Provenance::Field(of, _) => {
+                    of.holds().orders
+                }
+                Provenance::Made { how: Making::Unread, from, .. } => !from.is_empty(),
+                _ => false,
+            },
+            _ => false,
+        };
         let node = Node { kind, size: inner.saturating_add(1), spine, holds };
         Self { node: Rc::new(node), trail: Trail::default(), declared: None }
+    }
+}
+
+impl From<Repeat> for Value {
+    fn from(repeat: Repeat) -> Self {
+        Kind::Repeat(Box::new(repeat)).into()
     }
 }
 

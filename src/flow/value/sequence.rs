@@ -1,7 +1,8 @@
 //! Builds and walks sequences.
 
 use super::{Guard, Kind, Repeat, Value};
-use rustc_hash::FxHashMap;
+use crate::base::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The large values that a walk has met. They are kept, so that no identity is used again.
 #[derive(Default)]
@@ -74,6 +75,35 @@ impl Value {
         values.into_iter().reduce(|earlier, value| Self::choice(None, earlier, value))
     }
 
+    /// A choice with a tangle of branches, as one arm for each place that they come from. Reading a
+    /// field of each arm of each arm, as an interpreter's variables make code do, grows such tangles.
+    pub fn untangled(self) -> Self {
+        const TANGLE: usize = 300;
+        if (self.size() as usize) < 2 * TANGLE {
+            return self;
+        }
+        let (mut ahead, mut met, mut branches) = (vec![&self], FxHashSet::default(), 0);
+        let (mut arms, mut sources) = (Vec::new(), FxHashSet::default());
+        while let Some(value) = ahead.pop() {
+            match value.kind() {
+                _ if !met.insert(value.identity()) => {}
+                Kind::Choice { then, otherwise, .. } => {
+                    branches += 1;
+                    ahead.extend([otherwise, then]);
+                }
+                Kind::Input(input) if !sources.insert((input.span, value.name())) => {}
+                Kind::Text(text) if !sources.insert((text.span(), None)) => {}
+                Kind::Nothing if !sources.insert((Span::default(), None)) => {}
+                _ => arms.push(value.clone()),
+            }
+        }
+        let is_tangled = branches > TANGLE.max(2 * arms.len());
+        match is_tangled.then(|| Self::any(arms)).flatten() {
+            Some(any) => Self { node: any.node, ..self },
+            None => self,
+        }
+    }
+
     /// What was added to `before` to make this value, if that is how it was made.
     pub fn addition_to(&self, before: &Self) -> Option<Self> {
         if before.is_empty() {
@@ -126,9 +156,10 @@ impl Value {
                         ahead.push(second);
                         next = Some(first);
                     }
-                    Kind::Repeat(Repeat { body: inner, .. })
-                    | Kind::View { of: inner, .. }
-                    | Kind::Collection { items: inner, .. } => next = Some(inner),
+                    Kind::Repeat(repeat) => next = Some(&repeat.body),
+                    Kind::View { of: inner, .. } | Kind::Collection { items: inner, .. } => {
+                        next = Some(inner)
+                    }
                     _ => return Some(value),
                 }
             }
@@ -174,7 +205,7 @@ impl Value {
             Kind::Choice { guard, then, otherwise } => both(then, otherwise)
                 .map(|(then, otherwise)| Self::choice(*guard, then, otherwise))?,
             Kind::Repeat(repeat) => {
-                Kind::Repeat(Repeat { body: map(&repeat.body)?, ..repeat.clone() }).into()
+                Repeat { body: map(&repeat.body)?, ..Repeat::clone(repeat) }.into()
             }
             Kind::Collection { order, items } => {
                 Kind::Collection { order: order.clone(), items: map(items)? }.into()

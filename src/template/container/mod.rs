@@ -143,5 +143,6 @@ fn template(span: Span, symbol: &str, body: Expr) -> Template {
 /// The model at the first of these dotted paths that has one, unless a variable stands for it.
 fn model_at(node: &Node, paths: &[&str]) -> Option<String> {
     let model = paths.iter().find_map(|path| node.str_at(path))?;
-    (!model.contains(['{', '$', '<']) && !model.is_empty()).then(|| model.to_owned())
+    // A placeholder is no id, and nor is the sentence under `model` in a file of translations.
+    (!model.contains(['{', '$', '<', ' ']) && !model.is_empty()).then(|| model.to_owned())
 }
