@@ -137,6 +137,14 @@ impl Evaluator<'_> {
             || HINTS.times_of_day.within(self.program.written(input.span))
     }
 
+    /// Whether a pattern, such as `/T.*/`, takes all that follows an ISO time's date.
+    pub(super) fn cuts_off_the_time(&self, time: &Value, pattern: Span) -> bool {
+        let pattern = self.program.written(pattern).trim_start_matches(['/', 'r', '"', '\'', '`']);
+        ["T.*", "T.+", " .*"].iter().any(|it| pattern.starts_with(it))
+            && time.is_a_time()
+            && !self.may_start_with_the_hour(time)
+    }
+
     /// Splitting an ISO time at its `T` or space gives the date first.
     pub(super) fn split(&mut self, subject: Value, arguments: &Arguments, span: Span) -> Value {
         let is_a_time = subject.is_a_time();

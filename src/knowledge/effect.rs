@@ -36,6 +36,8 @@ pub enum Effect {
     TimeFormatter,
     /// Rounds a time down to the unit that it is given.
     TimeTruncate,
+    /// Splits a time, and is not followed on other text.
+    TimeSplit,
     /// Clears a time's hours.
     TimeClear,
     /// Gives the time between its subject and now.

@@ -47,11 +47,29 @@ impl Evaluator<'_> {
                     span,
                 ));
             }
+            Effect::TimeSplit if subject.is_a_time() => {
+                return Some(self.split(subject.clone(), arguments, span));
+            }
             Effect::TimeTruncate => {
                 let unit = arguments.positional.first()?.1;
                 precision_of_unit(self.program.written(unit))
             }
+            Effect::Replace
+                if arguments
+                    .positional
+                    .first()
+                    .is_some_and(|it| self.cuts_off_the_time(subject, it.1)) =>
+            {
+                Precision::Day
+            }
             Effect::Replace => return Self::truncate_time(subject, arguments, span),
+            Effect::ReplaceLast | Effect::ReplaceFirst => {
+                let text = arguments.positional.get(usize::from(effect == Effect::ReplaceLast))?;
+                let time = self.force(&text.0);
+                return self
+                    .cuts_off_the_time(&time, site.read)
+                    .then(|| coarsened(time, Precision::Day, span));
+            }
             _ => return self.part_of_time(effect, subject, span),
         };
         Some(coarsened(subject.clone(), precision, span))
