@@ -7,10 +7,14 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::Span;
-use crate::model::{Extent, Part, Prompt, Role, Setting, Tier};
+use crate::model::{Evidence, Extent, Part, Prompt, Role, Setting, Tier, Value};
 
 /// A part, with what a larger prompt must agree on to stand for it.
 type Key = (Span, Option<(Tier, bool)>, Role);
+
+fn values(prompt: &Prompt) -> impl Iterator<Item = &Value> {
+    prompt.parts.iter().filter_map(Part::value)
+}
 
 fn keys(prompt: &Prompt) -> impl Iterator<Item = Key> {
     let mut has_turns = false;
@@ -43,8 +47,12 @@ pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
                 prompt.parts.len() + prompt.call.dropped.len(),
                 prompt.extent == Extent::Whole || prompt.call.shows_all_markers,
                 !prompt.call.dropped.is_empty(),
-                prompt.parts.iter().filter_map(Part::value).any(|it| it.is_read_once),
+                values(prompt).any(|it| it.is_read_once),
                 prompt.model.is_some(),
+                // A template that is filled shows its clocks, and a bare one only their names.
+                values(prompt)
+                    .filter(|it| it.clock.is_some() && it.evidence == Evidence::Flow)
+                    .count(),
                 prompt.extent != Extent::Tail,
             )),
             *is_named,
@@ -95,9 +103,7 @@ fn with_texts(mut prompts: Vec<Prompt>, mut texts: Vec<Prompt>) -> Vec<Prompt> {
         prompt.parts.iter().filter(|it| it.text().is_some()).map(|it| it.span)
     }
     // Where a template is filled, more is known of its values than where it is written.
-    texts.sort_by_key(|text| {
-        text.parts.iter().filter_map(Part::value).all(|it| it.trail.is_empty())
-    });
+    texts.sort_by_key(|text| values(text).all(|it| it.trail.is_empty()));
     let mut shown = BTreeSet::from_iter(prompts.iter().flat_map(passages));
     for text in texts {
         let longest = passages(&text).max_by_key(|it| it.range().len()).unwrap_or_default();
