@@ -7,17 +7,18 @@
 //! ```
 
 use super::World;
-use crate::base::Label;
+use super::inspector::Control;
+use crate::base::{Label, Span};
 use crate::extract::sinks::Sink;
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value};
-use crate::form::{FunctionId, Operator};
+use crate::form::{Expr, ExprKind, FunctionId, Operator};
 use crate::knowledge::any_within;
 use crate::model::cache::KeyPart;
 use crate::model::{self, Evidence, Precision, Tier};
 use crate::semantic::{Term, TermId, TermKind};
-use crate::tier::Verdict;
+use crate::tier::{Context, Purpose, Verdict};
 
 /// Further up, `main` calls everything once.
 const MAX_SET_UP_DEPTH: usize = 1;
@@ -32,6 +33,21 @@ pub fn is_read_once(evaluator: &mut Evaluator, read: Place, sink: Option<Place>)
         Some(rounds) => frame.summary.loops_around(start.term).all(|it| it.0 != rounds),
         None => is_in_a_set_up(evaluator, start, MAX_SET_UP_DEPTH),
     }
+}
+
+/// Whether a place is reached only under a test such as `self.turn_count == 0`.
+pub fn is_on_the_first_turn(world: &World, place: Span) -> bool {
+    let program = &world.program;
+    let is_first = |test: &Expr| {
+        let ExprKind::Binary(Operator::Equal, count, first) = &test.kind else { return false };
+        let named = world.guess(program.written(count.span), "", Context::Code);
+        matches!((&count.kind, &first.kind), (ExprKind::Field(..), ExprKind::Number(0.0)))
+            && named.is_some_and(|it| it.purpose == Some(Purpose::Bookkeeping))
+    };
+    program.functions_at(place.file, &[place.start]).into_iter().any(|function| {
+        let branches = Control::of(program.function(function)).branches;
+        branches.iter().any(|it| it.then.span.contains(place) && is_first(it.condition))
+    })
 }
 
 /// The variables that start empty before a loop which sends a prompt, and gain the model's answers in it.

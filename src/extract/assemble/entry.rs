@@ -46,10 +46,14 @@ impl Assembler<'_, '_> {
         let is_constructed = judgement.read_at.is_none()
             && judgement.verdict.clock.is_none()
             && steps.iter().any(|it| it.kind == StepKind::Constructed);
+        let source = judgement.birth.as_ref().map(|it| it.span).or(judgement.named_at);
+        let is_set_first =
+            |it| !self.is_in_template(it) && fresh::is_on_the_first_turn(self.world, it);
         let is_read_once = is_read_once
-            || is_constructed
-                && self.role != Role::Tools
-                && judgement.verdict.tier == Tier::Request;
+            || self.role != Role::Tools
+                && judgement.verdict.tier == Tier::Request
+                && (is_constructed
+                    || self.role == Role::System && source.is_some_and(is_set_first));
         let entry = self.entry(value, &steps[held..]);
         let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
         let span = entry

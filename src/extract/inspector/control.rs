@@ -3,7 +3,7 @@
 use super::Inspector;
 use crate::base::Span;
 use crate::flow::value::{FrameId, Place};
-use crate::form::{Expr, ExprKind};
+use crate::form::{Expr, ExprKind, Function};
 use crate::semantic::TermKind;
 
 #[derive(Default)]
@@ -28,6 +28,12 @@ pub struct Branch<'w> {
 }
 
 impl<'w> Control<'w> {
+    pub fn of(function: &'w Function) -> Self {
+        let mut control = Self::default();
+        function.body.iter().for_each(|statement| control.add(statement));
+        control
+    }
+
     fn add(&mut self, expr: &'w Expr) {
         let span = expr.span;
         match &expr.kind {
@@ -84,9 +90,7 @@ pub fn leaves(statement: &Expr) -> bool {
 
 impl<'w> Inspector<'w> {
     pub fn control(&self, frame: FrameId) -> Control<'w> {
-        let mut control = Control::default();
-        self.function(frame).body.iter().for_each(|statement| control.add(statement));
-        control
+        Control::of(self.function(frame))
     }
 
     /// Whether a branch tests something that is made from a term that passes the test.
