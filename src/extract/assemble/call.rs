@@ -65,7 +65,13 @@ impl Assembler<'_, '_> {
         };
         let frame = self.evaluator.open_frame(function);
         let step = self.evaluator.result(frame);
-        if let Some(active) = step.and_then(|it| self.evaluator.written_field(&it, "activeTools")) {
+        let active = step.and_then(|it| self.evaluator.written_field(&it, "activeTools"));
+        let tools = self.first_of(body, request::TOOLS);
+        let count = tools.and_then(|it| match it.kind() {
+            Kind::Record(entries) => Some(entries.len()),
+            _ => None,
+        });
+        if let Some(active) = active.filter(|it| count.is_none_or(|count| !names_all(it, count))) {
             self.note_what_picks(&active);
             self.prompt.call.tool_change.iter_mut().for_each(|it| it.is_sure = true);
         }
@@ -305,5 +311,16 @@ impl Assembler<'_, '_> {
             .call
             .on_empty_text
             .extend(marker.filter(|_| is_unguarded && may_be_empty(text)).map(|it| it.span));
+    }
+}
+
+/// Whether each list of names that may be picked has as many as there are tools.
+fn names_all(active: &Value, tools: usize) -> bool {
+    match active.kind() {
+        Kind::Choice { then, otherwise, .. } if active.size() < MAX_PIECES => {
+            names_all(then, tools) && names_all(otherwise, tools)
+        }
+        Kind::Nothing => true,
+        _ => active.pieces().filter(|it| matches!(it.kind(), Kind::Item { .. })).count() == tools,
     }
 }
