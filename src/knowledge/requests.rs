@@ -19,6 +19,7 @@ pub struct RequestNames {
     pub sizes: Phrases,
     pub turn_keys: Phrases,
     pub side_tasks: Phrases,
+    pub errors: Phrases,
     pub token_counters: Phrases,
     pub front_cuts: Phrases,
     pub cut_words: Vec<String>,

@@ -71,6 +71,21 @@ impl Inspector<'_> {
         Some(Candidate { at, list: at.beside(list), kind: RewriteKind::Pruning, distance, results })
     }
 
+    /// Whether code stops short of the end only so that it can read `messages[index + 2]`.
+    pub(super) fn looks_ahead(&self, list: Place, distance: &Size) -> bool {
+        let (summary, &Size::Fixed(distance)) = (self.summary(list.frame), distance) else {
+            return false;
+        };
+        summary.terms().any(|(_, term)| {
+            let TermKind::Index(of, key) = term.kind else { return false };
+            let TermKind::Binary(Operator::Add, _, ahead) = summary.unnamed(key).kind else {
+                return false;
+            };
+            matches!(summary.term(ahead).kind, TermKind::Number(it) if it >= distance)
+                && summary.path(of) == self.path(list)
+        })
+    }
+
     /// The history whose messages a term tells apart by their age, and the age that it tests for.
     fn test_of_age(&mut self, at: Place) -> Option<(Place, Size)> {
         let kind = &self.summary(at.frame).term(at.term).kind;

@@ -46,6 +46,11 @@ impl Inspector<'_> {
                 .or_else(|| self.walk_of_the_older(at, &marked))
                 .or_else(|| self.reminder(at).filter(|_| !marked[at.term.0 as usize]));
             let Some(Candidate { at, list, kind, distance, results }) = candidate else { continue };
+            if self.is_in_a_handler(at)
+                || kind == RewriteKind::Pruning && self.looks_ahead(list, &distance)
+            {
+                continue;
+            }
             let mut follower = Inspector::new(self.world, &Reading::Callees);
             let start = follower.open(self.reference(frame));
             let is_rare = kind.drops_the_oldest() && follower.is_called_only_to_recover(start);

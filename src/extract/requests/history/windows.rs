@@ -5,7 +5,7 @@ use super::{Candidate, ordered};
 use crate::base::names::last_segment;
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
-use crate::form::Operator;
+use crate::form::{Expr, ExprKind, Operator};
 use crate::knowledge::{Effect, REQUESTS};
 use crate::model::request::{Bound, RewriteKind};
 use crate::semantic::{Call, TermId, TermKind};
@@ -44,8 +44,7 @@ impl Inspector<'_> {
                 held[id.0 as usize]
                     && matches!(&it.kind, TermKind::Named { name, .. } if *name == self.path(list))
             });
-        let is_rare = self.is_in_a_handler(at)
-            || is_stored && self.triggers(at).iter().any(|it| is_well_above(it, &kept));
+        let is_rare = is_stored && self.triggers(at).iter().any(|it| is_well_above(it, &kept));
         (!is_rare).then_some(Candidate { at, list, kind, distance: kept, results })
     }
 
@@ -246,8 +245,18 @@ impl Inspector<'_> {
             && calls.iter().all(|it| self.is_in_a_handler(it.0) || self.is_a_side_task(it.0.frame))
     }
 
-    fn is_in_a_handler(&self, at: Place) -> bool {
-        self.control(at.frame).handlers.iter().any(|it| it.1.span.contains(self.span(at)))
+    /// In an `except` or `catch`, or under `if err != nil` or `if is_overflow(error)`.
+    pub(super) fn is_in_a_handler(&self, at: Place) -> bool {
+        let (control, span) = (self.control(at.frame), self.span(at));
+        let finds_an_error = |test: &Expr| {
+            matches!(test.kind, ExprKind::Call(..) | ExprKind::Binary(Operator::NotEqual, ..))
+                && REQUESTS.errors.within(self.program.written(test.span))
+        };
+        control.handlers.iter().any(|it| it.1.span.contains(span))
+            || control
+                .branches
+                .iter()
+                .any(|it| it.then.span.contains(span) && finds_an_error(it.condition))
     }
 
     /// The term of `list[:-n]`, in a function that takes the tail of the same list.
