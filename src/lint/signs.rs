@@ -45,6 +45,11 @@ impl Signs {
             || self.wants_caching() && self.requesting.iter().all(is_on_the_way)
     }
 
+    /// Whether it wants caching, or leaves that to its users.
+    pub fn may_want_caching(&self) -> bool {
+        self.wants_caching() || !self.sends_requests()
+    }
+
     /// A library of prompts leaves requests and markers to its users.
     pub fn sends_requests(&self) -> bool {
         !self.requesting.is_empty()

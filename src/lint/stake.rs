@@ -81,7 +81,13 @@ impl<'s> Scales<'s> {
     pub fn weigh(&self, found: Use, zone: Zone) -> Weight {
         let audience = Audience::of(self.tier);
         let has_history = audience == Audience::Nobody && self.history_follows(found);
-        self.weigh_from(Some(found.index), zone, has_history)
+        let weight = self.weigh_from(Some(found.index), zone, has_history);
+        // The code that fills a template knows what `task` or `company` is, and it was not followed.
+        let is_a_guess = self.subject.prompt.origin != Origin::Code
+            && self.last_history.is_none()
+            && !self.subject.signs.may_want_caching()
+            && tier::rests_on_a_common_word(found.value);
+        Weight { is_heavy: weight.is_heavy && !is_a_guess, ..weight }
     }
 
     /// A list in no fixed order loses itself too.

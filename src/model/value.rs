@@ -109,6 +109,8 @@ pub struct Disorder {
 pub enum Purpose {
     /// A folder or branch that a session works in.
     Place,
+    /// The id of one conversation.
+    Session,
     /// The caller's turn, which the next request sends again as history.
     Question,
     /// What a whole conversation is about, such as an issue.

@@ -73,8 +73,8 @@ fn a_users_value_is_loud_at_any_size_above_a_shared_breakpoint() {
 #[test]
 fn a_folders_order_is_a_note_in_an_application_that_shows_no_caching() {
     let library = "import os\ndef build_system_prompt():\n    \
-                   return 'You have these skills: ' + ', '.join(os.listdir('skills'))\n";
-    let sandbox = Sandbox::new(&[("skills.py", library)]);
+                   return 'You have these skills: ' + ', '.join(os.listdir('skills')) + '. [... 400 tokens of instructions ...]'\n";
+    let sandbox = Sandbox::new(&[("skills.py", &with_filler(library))]);
     assert_eq!(loud(&sandbox, &[]).len(), 1);
     let application = chat("You are a guide.", 20, HISTORY);
     sandbox.write("app.py", &application);

@@ -254,14 +254,11 @@ impl Assembler<'_, '_> {
             Some(Judge::by_names(self.world, known.clone(), names, "")).filter(Judgement::is_sure)
         };
         let is_retrieved = |it: &Judgement| it.verdict.purpose == Some(Purpose::Retrieved);
-        let is_about_someone = |it: &Judgement| {
-            matches!(it.verdict.tier, Tier::User | Tier::Tenant) && it.verdict.purpose.is_none()
-        };
         let mut sources = Vec::new();
         known.trail.collect(&mut sources);
         let holder = judged(&mut self.holders.iter().rev().flat_map(Trail::steps));
         holder
-            .filter(|it| is_retrieved(it) || is_about_someone(it))
+            .filter(|it| is_retrieved(it) || it.verdict.is_about_someone())
             .or_else(|| judged(&mut sources.into_iter()).filter(is_retrieved))
     }
 

@@ -31,7 +31,9 @@ impl Judge<'_> {
             let is_outranked = known.is_sure()
                 && (is_template || known.list.is_some() || known.verdict.evidence > Evidence::Name)
                 && !known.is_random;
-            if is_outranked || best.as_ref().is_some_and(|best| best.evidence >= Evidence::Name) {
+            let is_final =
+                |it: &Verdict| it.evidence >= Evidence::Name && it.purpose != Some(Purpose::Place);
+            if is_outranked || best.as_ref().is_some_and(is_final) {
                 continue;
             }
             let context = if is_template { Context::Template } else { Context::Code };
@@ -39,8 +41,10 @@ impl Judge<'_> {
             let guess = guess_with_owner(world, name, label, context)
                 .filter(|guess| guess.tier != Tier::Unknown || guess.secret);
             let guess = sources::is_authentication(step).then(sources::authenticated).or(guess);
-            if let Some(guess) = guess
-                .filter(|guess| best.as_ref().is_none_or(|best| guess.evidence > best.evidence))
+            let beats = |guess: &Verdict, best: &Verdict| {
+                guess.evidence > best.evidence || is_owner_of(guess, best)
+            };
+            if let Some(guess) = guess.filter(|it| best.as_ref().is_none_or(|best| beats(it, best)))
             {
                 (best, named_at, named_as) = (Some(guess), Some(step.span), name);
             }
@@ -50,6 +54,7 @@ impl Judge<'_> {
                 matches!(guess.tier, Tier::User | Tier::Tenant) && guess.evidence >= Evidence::Name
             }
             Tier::Unknown => true,
+            _ if is_owner_of(&known.verdict, guess) => false,
             _ => guess.evidence >= Evidence::Name || !known.is_sure() && known.list.is_none(),
         };
         match best.filter(outranks) {
@@ -89,6 +94,13 @@ impl Judge<'_> {
         let passed = Judgement { list: None, ..passed.at_most(Evidence::Name) };
         Self::by_names(world, passed, [&step].into_iter(), "")
     }
+}
+
+/// After `cwd = user.home`, the folder is that user's own.
+fn is_owner_of(owner: &Verdict, folder: &Verdict) -> bool {
+    folder.purpose == Some(Purpose::Place)
+        && owner.is_about_someone()
+        && owner.evidence >= Evidence::Name
 }
 
 /// Other calls that take a time, such as a query for recent rows, do not return it.

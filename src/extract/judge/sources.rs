@@ -50,9 +50,7 @@ pub(super) fn by_declared_type(world: &World, of: &Value, field: &str) -> Option
     let declared = of.declared.as_ref()?;
     let verdict = world.guess(&format!("{}.{field}", declared.name), "", Context::Code)?;
     let by_owner = world.guess(field, "", Context::Code).is_none_or(|it| it.tier != verdict.tier);
-    let is_of_someone =
-        matches!(verdict.tier, Tier::User | Tier::Tenant) && verdict.purpose.is_none();
-    (by_owner && is_of_someone).then(|| Judgement {
+    (by_owner && verdict.is_about_someone()).then(|| Judgement {
         verdict,
         named_as: declared.name.clone(),
         ..Judgement::unknown()

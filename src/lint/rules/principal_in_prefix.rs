@@ -3,11 +3,14 @@
 use crate::lint::boundary::Basis;
 use crate::lint::stake::{Scales, Weight};
 use crate::lint::subject::{Subject, Use, Words, Zone, about, claim};
-use crate::model::{Evidence, Finding, Severity, Tier, Usage};
+use crate::model::{Evidence, Finding, Purpose, Severity, Tier, Usage};
 use crate::plan::{WORTH_SHARING, worth_caching};
 
 /// Less text than this after a value only ends its sentence, and is not worth telling of.
 const SENTENCE_TOKENS: u32 = 50;
+
+/// A person's entry serves their later conversations too, so less text than this is seldom paid for.
+const WORTH_A_MOVE: u32 = 2 * WORTH_SHARING;
 
 /// What a principal's value keeps from being shared.
 #[derive(PartialEq, Eq)]
@@ -37,6 +40,13 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
         |it: &Use| it.value.evidence > Evidence::WeakName && it.value.usage != Usage::Condition;
     let tenants = subject.uses_above().filter(|it| it.value.tier == Tier::Tenant && is_printed(it));
     let tenant_blocks: Vec<_> = tenants.map(|it| scales.mark_before(it.index)).collect();
+    // Less text will do where more may follow unseen, where the code tunes this request's cache, and
+    // beside a session's id, which misses in each conversation.
+    let is_little_enough = !subject.signs.sends_requests()
+        || subject.signs.wants_caching_in(subject.prompt.span.file, &[])
+        || uses.iter().filter(|it| is_printed(it)).any(|&it| {
+            it.value.purpose == Some(Purpose::Session) && scales.weigh(it, Zone::Shared).is_heavy
+        });
     let mut is_split = false;
     let findings = uses.iter().filter_map(|&found| {
         let weight = scales.weigh(found, Zone::Shared);
@@ -54,6 +64,8 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
             () => return None,
         };
         is_split |= loss == Loss::After && is_printed(&found);
+        // A folder's entry serves all who work there.
+        let is_much = weight.after >= WORTH_A_MOVE && found.value.purpose != Some(Purpose::Place);
         let severity = subject.severity(Zone::Shared, found.value.evidence);
         let severity = match (&loss, found.value.usage) {
             (Loss::Little, _) => Severity::Note,
@@ -62,7 +74,9 @@ fn check_tier(subject: &Subject, tier: Tier) -> Vec<Finding> {
             (_, Usage::Condition) => severity.min(Severity::Warning),
             _ if is_marked => severity,
             // A breakpoint on the conversation may cover such values, so it proves nothing.
-            _ if weight.is_heavy => severity.min(Severity::Warning),
+            _ if weight.is_heavy && (is_little_enough || is_much) => {
+                severity.min(Severity::Warning)
+            }
             _ => Severity::Note,
         };
         Some(subject.misplaced(severity, found, words(found, &loss, weight)).costing(weight.stake))

@@ -21,10 +21,13 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         _ => true,
     };
     let minimum = worth_caching(&subject.model);
+    // In code, a turn that quotes others mostly opens its conversation, and is then kept in the
+    // history. A template puts its rules after the turns on purpose, so that they are heeded.
+    let follows_turns = subject.history.is_some_and(|it| after[it] >= minimum)
+        && (subject.prompt.origin == Origin::Code || !subject.signs.may_want_caching());
     let severity = |found: &Use| {
-        // In code, a long turn mostly opens its conversation, and is then kept in the history.
         let is_sure = place_is_known
-            && !(found.value.tier == Tier::History && subject.prompt.origin == Origin::Code)
+            && !follows_turns
             && found.value.evidence > Evidence::WeakName
             && found.value.usage != Usage::Condition;
         match after[found.index] {

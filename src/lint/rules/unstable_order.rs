@@ -3,12 +3,13 @@
 use std::cell::LazyCell;
 
 use crate::base::Label;
+use crate::lint::boundary::Basis;
 use crate::lint::stake::{Scales, Weight};
 use crate::lint::subject::{Subject, Use, Words, Zone, named};
 use crate::model::{
-    Disorder, DisorderCause, Evidence, Finding, Remedy, Role, ScopeKind, Severity, Tier, Usage,
-    Value,
+    Disorder, DisorderCause, Evidence, Finding, Remedy, ScopeKind, Severity, Tier, Usage, Value,
 };
+use crate::plan::WORTH_SHARING;
 use crate::provider::request::RESETTING_SETTINGS;
 use crate::tier::{self, Purpose};
 
@@ -30,12 +31,16 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
             it.index < found.index
                 && !subject.prompt.exclusive(&parts[it.index], &parts[found.index])
         };
-        let severity =
-            if material.is_some_and(is_behind) || is_one_servers_own(subject, found, disorder) {
-                Severity::Note
-            } else {
-                severity(subject, weight, zone, disorder)
-            };
+        // A listing keeps its order through a conversation, so it loses only the text after it.
+        let is_listed = is_a_listing(disorder)
+            && subject.signs.sends_requests()
+            && (zone != Zone::Shared || subject.boundary.basis != Basis::Marked);
+        let is_slight = is_listed && scales.weigh(found, zone).after < WORTH_SHARING;
+        let severity = if is_slight || material.is_some_and(is_behind) {
+            Severity::Note
+        } else {
+            severity(subject, weight, zone, disorder)
+        };
         let finding = subject.misplaced(severity, found, words(found.value, disorder));
         Some(with_sort(finding, disorder).costing(weight.stake))
     });
@@ -53,14 +58,8 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
     in_text.chain(in_schemas).collect()
 }
 
-/// A function that only fetches one server's tools keeps that server's order, which is mostly fixed.
-fn is_one_servers_own(subject: &Subject, found: Use, disorder: &Disorder) -> bool {
-    let prompt = subject.prompt;
-    let mut scopes = prompt.scopes_of(&prompt.parts[found.index]);
-    disorder.cause == DisorderCause::RemoteListing
-        && prompt.blocks.iter().all(|it| it.role == Role::Tools)
-        && subject.boundary.marks.is_empty()
-        && !scopes.any(|it| matches!(it.kind, ScopeKind::Loop(_)))
+fn is_a_listing(disorder: &Disorder) -> bool {
+    matches!(disorder.cause, DisorderCause::RemoteListing | DisorderCause::DirectoryListing)
 }
 
 fn is_new_each_time(value: &Value) -> bool {
@@ -86,12 +85,14 @@ fn changes_anyway(subject: &Subject, found: Use) -> bool {
 
 fn severity(subject: &Subject, weight: Weight, zone: Zone, disorder: &Disorder) -> Severity {
     let severity = subject.severity_by(weight, zone, disorder.evidence);
-    let (wants_caching, sends_requests) =
-        (subject.signs.wants_caching(), subject.signs.sends_requests());
     match disorder.cause {
-        // One server or folder mostly keeps its order, so this is for those who tune their cache.
-        DisorderCause::RemoteListing if !wants_caching => Severity::Note,
-        DisorderCause::DirectoryListing if !wants_caching && sends_requests => Severity::Note,
+        // A server, a folder or a sender mostly keeps its order, so this is for those who tune their cache.
+        DisorderCause::RemoteListing if !subject.signs.wants_caching() => Severity::Note,
+        DisorderCause::DirectoryListing | DisorderCause::JsonKeys
+            if !subject.signs.may_want_caching() =>
+        {
+            Severity::Note
+        }
         // Keys that came from outside may well keep their order, so they never prove a fault.
         DisorderCause::JsonKeys | DisorderCause::RemoteListing | DisorderCause::Query => {
             severity.min(Severity::Warning)
