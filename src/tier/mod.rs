@@ -60,12 +60,12 @@ impl Verdict {
         }
     }
 
-    /// A printed value of which only this is known.
     /// It tells who is served, and not only where they work.
     pub fn is_about_someone(&self) -> bool {
         matches!(self.tier, Tier::User | Tier::Tenant) && self.purpose != Some(Purpose::Place)
     }
 
+    /// A printed value of which only this is known.
     pub fn into_value(self, name: impl Into<String>) -> Value {
         let Self { tier, evidence, reason, clock, purpose, secret, may_be_large, tokens, max_age } =
             self;

@@ -6,7 +6,7 @@ use crate::extract::judge::{Judge, Judgement, is_name_of_a_part};
 use crate::flow::slots;
 use crate::flow::splice;
 use crate::flow::trail::{Step, StepKind, Trail};
-use crate::flow::value::{Input, Kind, Making, Order, Provenance, Value};
+use crate::flow::value::{Input, Kind, Making, Met, Order, Provenance, Value};
 use crate::knowledge::any_within;
 use crate::model::{self, Evidence, PartKind, Role, Tier, Usage};
 use crate::tier::{self, Context, Purpose, Verdict};
@@ -109,6 +109,10 @@ impl Assembler<'_, '_> {
 
     /// A template shows each variable of an expression. Code shows the expression.
     pub(super) fn inputs_of(&mut self, value: &Value, usage: Usage) {
+        self.unmet_inputs_of(value, usage, &mut Met::default());
+    }
+
+    fn unmet_inputs_of(&mut self, value: &Value, usage: Usage, met: &mut Met) {
         let is_named = value.trail.steps().any(|step| step.kind == StepKind::Used);
         let is_bound = value.trail.steps().any(|step| step.kind == StepKind::Bound);
         let operands = match value.kind() {
@@ -133,9 +137,9 @@ impl Assembler<'_, '_> {
             _ => Some(Vec::new()),
         };
         match operands {
-            Some(operands) if self.evaluator.spend() => {
+            Some(operands) if met.add(value) && self.evaluator.spend() => {
                 self.holders.push(value.trail.clone());
-                operands.iter().for_each(|operand| self.inputs_of(operand, usage));
+                operands.iter().for_each(|operand| self.unmet_inputs_of(operand, usage, met));
                 self.holders.pop();
             }
             Some(_) => {}
