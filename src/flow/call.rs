@@ -14,8 +14,8 @@ use crate::semantic::{Call, TermId};
 
 const MAX_CALL_DEPTH: usize = 40;
 const MAX_SLIGHT_RESULTS: u32 = 12;
-/// The most bytes in a label or a key.
-const LABEL: usize = 60;
+/// The most bytes in the labels that a helper picks from.
+const LABELS: usize = 200;
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, place: Place, call: &Call, span: Span) -> Value {
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
 
     fn count_result(&mut self, result: Option<&Value>, span: Span) {
         let count = self.slight_results.entry(span).or_insert(Some(0));
-        *count = count.filter(|_| result.is_none_or(|it| is_slight(it, LABEL))).map(|it| it + 1);
+        *count = count.filter(|_| result.is_none_or(|it| is_slight(it, LABELS))).map(|it| it + 1);
     }
 
     /// An outside function of one text, such as `wrap` or `redact`, gives much the same text.
@@ -212,10 +212,14 @@ impl Evaluator<'_> {
     }
 }
 
-/// It has no list, record, clock, random value or longer text.
-fn is_slight(value: &Value, text_bytes: usize) -> bool {
+/// It has no list, record, clock or random value, and no more text than this in all.
+fn is_slight(value: &Value, most_bytes: usize) -> bool {
+    let mut bytes = 0;
     value.pieces().all(|piece| match piece.kind() {
-        Kind::Text(text) => text.as_str().len() <= text_bytes,
+        Kind::Text(text) => {
+            bytes += text.as_str().len();
+            bytes <= most_bytes
+        }
         Kind::Input(input) => input.call.is_none() && !piece.is_a_time(),
         _ => piece.is_opaque(),
     })

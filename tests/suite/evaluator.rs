@@ -14,6 +14,13 @@ fn clocks(path: &str, source: &str) -> Vec<u64> {
     clocks.map(|finding| finding["line"].as_u64().unwrap()).collect()
 }
 
+/// The clock is found at this line, and nothing is cut short.
+fn assert_checked_in_full(source: &str, line: u64) {
+    assert_eq!(clocks("agent.py", source), [line]);
+    let report = Sandbox::new(&[("agent.py", source)]).run(&["check", "--format", "json"]).json();
+    assert!(report["skipped"].as_array().unwrap().is_empty(), "{:#}", report["skipped"]);
+}
+
 fn builder(step: impl Fn(usize) -> String, steps: usize) -> String {
     let body: String = (0..steps).map(step).collect();
     format!(
@@ -57,7 +64,8 @@ class Loop(Loop):
 fn what_is_too_much_to_follow_keeps_its_facts_and_is_listed() {
     let level = |n: usize| {
         format!(
-            "def part{n}():\n    return 'Some text.'{}\n",
+            "def part{n}():\n    return '{}'{}\n",
+            "Some text. ".repeat(20),
             format!(" + part{}()", n + 1).repeat(6)
         )
     };
@@ -84,9 +92,71 @@ fn turns_that_every_branch_wraps_again_are_checked_in_full() {
 ",
         String::from_iter((0..30).map(wrap))
     );
-    assert_eq!(clocks("agent.py", &source), [3]);
-    let report = Sandbox::new(&[("agent.py", &source)]).run(&["check", "--format", "json"]).json();
-    assert!(report["skipped"].as_array().unwrap().is_empty(), "{report:#}");
+    assert_checked_in_full(&source, 3);
+}
+
+const STAMPED: &str = "f'It is {datetime.now()}.'";
+
+#[test]
+fn small_helpers_that_call_each_other_do_not_multiply() {
+    let level = |n: usize| {
+        format!("def label{n}(it):\n    return '-'{}\n", format!(" + label{}(it)", n + 1).repeat(6))
+    };
+    let levels: String = (0..9).map(level).collect();
+    let source =
+        format!("{IMPORT}def system_prompt(it):\n    return {STAMPED} + label0(it)\n{levels}");
+    assert_checked_in_full(&source, 3);
+}
+
+#[test]
+fn a_helper_that_is_read_often_still_shows_a_clock() {
+    let lines: String = (0..40).map(|n| format!(" + line(it.rule{n})")).collect();
+    let source = format!(
+        "{IMPORT}def clean(it): return it.strip()
+def line(it): return '- ' + clean(it)
+def system_prompt(it): return 'The rules: '{lines} + line(datetime.now().isoformat())
+"
+    );
+    assert_eq!(clocks("agent.py", &source).len(), 1);
+}
+
+#[test]
+fn nested_loops_over_fixed_lists_do_not_multiply() {
+    let names = String::from_iter((0..30).map(|n| format!("'name{n}', ")));
+    let source = format!(
+        "{IMPORT}NAMES = [{names}]
+def system_prompt():
+    text = {STAMPED}
+    return text + ''.join(f'{{a}} {{b}} {{c}} {{d}}' for a in NAMES for b in NAMES for c in NAMES for d in NAMES)
+"
+    );
+    assert_checked_in_full(&source, 4);
+}
+
+#[test]
+fn a_list_that_is_rebuilt_on_every_path_is_searched_for_an_order_once() {
+    let step = |n: usize| format!("    rows = tidy(rows + [a]) if on[{n}] else pad(rows + [b])\n");
+    let source = format!(
+        "{IMPORT}def system_prompt(on, a, b):
+    text, rows = {STAMPED}, [a]
+{}    return text + ''.join(f'- {{row}}' for row in rows)
+",
+        String::from_iter((0..30).map(step))
+    );
+    assert_checked_in_full(&source, 3);
+}
+
+#[test]
+fn a_method_of_a_subclass_reads_the_fields_of_that_subclass() {
+    let source = "\
+class Agent:
+    def head(self): return 'You are a guide.'
+    def system_prompt(self): return self.head() + '[... 1500 tokens of instructions ...]'
+class Timed(Agent):
+    def start_turn(self): self.mark = datetime.now()
+    def head(self): return f'Noted: {self.mark}.'
+";
+    assert_eq!(clocks("agent.py", &format!("{IMPORT}{source}")), [7]);
 }
 
 #[test]
