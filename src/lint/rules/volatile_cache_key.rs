@@ -17,9 +17,10 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
 
 pub(in crate::lint) fn check_elsewhere(cache: &Cache) -> Option<Finding> {
     let value = cache.renewed_by.as_ref()?;
+    let when = if value.tier == Tier::Request { "on every lookup" } else { "in each process" };
     let words = Words::new(
         format!(
-            "the cache key changes on every lookup with {}, so an entry is seldom found again",
+            "the cache key changes {when} with {}, so an entry is seldom found again",
             named(value)
         ),
         "make the key from what the work reads, and give entries a TTL if they should age",
