@@ -247,7 +247,9 @@ impl<'w> Judge<'w> {
             return sources::count_of_turns();
         }
         if how == Making::Unread && !is_template {
-            return self.unread(evaluator, by, &inputs, span);
+            let judged = self.unread(evaluator, by, &inputs, span);
+            // In `cls(session_id=id)`, a plug-in of any class is given what it may need.
+            return if by == "cls" { judged.at_most(Evidence::WeakName) } else { judged };
         }
         let mut judged: Vec<_> =
             inputs.iter().map(|input| self.judge(evaluator, input, "")).collect();
