@@ -23,6 +23,8 @@ pub struct Access {
     pub is_named: bool,
     /// A variable that holds one entry, with no key.
     pub is_slot: bool,
+    /// The entry is a row or a file.
+    pub is_durable: bool,
 }
 
 #[derive(Default)]
@@ -33,8 +35,8 @@ pub struct Accesses {
 
 impl Access {
     pub fn at(place: Place) -> Self {
-        let (name, operands) = Default::default();
-        Self { place, container: None, name, operands, is_named: false, is_slot: false }
+        let (name, operands, is_named, is_slot, is_durable) = Default::default();
+        Self { place, container: None, name, operands, is_named, is_slot, is_durable }
     }
 }
 
@@ -106,17 +108,16 @@ impl Inspector<'_> {
         let container = container.map(|term| place.beside(term));
         let path = container.map(|container| self.container_path(container)).unwrap_or_default();
         Access {
-            place,
             container,
             name: last_segment(&path).into(),
             operands: operands.into_iter().map(|term| place.beside(term)).collect(),
             is_named: self.known.names.within(&path)
                 || self.chain(place).any(|it| self.is_cache_code(it.frame)),
-            is_slot: false,
+            ..Access::at(place)
         }
     }
 
-    fn is_cache_code(&self, frame: FrameId) -> bool {
+    pub(super) fn is_cache_code(&self, frame: FrameId) -> bool {
         let function = self.function(frame);
         let is_telling =
             |name: &Name| self.known.names.within(name) || self.known.similarity.within(name);
@@ -160,7 +161,7 @@ impl Inspector<'_> {
     }
 
     fn collect_call(&mut self, place: Place, call: &Call, depth: usize, found: &mut Accesses) {
-        if self.collect_row(place, call, found) {
+        if self.collect_durable(place, call, found) {
             return;
         }
         let known = self.known;
@@ -196,10 +197,11 @@ impl Inspector<'_> {
                 return;
             }
         }
-        // `get_cache_key`, `get_cache_path` and `get_cache()` read no entry.
+        // `get_cache_key`, `get_cache_path`, `get_cache()` and a lock's `read()` read no entry.
         if known.digests.ends(&call.name) && call.name != "contains_key"
             || known.ordinary.ends(&call.name)
-            || call.arguments.is_empty() && known.names.ends(&call.name)
+            || call.arguments.is_empty()
+                && (known.names.ends(&call.name) || ["read", "write"].contains(&call.name.as_str()))
         {
             return;
         }

@@ -30,6 +30,8 @@ pub struct Container {
     /// That of an entry that is given none.
     pub lifetime: Lifetime,
     pub is_semantic: bool,
+    /// Its entries outlast the process.
+    pub is_durable: bool,
     /// The call that makes it, whose arguments may scope it.
     pub made: Option<Place>,
 }
@@ -40,6 +42,7 @@ impl<'w> Inspector<'w> {
             owner,
             lifetime: Lifetime::Unknown,
             is_semantic: false,
+            is_durable: access.is_durable,
             made: None,
         };
         // A wrapper's own map belongs to whoever holds the wrapper.
@@ -72,8 +75,17 @@ impl<'w> Inspector<'w> {
             owner: if store.is_some_and(|store| store.shared) { Owner::Everyone } else { owner },
             lifetime,
             is_semantic: store.is_some_and(|store| store.semantic),
+            is_durable: store
+                .or_else(|| self.known.store(&access.name))
+                .is_some_and(|it| it.shared),
             made,
         }
+    }
+
+    /// Whether a field of the receiver is set from a parameter.
+    pub fn is_handed(&mut self, method: FrameId, field: &Name) -> bool {
+        self.assigned_to_field(method, field).is_some()
+            && self.field(method, field).0 == Owner::Caller
     }
 
     /// Whether the class of a variable or field is named like a cache.
@@ -211,7 +223,7 @@ impl<'w> Inspector<'w> {
     }
 
     /// A value that is passed in says more about sharing than the blank that it replaces.
-    fn assigned_to_field(&mut self, method: FrameId, name: &Name) -> Option<Place> {
+    pub fn assigned_to_field(&mut self, method: FrameId, name: &Name) -> Option<Place> {
         let program = self.program;
         let file = self.reference(method).file;
         let owner = self.function(method).owner.as_ref()?;

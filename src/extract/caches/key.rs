@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::access::Access;
-use super::reads::{ONE_ITEM, ONLY_THE_START, Read, Reads, Root, Side};
+use super::reads::{Extent, ONE_ITEM, Read, Reads, Root, Side};
 use crate::extract::inspector::Inspector;
 use crate::flow::value::Place;
-use crate::form::Name;
+use crate::form::{Language, Name};
 use crate::model::Tier;
 use crate::model::cache::{KeyPart, Keyed};
+use crate::semantic::{Operand, TermKind};
 
 /// The longest expression that serves as a value's name.
 const MAX_NAME: usize = 48;
@@ -23,36 +24,48 @@ pub struct Key {
     pub is_versioned: bool,
     /// It holds the id of something, which may stand for other inputs.
     pub has_id: bool,
+    /// A call of Python's own `hash`, which salts text anew in each process.
+    pub salted_by: Option<Place>,
 }
 
 pub struct Held {
     pub root: Root,
     pub path: Vec<Name>,
     /// The part that it settles, as `user.id` does the user and `user.plan` does not.
-    part: Option<KeyPart>,
+    pub part: Option<KeyPart>,
     /// It is the id of the object that holds it.
     is_id: bool,
     /// Only a setting that is taken from it is in the key.
     is_setting: bool,
+    pub extent: Extent,
 }
 
 impl Held {
     pub fn whole(root: Root, part: Option<KeyPart>) -> Self {
-        Self { root, path: Vec::new(), part, is_id: false, is_setting: false }
+        Self {
+            root,
+            path: Vec::new(),
+            part,
+            is_id: false,
+            is_setting: false,
+            extent: Extent::Whole,
+        }
     }
 
     pub fn covers(&self, read: &Read, part: Option<KeyPart>) -> bool {
         let path = &read.way.path;
-        let is_one_turn = |field: &Name| {
-            [ONE_ITEM, "length"].contains(&field.as_str()) || field.parse::<u8>().is_ok()
+        let is_one_turn = |field: &Name| field == ONE_ITEM || field.parse::<u8>().is_ok();
+        let needs_all = match part {
+            Some(part) => matches!(part, KeyPart::History | KeyPart::SystemPrompt | KeyPart::Tools),
+            // A test says all that there is to say of a flag.
+            None => self.extent != Extent::Tested,
         };
         self.root == read.root
+            && !(needs_all && self.extent < read.way.extent)
             && !(self.is_setting && part.is_some_and(KeyPart::is_principal))
             && (path.starts_with(&self.path[..self.path.len() - usize::from(self.is_id)])
                 || self.path.strip_prefix(&path[..]).is_some_and(|rest| {
-                    rest != [ONLY_THE_START]
-                        && (part != Some(KeyPart::History)
-                            || !rest.first().is_some_and(is_one_turn))
+                    part != Some(KeyPart::History) || !rest.first().is_some_and(is_one_turn)
                 }))
     }
 }
@@ -112,6 +125,7 @@ impl Inspector<'_> {
         let mut key = Key::default();
         let reads = self.reads(Side::Key, places);
         self.add_to_key(&mut key, &reads);
+        key.salted_by = reads.passed.iter().copied().find(|&it| self.is_salted(it));
         // `caches[tenant]` and `session.cache` are scoped by the way to them.
         let containers = lookups.iter().filter(|it| !it.is_slot).filter_map(|it| it.container);
         let mut reads = self.reads(Side::Key, containers.chain(made.filter(|_| is_semantic)));
@@ -125,6 +139,19 @@ impl Inspector<'_> {
         reads.inputs.retain(|read| read.root != Root::Receiver || !read.way.path.is_empty());
         self.add_to_key(&mut key, &reads);
         key
+    }
+
+    fn is_salted(&self, place: Place) -> bool {
+        let Some(call) = self.call(place).filter(|it| it.name == "hash") else { return false };
+        // A number has the same hash in every process, and a class may define its own.
+        let is_no_text = |it: &Operand| {
+            let it = place.beside(it.value);
+            self.known.identifiers.ends(&self.path(it)) || self.fields_of(it).next().is_some()
+        };
+        self.language(place.frame) == Language::Python
+            && matches!(self.kind(place.beside(call.callee)), TermKind::Free(_))
+            && self.program.global(self.span(place).file, "hash").is_none()
+            && !call.arguments.iter().all(is_no_text)
     }
 
     /// The arguments of a similarity search other than its question. A tenant that is written into
@@ -172,6 +199,7 @@ impl Inspector<'_> {
                 part,
                 is_id,
                 is_setting,
+                extent: read.way.extent,
             });
         }
         let is_version = |(name, _): &(Name, Place)| known.part(name) == Some(KeyPart::Version);
@@ -220,7 +248,8 @@ impl Inspector<'_> {
     }
 
     pub fn shown_name(&self, read: &Read) -> String {
-        let written = read.way.used.map(|span| self.program.written(span));
+        let written =
+            read.way.used.filter(|_| !read.way.is_implied).map(|span| self.program.written(span));
         let is_plain =
             |text: &&str| text.len() <= MAX_NAME && !text.contains(['\n', ' ', '`', '{']);
         written.filter(is_plain).map_or_else(|| self.names_of(read).join("."), str::to_owned)

@@ -91,6 +91,7 @@ impl Inspector<'_> {
                 self.memo_lifetime(wrapper, memoiser, &options)
             },
             is_semantic: false,
+            is_durable: false,
             is_single_flight: memoiser.single_flight
                 || options.iter().any(|it| it.name == "condition"),
         })

@@ -6,6 +6,7 @@
 
 mod access;
 mod container;
+mod durable;
 mod failure;
 mod frozen;
 mod gateway;
@@ -16,7 +17,6 @@ mod memo;
 mod permission;
 mod purpose;
 mod reads;
-mod rows;
 mod site;
 mod sources;
 mod unkeyed;

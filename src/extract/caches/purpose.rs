@@ -21,7 +21,9 @@ impl Inspector<'_> {
             let is_cache = !self.feeds_on_hit(site, call, content)
                 && !self.fails_on_miss(site)
                 && (is_named || self.hit_skips(site, call));
-            let is_search = content == Content::Embedding && !reads.retrievals.is_empty();
+            let is_search = content == Content::Embedding
+                && (!reads.retrievals.is_empty()
+                    || reads.inputs.iter().any(|it| it.way.is_a_filter && !it.way.is_sent));
             let content = if is_search { Content::Context } else { content };
             return is_cache.then(|| (content, self.outermost(call)));
         }

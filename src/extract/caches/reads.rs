@@ -10,16 +10,16 @@ use crate::flow::value::{FrameId, Place};
 use crate::form::{Name, Operator, ParameterKind};
 use crate::knowledge::Effect;
 use crate::model::cache::{Changing, Content, KeyPart};
-use crate::semantic::{Call, TermId, TermKind};
+use crate::semantic::{FunctionRef, Summary, TermId, TermKind};
 
 const MAX_NESTING: usize = 600;
 const MAX_FIELDS: usize = 5;
 /// In a path: one item, picked by its position.
 pub const ONE_ITEM: &str = "[]";
-/// In a key's path: only the first few characters.
-pub const ONLY_THE_START: &str = "[:]";
 /// A longer start tells most texts apart.
 const SHORT_START: f64 = 500.0;
+/// A shorter start may be that of a digest.
+const LONG_DIGEST: f64 = 64.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Root {
@@ -56,8 +56,26 @@ pub struct Way {
     pub is_a_filter: bool,
     /// It is an entry that the object's constructor is given for a record of options.
     pub is_an_option: bool,
+    /// It is a declared field of something that is sent whole, and is not written at its use.
+    pub is_implied: bool,
+    /// It stands where a model call takes its text, as under `content`.
+    pub is_content: bool,
+    pub extent: Extent,
     /// It passes a call that could not be read, or only decides a branch.
+    pub is_blurred: bool,
+    /// It is blurred, or the model call is known only by its name.
     pub is_guessed: bool,
+}
+
+/// How much of a value is taken, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Extent {
+    /// It decides a branch.
+    Tested,
+    /// So many of its first characters or last items. Its length counts as none.
+    Part(u32),
+    #[default]
+    Whole,
 }
 
 #[derive(Default)]
@@ -103,9 +121,14 @@ impl Way {
         self
     }
 
+    pub(super) fn blurred(self) -> Self {
+        Self { is_blurred: true, is_guessed: true, ..self }
+    }
+
     fn outline(&self) -> u64 {
-        let flags = [self.is_sent, self.printed.is_some(), self.stands_for.is_some()];
-        FxBuildHasher.hash_one((&self.path, flags))
+        let is_text = self.printed.is_some() || self.is_content;
+        let flags = [self.is_sent, is_text, self.stands_for.is_some()];
+        FxBuildHasher.hash_one((&self.path, flags, self.extent))
     }
 
     fn in_text(&self, span: Span) -> Self {
@@ -141,12 +164,12 @@ impl Slice<'_, '_> {
 
     fn step(&mut self, place: Place, mut way: Way) {
         let (kind, span) = (self.inspector.kind(place), self.inspector.span(place));
+        way.extent = way.extent.min(self.part_taken(place).unwrap_or_default());
         match kind {
-            _ if self.side == Side::Key
-                && let Some(text) = self.cut_short(place) =>
-            {
-                self.term(text, way.whole().through(ONLY_THE_START))
-            }
+            TermKind::Field { of, name, .. } if name == "length" => self.term(
+                place.beside(*of),
+                Way { extent: way.extent.min(Extent::Part(0)), ..way.whole() },
+            ),
             TermKind::Parameter(index) => self.parameter(place, *index, way),
             TermKind::Receiver => match self
                 .inspector
@@ -175,12 +198,20 @@ impl Slice<'_, '_> {
                 inner.into_iter().for_each(|frame| self.result(frame, way.whole()));
             }
             TermKind::Choice { condition, then, otherwise } => {
-                self.term(place.beside(*then), way.clone());
+                let summary = self.inspector.summary(place.frame);
+                let picked = condition.and_then(|it| turns_picked(summary, it)).unwrap_or_default();
+                self.term(
+                    place.beside(*then),
+                    Way { extent: way.extent.min(picked), ..way.clone() },
+                );
                 self.term(place.beside(*otherwise), way.clone());
                 if let Some(condition) =
                     condition.filter(|_| self.side == Side::Key || way.path.is_empty())
                 {
-                    self.term(place.beside(condition), Way { is_guessed: true, ..way.whole() });
+                    self.term(
+                        place.beside(condition),
+                        Way { extent: Extent::Tested, ..way.whole().blurred() },
+                    );
                 }
             }
             TermKind::Changed { before, call, argument, .. } => {
@@ -207,24 +238,44 @@ impl Slice<'_, '_> {
         }
     }
 
-    /// The parameter in `text[:100]` and in `text.slice(0, 100)`.
-    fn cut_short(&self, place: Place) -> Option<Place> {
+    /// `text[:100]`, `text.slice(0, 100)`, `turns[-3:]`, `len(documents)`, or a filter of turns.
+    fn part_taken(&self, place: Place) -> Option<Extent> {
         let inspector = &self.inspector;
-        let (text, end) = match inspector.kind(place) {
-            &TermKind::Slice { of, from: None, to: Some(to) } => (place.beside(of), to),
+        let (whole, from, to) = match inspector.kind(place) {
+            &TermKind::Slice { of, from, to } => (place.beside(of), from, to),
+            TermKind::Call(call) if inspector.may_have(place, call, |it| it == Effect::Slice) => {
+                let [from, to] = [0, 1].map(|it| call.arguments.get(it).map(|it| it.value));
+                (inspector.subject(place)?, from, to)
+            }
+            TermKind::Call(call) if inspector.may_have(place, call, |it| it == Effect::Length) => {
+                return Some(Extent::Part(0));
+            }
             TermKind::Call(call)
-                if let [_, end] = &call.arguments[..]
-                    && inspector.may_have(place, call, |it| it == Effect::Slice) =>
+                if let [test] = &call.arguments[..]
+                    && let TermKind::Closure(id) = *inspector.kind(place.beside(test.value))
+                    && inspector.may_have(place, call, |it| {
+                        matches!(it, Effect::Filter | Effect::Pick)
+                    }) =>
             {
-                (inspector.subject(place)?, end.value)
+                let test = inspector
+                    .program
+                    .summary(FunctionRef { id, ..inspector.reference(place.frame) });
+                return turns_picked(test, test.result);
             }
             _ => return None,
         };
-        let is_short =
-            matches!(inspector.kind(place.beside(end)), TermKind::Number(1.0..=SHORT_START));
-        let is_a_text = matches!(inspector.kind(text), TermKind::Parameter(_))
-            && !inspector.known.identifiers.ends(&inspector.path(text));
-        (is_short && is_a_text).then_some(text)
+        let number = |bound: Option<TermId>| match inspector.kind(place.beside(bound?)) {
+            TermKind::Number(number) => Some(*number),
+            _ => None,
+        };
+        let is_given = matches!(inspector.kind(whole), TermKind::Parameter(_))
+            && !inspector.known.identifiers.ends(&inspector.path(whole));
+        let size = match (number(from), number(to)) {
+            (_, Some(end @ 1.0..=SHORT_START)) if is_given || end > LONG_DIGEST => end,
+            (Some(start @ ..0.0), _) if is_given && to.is_none() => -start,
+            _ => return None,
+        };
+        Some(Extent::Part(size as u32))
     }
 
     fn each(&mut self, place: Place, terms: impl IntoIterator<Item = TermId>, way: &Way) {
@@ -344,6 +395,7 @@ impl Slice<'_, '_> {
                 }
                 _ => way.whole(),
             };
+            inner.is_content |= way.is_sent && self.inspector.known.contents.is(key);
             // The role of a message is no permission.
             if key != "role" {
                 self.name(key, &mut inner);
@@ -382,8 +434,23 @@ impl Slice<'_, '_> {
         self.term(frame.at(summary.result), way.clone());
         // A key may be put together in ways that no summary shows, so all that is used counts.
         if self.side == Side::Key && way.path.is_empty() {
-            let arguments = summary.calls().flat_map(|(_, call): (_, &Call)| &call.arguments);
-            self.each(frame.at(TermId::NOTHING), arguments.map(|it| it.value), &way.whole());
+            for (term, call) in summary.calls() {
+                let (place, arguments) = (frame.at(term), call.arguments.iter());
+                let only_looks = |it| matches!(it, Effect::Reverse | Effect::KindTest);
+                if self.part_taken(place).is_none()
+                    && !self.inspector.may_have(place, call, only_looks)
+                {
+                    self.each(place, arguments.map(|it| it.value), &way.whole());
+                }
+            }
         }
     }
+}
+
+/// `turn.role == "user"` leaves out the system prompt and the answers.
+fn turns_picked(summary: &Summary, test: TermId) -> Option<Extent> {
+    let TermKind::Binary(Operator::Equal, _, role) = summary.unnamed(test).kind else {
+        return None;
+    };
+    (summary.literal(role) == Some("user")).then_some(Extent::Part(1))
 }

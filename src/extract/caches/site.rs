@@ -4,17 +4,18 @@ use super::access::{Access, Accesses};
 use super::container::Owner;
 use super::key::Key;
 use super::reads::{Reads, Side};
-use crate::base::Span;
 use crate::base::names::last_segment;
+use crate::base::{Label, Span};
 use crate::extract::fresh;
 use crate::extract::inspector::{Inspector, Reading};
 use crate::flow::value::{FrameId, Place, Provenance};
 use crate::form::{FunctionId, Language, Name};
 use crate::knowledge::REQUESTS;
-use crate::model;
 use crate::model::cache::{Cache, Content, Lifetime};
+use crate::model::{self, Evidence, Tier};
 use crate::semantic::FunctionRef;
 use crate::semantic::TermKind;
+use crate::tier::Verdict;
 
 /// A function that reads or writes maps in more places than this is no one cache.
 const MAX_ACCESSES: usize = 100;
@@ -32,6 +33,8 @@ pub struct Site {
     pub owner: Owner,
     pub lifetime: Lifetime,
     pub is_semantic: bool,
+    /// Its entries outlast the process.
+    pub is_durable: bool,
     pub is_single_flight: bool,
 }
 
@@ -40,10 +43,16 @@ impl<'w> Inspector<'w> {
         if self.reference(frame).id == FunctionId::TOP_LEVEL {
             return Vec::new();
         }
-        let Accesses { mut lookups, stores } = self.accesses(frame);
+        let Accesses { mut lookups, mut stores } = self.accesses(frame);
         if lookups.len().min(stores.len()) > MAX_ACCESSES {
             return Vec::new();
         }
+        // A handler that is kept in a table runs anew on each call. A read-through runs its callback.
+        stores.retain(|store| {
+            let value = store.operands.first().map(|it| self.summary(it.frame).unnamed(it.term));
+            !value.is_some_and(|it| matches!(it.kind, TermKind::Closure(_)))
+                || self.call(store.place).is_some_and(|it| !self.known.map_stores.is(&it.name))
+        });
         lookups.retain(|lookup| stores.iter().any(|store| self.share_a_cache(lookup, store)));
         let mut sites = Vec::new();
         while let Some(first) = lookups.first().cloned()
@@ -56,7 +65,9 @@ impl<'w> Inspector<'w> {
             };
             let own: Vec<_>;
             (own, lookups) = lookups.into_iter().partition(is_same);
-            let stores = stores.iter().filter(|store| self.share_a_cache(&first, store));
+            let stores = stores
+                .iter()
+                .filter(|it| self.share_a_cache(&first, it) && !self.is_another_use(&first, it));
             let stores = stores.cloned().collect();
             sites.extend(self.site(frame, own, stores));
         }
@@ -77,6 +88,13 @@ impl<'w> Inspector<'w> {
                 || is_wrapped(store)
                 || self.share_a_key(lookup, store)
                 || self.is_similarity(lookup))
+    }
+
+    /// Each call of a helper that both looks up and stores is a use of its own.
+    fn is_another_use(&self, lookup: &Access, store: &Access) -> bool {
+        let [first, second] = [lookup, store].map(|it| self.chain(it.place).skip(1).last());
+        let name = |call: Option<Place>| Some(&self.call(call?)?.name);
+        first != second && name(first).is_some() && name(first) == name(second)
     }
 
     /// `cache.get(..)` may show the file that it reads, while `cache.put(..)` shows nothing but itself.
@@ -150,6 +168,7 @@ impl<'w> Inspector<'w> {
             owner: container.owner,
             lifetime: container.lifetime,
             is_semantic: container.is_semantic || self.is_similarity(first),
+            is_durable: container.is_durable,
             is_single_flight: false,
             lookups,
             stores,
@@ -246,11 +265,10 @@ impl<'w> Inspector<'w> {
         }
         // A cache of the project's own may take its arguments in any order.
         let all = self.reads(side, site.stores.iter().flat_map(|it| it.operands.iter().copied()));
-        if all.products.iter().any(|(content, _)| *content != Content::Embedding) {
-            all
-        } else {
-            values
-        }
+        // A semantic cache stores the question's embedding beside the entry.
+        let is_entry =
+            |it: &(Content, _)| it.0 != Content::Embedding || site.is_durable && !site.is_semantic;
+        if all.products.iter().any(is_entry) { all } else { values }
     }
 
     pub fn describe(&mut self, site: &mut Site) -> Option<Cache> {
@@ -291,7 +309,8 @@ impl<'w> Inspector<'w> {
                 .iter()
                 .map(|it| self.renewal(it))
                 .reduce(Option::and)
-                .flatten(),
+                .flatten()
+                .or_else(|| self.salt(site)),
             unkeyed: self.unkeyed(site, &reads, content),
             frozen,
             failure: self.failure(site, &reads),
@@ -318,6 +337,16 @@ impl<'w> Inspector<'w> {
         let is_a_time = matches!(key.origin(), Some(Provenance::Clock(..)));
         let key = Some(key).filter(|it| !is_a_time && !it.holds().records)?;
         fresh::renewal(&mut reader.evaluator, self.world, &key, sink, None)
+    }
+
+    /// What makes a key useless to the other processes that share the cache.
+    fn salt(&self, site: &Site) -> Option<model::Value> {
+        let call = self.span(site.key.salted_by.filter(|_| site.is_durable)?);
+        let reason = "Python's `hash()` of a text differs in each process; `hashlib` does not";
+        Some(model::Value {
+            trail: vec![Label::new(call, "the key is hashed here")],
+            ..Verdict::new(Tier::Unknown, Evidence::Flow, reason.to_owned()).into_value("hash()")
+        })
     }
 
     /// The helper that makes the key, where there is one.

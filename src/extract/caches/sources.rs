@@ -4,7 +4,7 @@ use super::reads::{ONE_ITEM, Root, Side, Slice, Way};
 use crate::flow::value::Place;
 use crate::form::Name;
 use crate::knowledge::{Effect, any_within};
-use crate::model::cache::{Changing, Content};
+use crate::model::cache::{Changing, Content, KeyPart};
 use crate::semantic::{Call, TermId, TermKind};
 
 /// Deeper in other code than this, a name alone does not show that a model makes the entry.
@@ -66,10 +66,17 @@ impl Slice<'_, '_> {
 
     fn model_call(&mut self, content: Content, place: Place, way: &Way) {
         self.reads.products.push((content, place));
-        let sent = Way { is_sent: true, is_guessed: way.is_guessed, ..Way::default() };
+        let (known, &Way { is_guessed, is_blurred, .. }) = (self.inspector.known, way);
+        let sent = Way { is_sent: true, is_guessed, is_blurred, ..Way::default() };
         for given in self.inspector.given(place) {
-            if !self.inspector.known.bookkeeping.is(&given.name) {
-                let mut way = Way { used: Some(given.span), ..sent.clone() };
+            if !known.bookkeeping.is(&given.name) {
+                let is_option = known.options.is(&given.name);
+                let mut way = Way {
+                    used: Some(given.span),
+                    is_content: known.contents.is(&given.name),
+                    alias: is_option.then(|| (given.name.clone(), KeyPart::Settings)),
+                    ..sent.clone()
+                };
                 self.name(&given.name, &mut way);
                 self.term(given.place, way);
             }
@@ -104,8 +111,8 @@ impl Slice<'_, '_> {
         }
         way.path.retain(|field| field.parse::<u8>().is_err());
         if !self.accessor(place, call, &way) {
-            way.is_guessed |= !is_library && !call.name.starts_with(char::is_uppercase);
-            self.unread_call(place, call, way);
+            let is_known = is_library || call.name.starts_with(char::is_uppercase);
+            self.unread_call(place, call, if is_known { way } else { way.blurred() });
         }
     }
 

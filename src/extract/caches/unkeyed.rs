@@ -2,13 +2,14 @@
 
 use super::container::Owner;
 use super::key::Key;
-use super::reads::{ONLY_THE_START, Read, Reads, Root};
+use super::reads::{Extent, Read, Reads, Root, Side, Way};
 use super::site::Site;
-use crate::base::names::same;
+use crate::base::names::{last_segment, same};
 use crate::base::{Label, Span};
 use crate::extract::inspector::Inspector;
 use crate::flow::value::{FrameId, Place};
 use crate::form::{Name, ParameterKind, TypeDefinition};
+use crate::knowledge::Effect;
 use crate::model::cache::{Content, KeyPart, Unkeyed};
 use crate::model::{Evidence, Tier};
 use crate::semantic::{TermId, TermKind};
@@ -19,6 +20,7 @@ impl Inspector<'_> {
         let counts = |read: &&Read| {
             reads.products.is_empty()
                 || read.way.is_sent
+                || read.way.is_a_filter && reads.products[0].0 == Content::Embedding
                 || read.way.printed.is_some()
                     && self.part_of(read).is_some_and(KeyPart::is_principal)
         };
@@ -27,7 +29,8 @@ impl Inspector<'_> {
 
     pub fn unkeyed(&mut self, site: &Site, reads: &Reads, content: Content) -> Vec<Unkeyed> {
         let inputs = self.inputs(reads);
-        let forwarded = self.forwarded(&site.key, reads);
+        let mut forwarded = self.declared_fields(&site.key, reads);
+        forwarded.extend(self.forwarded(&site.key, reads));
         let mut found: Vec<_> = inputs
             .into_iter()
             .chain(&forwarded)
@@ -52,10 +55,37 @@ impl Inspector<'_> {
                 std::cmp::Reverse(it.evidence.min(Evidence::Name)),
                 it.part,
                 std::cmp::Reverse(it.evidence),
+                it.name.contains('['),
             )
         });
         found.dedup_by_key(|it| it.part);
         found
+    }
+
+    /// A request or its options, sent whole, brings every field that its type declares.
+    fn declared_fields(&self, key: &Key, reads: &Reads) -> Vec<Read> {
+        use KeyPart::*;
+        let mut fields = Vec::new();
+        for read in &reads.inputs {
+            let way = &read.way;
+            let is_sent_whole = way.is_sent && !way.is_blurred && way.path.is_empty();
+            // Other objects with a model in them, such as a config, are the same for every call.
+            let may_vary = || {
+                key.held.iter().any(|it| it.root == read.root)
+                    || self.known.requests.ends(&self.names_of(read)[0])
+            };
+            if is_sent_whole && way.printed.is_none() && may_vary() {
+                let is_for_model = |name: &&Name| {
+                    let part = self.known.part(name);
+                    matches!(part, Some(Model | SystemPrompt | Tools | History | Settings))
+                };
+                fields.extend(self.fields_of(read.place).filter(is_for_model).map(|name| Read {
+                    way: Way { path: vec![name.clone()], is_implied: true, ..way.clone() },
+                    ..read.clone()
+                }));
+            }
+        }
+        fields
     }
 
     /// A request body that is sent whole has more fields than the `messages` that a key picks from it.
@@ -86,18 +116,21 @@ impl Inspector<'_> {
             && named.is_none_or(|_| way.path.is_empty())
             || names == ["session"];
         let is_question = site.is_semantic && matches!(part, KeyPart::Text | KeyPart::History);
-        let is_cut_short =
-            key.held.iter().any(|it| it.root == read.root && it.path == [ONLY_THE_START]);
-        let is_plumbing = part == KeyPart::Text && way.printed.is_none() && !is_cut_short;
+        let is_cut_short = key.held.iter().any(|it| {
+            it.root == read.root && matches!(it.extent, Extent::Part(_)) && it.path == way.path
+        });
+        let is_text = way.printed.is_some() || way.is_content && !way.is_blurred || is_cut_short;
+        let is_plumbing = part == KeyPart::Text && !is_text;
         if is_service
             || is_question
             || is_plumbing
             || key.settles(part)
             || key.held.iter().any(|it| it.covers(read, named))
+            || matches!(part, KeyPart::Tools | KeyPart::Settings) && self.bypasses(site, read, part)
         {
             return None;
         }
-        let varies = self.variation(site, read, part)?;
+        let varies = self.variation(site, read, part, content)?;
         let is_root_keyed = key.held.iter().any(|held| held.root == read.root);
         let is_field = !way.path.is_empty();
         let is_distant =
@@ -137,7 +170,8 @@ impl Inspector<'_> {
             KeyPart::History if is_distant && is_field && is_root_keyed => false,
 
             KeyPart::Text => {
-                !way.is_guessed
+                !way.is_blurred
+                    && !(way.is_guessed && is_distant)
                     && !key.has_id
                     && content != Content::Context
                     && !key.held.is_empty()
@@ -157,12 +191,29 @@ impl Inspector<'_> {
         Some(Unkeyed { name, part, evidence: evidence.min(varies), is_read: true, trail })
     }
 
+    /// After `if tools or temperature > 0: return ask(..)`, neither differs among cached requests.
+    fn bypasses(&mut self, site: &Site, read: &Read, part: KeyPart) -> bool {
+        let control = self.control(site.frame);
+        let guards = control.branches.iter().filter(|it| it.guards(site.span));
+        let tests: Vec<_> = guards.filter_map(|it| self.condition(site.frame, it)).collect();
+        self.reads(Side::Key, tests).inputs.iter().any(|tested| {
+            let is_same = tested.root == read.root && tested.way.path.starts_with(&read.way.path);
+            self.part_of(tested) == Some(part) && (is_same || part == KeyPart::Tools)
+        })
+    }
+
     fn names_a_caller(&self, names: &[Name]) -> bool {
         names.iter().any(|it| self.known.part(it) == Some(KeyPart::User))
     }
 
     /// How sure it is that an input differs between the requests that share the cache.
-    fn variation(&mut self, site: &Site, read: &Read, part: KeyPart) -> Option<Evidence> {
+    fn variation(
+        &mut self,
+        site: &Site,
+        read: &Read,
+        part: KeyPart,
+        content: Content,
+    ) -> Option<Evidence> {
         match (&read.root, site.owner) {
             (Root::Changing(..), _) => None,
             // A program's settings may have a section for its one user. LangGraph's are a request's.
@@ -184,11 +235,60 @@ impl Inspector<'_> {
                     && (read.way.is_an_option || self.field(site.frame, field).0 == Owner::Caller);
                 let is_shared =
                     owner == Owner::Everyone || owner == Owner::Caller && part.is_principal();
-                (is_shared && (is_per_request || is_set)
+                // Entries that outlast the object meet the next model that it is given.
+                let is_outlasted = part == KeyPart::Model
+                    && (site.is_durable
+                        || read.way.path.len() == 1 && self.is_handed_its_cache(site))
+                    && !site.key.has_id
+                    && (self.is_handed(site.frame, field)
+                        || site.is_durable
+                            && content == Content::Embedding
+                            && self.is_a_setting(site.frame, field));
+                ((is_shared && (is_per_request || is_set) || is_outlasted)
+                    && !self.is_set_up_for(site, part)
                     || way_names_a_part && self.has_a_setter(site, field))
                 .then_some(Evidence::Name)
             }
         }
+    }
+
+    /// `self.model = settings.MODEL` can change with no change to the code.
+    fn is_a_setting(&mut self, method: FrameId, field: &Name) -> bool {
+        self.assigned_to_field(method, field).is_some_and(|value| {
+            self.depends(value, |it| {
+                self.known.settings.within(&self.path(it))
+                    || self.call(it).is_some_and(|call| {
+                        self.may_have(it, call, |it| it == Effect::Fixed) && call.name != "get"
+                    })
+            })
+        })
+    }
+
+    /// The fields of the receiver through which the cache is reached.
+    fn cache_fields(&self, site: &Site) -> Vec<Name> {
+        let steps = site.lookups.iter().flat_map(|it| self.chain(it.place));
+        let holders = steps.filter_map(|it| self.subject(it)).map(|it| self.path(it));
+        holders.map(|it| last_segment(&it).into()).chain([site.name.clone()]).collect()
+    }
+
+    fn is_handed_its_cache(&mut self, site: &Site) -> bool {
+        site.owner == Owner::Caller
+            && self.cache_fields(site).iter().any(|it| self.is_handed(site.frame, it))
+    }
+
+    /// Whether the cache, or a field in the key, is made for one value of a part, as with
+    /// `self.prefix = f"vectors:{model}"`. A namespace is there to be made so.
+    fn is_set_up_for(&mut self, site: &Site, part: KeyPart) -> bool {
+        let held = site.key.held.iter().filter(|it| it.root == Root::Receiver);
+        let mut fields = self.cache_fields(site);
+        fields.extend(held.flat_map(|it| it.path.iter().cloned()));
+        fields.iter().any(|field| {
+            let names_it = |this: &Self, it| this.known.part(last_segment(&this.path(it)));
+            part == KeyPart::Model && self.known.namespaces.ends(field)
+                || self
+                    .assigned_to_field(site.frame, field)
+                    .is_some_and(|value| self.depends(value, |it| names_it(self, it) == Some(part)))
+        })
     }
 
     /// Whether a method gives a field a new value and leaves the cache as it is.

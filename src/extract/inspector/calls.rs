@@ -136,12 +136,44 @@ impl Inspector<'_> {
             {
                 Content::Answer
             }
+            () if known.model_verbs.at_an_edge(&call.name) && self.takes_a_request(place, call) => {
+                Content::Answer
+            }
             () => return None,
         };
         let is_a_parameter = |it| matches!(self.kind(it), TermKind::Parameter(_));
         let is_handed_one =
             call.arguments.iter().any(|it| self.depends(place.beside(it.value), is_a_parameter));
         (is_handed_one && !self.may_have(place, call, |_| true)).then_some(content)
+    }
+
+    /// Whether a call is handed a request whose type has a model and messages.
+    fn takes_a_request(&self, place: Place, call: &Call) -> bool {
+        let parameters = self.summary(place.frame).terms().map(|it| place.beside(it.0));
+        let has =
+            |request, part| self.fields_of(request).any(|it| self.known.part(it) == Some(part));
+        let mut requests = parameters.filter(|&it| {
+            has(it, KeyPart::Model)
+                && has(it, KeyPart::History)
+                && self.known.requests.ends(&self.path(it))
+        });
+        requests.any(|request| {
+            call.arguments.iter().any(|it| self.depends(place.beside(it.value), |it| it == request))
+        })
+    }
+
+    /// The fields that a parameter's type declares.
+    pub fn fields_of(&self, parameter: Place) -> impl Iterator<Item = &Name> {
+        let program = self.program;
+        let declared = match self.kind(parameter) {
+            TermKind::Parameter(index) => {
+                &self.function(parameter.frame).parameters[*index].declared
+            }
+            _ => &None,
+        };
+        let class = declared.as_ref().and_then(|it| program.class_named(it));
+        let classes = class.into_iter().flat_map(|it| program.ancestry(it));
+        classes.flat_map(|it| &program.definition(it).fields).map(|it| &it.name)
     }
 
     /// In a decorator's wrapper, whether a call runs the decorated function, and some such function calls a model.
