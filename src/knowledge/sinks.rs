@@ -44,6 +44,7 @@ pub struct Sinks {
     pub texts: Phrases,
     pub turn_makers: Phrases,
     pub users_turns: Phrases,
+    pub markup: Vec<String>,
     pub documented_prompts: Phrases,
     pub schemas: Phrases,
     pub schema_keys: Phrases,

@@ -167,7 +167,7 @@ impl<'a> SinkSearch<'a> {
                 && (is_method("instructions")
                     || decorators.clone().any(|it| known.system_decorators.is(it)));
         let (result, span) = (self.summary.result, function.name_span);
-        if is_system {
+        if is_system && !self.is_markup(result) {
             self.add_at(SinkKind::System, result, "", span);
         }
         if !self.is_near_models {
@@ -197,6 +197,13 @@ impl<'a> SinkSearch<'a> {
                 self.add(SinkKind::Tool, decorator, "");
             }
         }
+    }
+
+    /// A chat's page has functions that show a system message, under the same names.
+    fn is_markup(&self, text: TermId) -> bool {
+        let TermKind::Concat(pieces) = &self.summary.unnamed(text).kind else { return false };
+        let start = pieces.first().and_then(|&it| self.summary.literal(it)).unwrap_or_default();
+        self.sinks.markup.iter().any(|tag| start.trim_start().starts_with(tag.as_str()))
     }
 
     /// The order in which a function gives its tools is no matter if every caller sorts them.

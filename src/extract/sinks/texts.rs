@@ -65,6 +65,10 @@ impl SinkSearch<'_> {
                     .then_some((term, name.as_str())),
             );
         }
+        // A short `system` is as likely an operating system.
+        if let Some(&term) = summary.variables.get("system").filter(|it| is_long(it)) {
+            self.add(SinkKind::System, term, "system");
+        }
         if in_prompts || names.within(&function.name) {
             texts.push((summary.result, ""));
         }
