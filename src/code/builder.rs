@@ -7,8 +7,8 @@ use compact_str::format_compact;
 use super::make;
 use crate::base::{FileId, Span, Text};
 use crate::form::{
-    Entry, Expr, ExprKind, Function, FunctionId, Import, Language, MAX_DEPTH, Module, Name,
-    Operator, Parameter, ParameterKind, Problem, Type, TypeDefinition,
+    Argument, Entry, Expr, ExprKind, Function, FunctionId, Import, Language, MAX_DEPTH, Module,
+    Name, Operator, Parameter, ParameterKind, Problem, Type, TypeDefinition,
 };
 
 pub struct Builder<'a> {
@@ -52,6 +52,43 @@ pub trait Walk<'a>: Sized {
         builder.current = parent;
         builder.module.functions[id.0 as usize] = function;
         id
+    }
+
+    /// A closure that calls a function with these arguments, worked out now, and then with its own.
+    fn partly_applied(&mut self, function: Expr, mut given: Vec<Argument>, span: Span) -> Expr {
+        if given.is_empty() {
+            return function;
+        }
+        let mut before = Vec::new();
+        for Argument { value, .. } in &mut given {
+            if matches!(value.kind, ExprKind::Call(..) | ExprKind::Concat(_)) {
+                let made = std::mem::replace(value, make::nothing(span));
+                *value = self.builder().hold(made, &mut before);
+            }
+        }
+        let kinds = [("$keywords", ParameterKind::Keywords), ("$rest", ParameterKind::Rest)];
+        let parameters = kinds.into_iter().rev().map(|(name, kind)| Parameter {
+            name: name.into(),
+            span,
+            kind,
+            declared: None,
+            default: None,
+        });
+        given.extend(kinds.map(|(name, _)| Argument {
+            keyword: None,
+            value: make::unary(ExprKind::Spread, make::name(name, span), span),
+        }));
+        let call = Expr::new(ExprKind::Call(Box::new(function), given), span);
+        let (parameters, body) =
+            (parameters.collect(), vec![make::unary(ExprKind::Return, call, span)]);
+        let id = self.define(|_| Function {
+            name_span: span,
+            span,
+            parameters,
+            body,
+            ..Function::default()
+        });
+        make::after(before, Expr::new(ExprKind::Closure(id), span), span)
     }
 }
 

@@ -3,9 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
+use super::collection::Traversal;
 use super::trail::Trail;
 use super::value::{Kind, Making, Order, Place, Provenance, Repeat, Value};
 use crate::base::{FileId, Span};
+use crate::form::Language;
 use crate::model::{Disorder, DisorderCause, Evidence};
 
 /// By each value's identity. The value is kept, so that its identity is not used again.
@@ -43,6 +45,17 @@ impl Evaluator<'_> {
             body,
             span,
         })
+    }
+
+    /// After `results[index] = result` it is no matter which task finished first. Only the maps of
+    /// Python and JavaScript remember that.
+    pub(super) fn put_in_place(&mut self, added: Value, walk: Traversal) -> Value {
+        let language = self.program.language(walk.span.file);
+        let is_raced = |it: &Order| it.disorder.cause == DisorderCause::Completion;
+        let is_placed = matches!(language, Language::Go | Language::Rust)
+            && added.is_mapping()
+            && self.orders_of(&added, walk.read).iter().any(is_raced);
+        if is_placed { self.sorted(&added, walk.at) } else { added }
     }
 
     /// Each reason why a collection's order may differ between runs.

@@ -53,6 +53,8 @@ pub enum Effect {
     Query,
     /// Gives results as their tasks finish.
     Completion,
+    /// Gives the set of the tasks that have finished, and then the rest.
+    Finished,
     /// Gives a mapping whose key order another system decides.
     OutsideMapping,
     /// Fills its last argument with such a mapping.
@@ -75,6 +77,12 @@ pub enum Effect {
     Range,
     /// Calls its subject.
     Invoke,
+    /// Calls its first argument with the others, as on another thread.
+    Forward,
+    /// The same with its second argument.
+    ForwardSecond,
+    /// Makes a list of its arguments.
+    List,
     Empty,
     /// Gives a number or a truth that does not depend on order.
     Count,

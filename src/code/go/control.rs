@@ -139,6 +139,9 @@ impl Go<'_> {
         let mut targets = targets.into_iter();
         let (key, item) = (targets.next().flatten(), targets.next().flatten());
         let (over, body) = (self.header().pop().flatten(), self.loop_body());
+        // A channel gives its items where a slice gives their positions.
+        let is_a_channel = item.is_none() && over.as_ref().is_some_and(|it| self.is_a_channel(it));
+        let (key, item) = if is_a_channel { (None, key) } else { (key, item) };
         make::repeat(Loop { item, key, over, condition: None, body }, self.span_from(first))
     }
 

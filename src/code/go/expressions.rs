@@ -170,6 +170,12 @@ impl Go<'_> {
             {
                 arguments.remove(0)
             }
+            // It is handed only the length of the slice that it reorders.
+            "rand.Shuffle"
+                if let Some(ExprKind::Call(_, measured)) = arguments.first().map(|it| &it.kind) =>
+            {
+                make::call(callee, measured.iter().map(|it| make::copy(&it.value)), span)
+            }
             "panic" => make::unary(ExprKind::Raise, several(arguments, span), span),
             _ => match written.strip_prefix("fmt.") {
                 Some(function) => printing::lower(function, callee, arguments, span),

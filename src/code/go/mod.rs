@@ -14,7 +14,7 @@ mod types;
 use super::builder::{Builder, Walk, nested_too_deeply};
 use super::make;
 use crate::base::Span;
-use crate::form::{Expr, Module, Problem};
+use crate::form::{Expr, Module, Name, Problem};
 use tokens::{Kind, Token};
 
 struct Go<'a> {
@@ -29,12 +29,22 @@ struct Go<'a> {
     in_switch: bool,
     /// The current function's named results, which a bare `return` gives.
     results: Vec<Expr>,
+    /// The variables that were given a new channel, which is read as a list of what is sent.
+    channels: Vec<Name>,
 }
 
 pub fn lower(builder: Builder) -> Result<Module, Problem> {
     let (tokens, results) = (tokens::read(&builder)?, Vec::new());
-    let mut go =
-        Go { builder, tokens, at: 0, fault: None, in_header: false, in_switch: false, results };
+    let mut go = Go {
+        builder,
+        tokens,
+        at: 0,
+        fault: None,
+        in_header: false,
+        in_switch: false,
+        results,
+        channels: Vec::new(),
+    };
     // Functions come first, since they can be used from above.
     let (mut body, mut rest) = (Vec::new(), Vec::new());
     go.separated(";", |go| match go.peek() {

@@ -79,7 +79,8 @@ impl Go<'_> {
             "=" | ":=" => self.assignment(left, operator == ":=", first),
             "<-" => {
                 let (value, span) = (self.expr(), self.span_from(first));
-                make::call(make::field(left, "send", span), [value], span)
+                let method = if self.is_a_channel(&left) { "append" } else { "send" };
+                make::call(make::field(left, method, span), [value], span)
             }
             _ => {
                 let (operator, value) = match operator.strip_suffix('=') {
@@ -91,8 +92,17 @@ impl Go<'_> {
         }
     }
 
+    pub(super) fn is_a_channel(&self, expr: &Expr) -> bool {
+        matches!(&expr.kind, ExprKind::Name(name) if self.channels.contains(name))
+    }
+
     fn assignment(&mut self, target: Expr, is_local: bool, first: usize) -> Expr {
         let (right, mut declared) = (self.at, self.made_type());
+        if let (ExprKind::Name(name), true) = (&target.kind, is_local) {
+            self.channels.retain(|it| it != name);
+            let makes_one = self.peek() == "make" && self.token(right + 2).text == "chan";
+            self.channels.extend(makes_one.then(|| name.clone()));
+        }
         let mut values = self.commas(Self::expr);
         let last = self.token(self.at - 1);
         let is_assertion =

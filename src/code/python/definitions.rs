@@ -7,8 +7,8 @@ use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
 use crate::form::{
-    DOCSTRING, ExprKind, FieldDefinition, Function, FunctionId, Parameter, ParameterKind, Type,
-    TypeDefinition,
+    DOCSTRING, Expr, ExprKind, FieldDefinition, Function, FunctionId, Parameter, ParameterKind,
+    Type, TypeDefinition,
 };
 
 /// Annotations that only qualify their first argument.
@@ -56,6 +56,18 @@ impl Python<'_> {
                 body,
             }
         })
+    }
+
+    /// A bare decorator is called with the function, and may put it in a list of its module.
+    pub(super) fn register(&mut self, node: &ast::StmtFunctionDef, out: &mut Vec<Expr>) {
+        for decorator in node.decorator_list.iter().filter(|it| it.expression.is_name_expr()) {
+            let function = make::name(node.name.as_str(), self.span(&node.name));
+            out.push(make::call(
+                self.expr(&decorator.expression),
+                [function],
+                self.span(&decorator.expression),
+            ));
+        }
     }
 
     pub(super) fn lambda(&mut self, node: &ast::ExprLambda) -> FunctionId {

@@ -137,6 +137,11 @@ impl Python<'_> {
                 }
             });
         }
+        let is_partial =
+            callee.path().is_some_and(|it| it == "partial" || it == "functools.partial");
+        if is_partial && arguments.first().is_some_and(|it| it.value.path().is_some()) {
+            return self.partly_applied(arguments.remove(0).value, arguments, span);
+        }
         Expr::new(ExprKind::Call(Box::new(callee), arguments), span)
     }
 

@@ -90,6 +90,7 @@ impl Python<'_> {
             Stmt::FunctionDef(it) => {
                 let id = self.function(it, None);
                 out.push(self.builder.bind_function(id));
+                self.register(it, out);
             }
             Stmt::ClassDef(it) => self.class(it),
             Stmt::TypeAlias(it) => self.alias(it),

@@ -28,6 +28,7 @@ impl Rust<'_> {
                 let (item, over) = (self.target(node), self.optional(node.after(T![in]), span));
                 make::for_each(item, over, self.body(node), span)
             }
+            WHILE_EXPR if let Some(rounds) = self.draining(node, span) => rounds,
             WHILE_EXPR => {
                 let mut before = Vec::new();
                 let (condition, body) = self.arm(node, &mut before);
@@ -40,6 +41,26 @@ impl Rust<'_> {
             CONTINUE_EXPR => Expr::new(ExprKind::Continue, span),
             _ => make::other(Vec::new(), span),
         }
+    }
+
+    /// `while let Some(item) = items.next().await` is how async code writes `for item in items`.
+    fn draining(&mut self, node: Node, span: Span) -> Option<Expr> {
+        let test = node.find(LET_EXPR)?;
+        let mut next = test.last()?;
+        while matches!(next.kind(), AWAIT_EXPR | TRY_EXPR) {
+            next = next.first()?;
+        }
+        let method = next.find(NAME_REF).filter(|_| next.kind() == METHOD_CALL_EXPR)?;
+        if !["next", "try_next", "join_next", "next_entry"].contains(&self.written(method))
+            || next.range() == test.last()?.range()
+        {
+            return None;
+        }
+        let (pattern, over) = (test.first()?, self.expr(next.first()?));
+        let item = make::name("$next", self.span(pattern));
+        let bound = self.binding(pattern, &item).into_iter().collect();
+        let body = make::after(bound, self.body(node), span);
+        Some(make::for_each(item, over, body, span))
     }
 
     fn block(&mut self, node: Node) -> Expr {

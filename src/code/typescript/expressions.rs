@@ -6,7 +6,7 @@ use super::TypeScript;
 use crate::base::Span;
 use crate::code::builder::Walk;
 use crate::code::make;
-use crate::form::{Expr, ExprKind, Operator};
+use crate::form::{Argument, Expr, ExprKind, Operator};
 
 impl TypeScript<'_> {
     pub(super) fn expr(&mut self, node: &Js) -> Expr {
@@ -134,7 +134,20 @@ impl TypeScript<'_> {
             ast::Argument::SpreadElement(it) => self.spread(it),
             _ => self.optional(argument.as_expression(), span),
         });
-        make::call(callee, arguments, span)
+        let mut arguments: Vec<_> = arguments.collect();
+        // A database statement has a `bind` too, which is not given a receiver.
+        let is_receiver = |it: &Expr| {
+            matches!(it.kind, ExprKind::Nothing) || it.path().is_some_and(|it| it == "this")
+        };
+        match callee.kind {
+            ExprKind::Field(function, name)
+                if name == "bind" && arguments.first().is_some_and(is_receiver) =>
+            {
+                let given = arguments.drain(1..).map(|value| Argument { keyword: None, value });
+                self.partly_applied(*function, given.collect(), span)
+            }
+            _ => make::call(callee, arguments, span),
+        }
     }
 
     fn spread(&mut self, node: &ast::SpreadElement) -> Expr {

@@ -36,6 +36,10 @@ impl Evaluator<'_> {
             }
             Effect::Query if is_unordered_query => return unordered(DisorderCause::Query),
             Effect::Completion => self.unordered(subject.clone(), DisorderCause::Completion, span),
+            Effect::Finished => {
+                let done = self.unordered(subject.clone(), DisorderCause::Set, span);
+                Value::item(done).join(Value::item(Value::unread(span)))
+            }
             Effect::Set => self.unordered(subject.clone(), DisorderCause::Set, span),
             Effect::HashMap => self.unordered(subject.clone(), DisorderCause::HashMap, span),
             Effect::Shuffle => self.unordered(subject.clone(), DisorderCause::Shuffle, span),

@@ -12,6 +12,7 @@ use crate::model::{DisorderCause, Evidence};
 impl Evaluator<'_> {
     /// A mapping from outside may come with its keys in another order each time.
     pub(super) fn json(&mut self, subject: Value, sorts_keys: bool, site: &Site) -> Value {
+        let subject = self.unaliased(&subject).unwrap_or(subject);
         let mut source = &subject;
         while let Kind::Input(Input {
             origin: Provenance::Field(of, _) | Provenance::ItemOf(of),
@@ -28,7 +29,7 @@ impl Evaluator<'_> {
                 let is_sorted_map = |piece: &Value| matches!(piece.kind(), Kind::Collection { order: Some(it), .. } if it.disorder.cause == DisorderCause::HashMap);
                 let printed = self.entry_values(&subject);
                 return match subject.kind() {
-                    _ if sorts_keys && (is_sorted_map(&subject) || is_mapping(&subject)) => {
+                    _ if sorts_keys && (is_sorted_map(&subject) || subject.is_mapping()) => {
                         let entry = self.any_entry(&printed, site.span);
                         let entry = entry.key.unwrap_or_else(Value::nothing).join(entry.value);
                         self.sorted(&Value::item(entry), site.place)
@@ -73,8 +74,10 @@ impl Evaluator<'_> {
     }
 }
 
-/// Whether all that it holds has a key, as after `{key: 1 for key in keys}`.
-fn is_mapping(value: &Value) -> bool {
-    value.holds().items
-        && !value.pieces().any(|it| matches!(it.kind(), Kind::Item { key: None, .. }))
+impl Value {
+    /// Whether all that it holds has a key, as after `{key: 1 for key in keys}`.
+    pub(in crate::flow) fn is_mapping(&self) -> bool {
+        self.holds().items
+            && !self.pieces().any(|it| matches!(it.kind(), Kind::Item { key: None, .. }))
+    }
 }

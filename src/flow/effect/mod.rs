@@ -12,7 +12,7 @@ use crate::flow::{Arguments, Evaluator};
 use crate::form::{Language, Name, Operator};
 use crate::knowledge::Effect;
 use crate::model::Precision;
-use crate::semantic::{Call, TermKind};
+use crate::semantic::{Call, Passing, TermKind};
 use crate::template::Syntax;
 
 /// A library call, with its subject apart from its other arguments.
@@ -45,6 +45,14 @@ impl Evaluator<'_> {
         };
         if let Some(source) = self.source(effect, path, &arguments, place) {
             return source;
+        }
+        if effect == Effect::List {
+            let given = call.arguments.iter().filter_map(|it| match it.passing {
+                Passing::Position => Some(Value::item(self.at(place.beside(it.value)))),
+                Passing::Spread => Some(self.at(place.beside(it.value))),
+                Passing::Keyword(_) => None,
+            });
+            return given.fold(Value::nothing(), Value::join);
         }
         let (subject, read) = match receiver {
             Some(receiver) => (receiver, self.receiver_span(callee.span, &call.name)),
