@@ -439,6 +439,7 @@ impl<'w> Evaluator<'w> {
             true => self.repeat(&over, walk, &mut round),
             false => self.map_entries(&over, walk, &mut round),
         };
+        let added = self.put_in_place(added, walk);
         if only_adds
             && added.pieces().all(Value::is_empty)
             && outer.language != Language::Template

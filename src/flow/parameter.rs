@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         for spread in &arguments.spreads {
             let spread = self.force(spread);
             match self.written_field(&spread, name) {
-                None if spread.holds().records => {}
+                None if spread.holds().records || spread.is_empty() => {}
                 given => return given,
             }
         }

@@ -3,7 +3,7 @@
 use super::alias::ObjectPart;
 use super::assign::root_name;
 use super::variables::Changes;
-use super::{Builder, Exit, TermId, TermKind};
+use super::{Builder, Exit, Term, TermId, TermKind};
 use crate::base::Span;
 use crate::form::{self, Expr, ExprKind, Function, Name, Operator};
 
@@ -154,7 +154,12 @@ impl Builder<'_> {
             let mut over = receiver.unwrap_or(TermId::NOTHING);
             let walks_a_list =
                 callee.last_name().is_some_and(|name| name == "map" || name == "forEach");
-            if is_goroutine || function.is_async && walks_a_list {
+            // One goroutine alone keeps its order. A group's `Go` starts one too.
+            let starts_one = is_goroutine || callee.last_name().is_some_and(|name| name == "Go");
+            let is_a_start = |it: &&Term| matches!(&it.kind, TermKind::Call(call) if call.name.eq_ignore_ascii_case("go"));
+            let has_rivals =
+                || !self.open_loops.is_empty() || self.terms.iter().filter(is_a_start).count() > 1;
+            if starts_one && has_rivals() || function.is_async && walks_a_list {
                 over = self.push(TermKind::Concurrent(over), span);
             }
             let over_span = match &callee.kind {

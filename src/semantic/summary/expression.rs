@@ -184,6 +184,13 @@ impl Builder<'_> {
             return self.call(generic, arguments, span, is_statement);
         }
         let name = callee.last_name().cloned().unwrap_or_default();
+        // `to_thread(ask, question)` calls `ask`.
+        let position = [Effect::Forward, Effect::ForwardSecond].iter().position(|&effect| {
+            self.code.is_some_and(|it| it.1.may_have(self.language(), &name, |it| it == effect))
+        });
+        if let Some([function, given @ ..]) = position.and_then(|it| arguments.get(it..)) {
+            return self.call(&function.value, given, span, is_statement);
+        }
         if let (ExprKind::Field(list, _), "forEach" | "for_each", [function]) =
             (&callee.kind, name.as_str(), arguments)
             && function.value.path().is_some()
