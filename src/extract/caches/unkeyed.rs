@@ -137,6 +137,7 @@ impl Inspector<'_> {
             way.used.is_some_and(|used| !self.function(site.frame).span.contains(used));
         let is_renamed =
             named.is_some() && names.iter().all(|name| self.known.part(name).is_none());
+        let is_a_result = names.iter().any(|it| it.ends_with(')'));
         let is_sure = match part {
             _ if key.is_given => false,
             // What a client reads from its own settings is seldom different for each caller.
@@ -156,7 +157,7 @@ impl Inspector<'_> {
             KeyPart::Filter => !is_distant && !key.has_id && !is_root_keyed,
             KeyPart::Model | KeyPart::History if content == Content::Context => false,
             // `config.active_model()` is the same for every caller.
-            KeyPart::Model if names.iter().any(|it| it.ends_with(')')) => false,
+            KeyPart::Model if is_a_result => false,
             // It is stored beside the entry, to be compared on the next lookup.
             KeyPart::Version if !way.is_sent => false,
             // A name met deep in code that is only partly read says little about the input.
@@ -171,6 +172,7 @@ impl Inspector<'_> {
 
             KeyPart::Text => {
                 !way.is_blurred
+                    && !is_a_result
                     && !(way.is_guessed && is_distant)
                     && !key.has_id
                     && content != Content::Context

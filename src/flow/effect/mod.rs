@@ -46,7 +46,8 @@ impl Evaluator<'_> {
         if let Some(source) = self.source(effect, path, &arguments, place) {
             return source;
         }
-        if effect == Effect::List {
+        // `gather(*tasks)` fans out over servers or documents, and is left unread.
+        if effect == Effect::List && call.positional().next().is_some() {
             let given = call.arguments.iter().filter_map(|it| match it.passing {
                 Passing::Position => Some(Value::item(self.at(place.beside(it.value)))),
                 Passing::Spread => Some(self.at(place.beside(it.value))),
