@@ -49,8 +49,10 @@ pub struct Application {
 
 impl Application {
     pub fn new(folder: &Path, provider_url: &str) -> anyhow::Result<Self> {
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
-        let port = free.context("cannot find a free port on loopback")?.port();
+        // The system hands out higher ports itself, and may give one away before the application binds it.
+        let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..32_768)).take(100);
+        let free = ports.find(|&port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok());
+        let port = free.context("cannot find a free port on loopback")?;
         let mut variables =
             environment::overrides(provider_url, None, &std::env::vars_os().collect());
         variables.push(("PROBE_APP_PORT".into(), port.to_string().into()));
