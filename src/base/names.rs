@@ -206,6 +206,9 @@ impl<T> Phrases<T> {
 
     /// Whether one ends in the first two words or the last two, where a name has its verb.
     pub fn at_an_edge(&self, name: &str) -> bool {
+        if !self.tails.may_be_within(name.as_bytes()) {
+            return false;
+        }
         let words = Words::of(name);
         let mut ends = (1..=words.count()).filter(|&end| end <= 2 || end + 1 >= words.count());
         ends.any(|end| self.ending(&words, end).is_some())
@@ -218,7 +221,7 @@ impl<T> Phrases<T> {
 
     /// The words of the longest phrase that ends just before word number `end`.
     pub fn ending(&self, words: &Words, end: usize) -> Option<Range<usize>> {
-        if !self.tails.may_end(words.joined(0..end).as_bytes()) {
+        if !words.tails[end].is_none_or(|tail| self.tails.has(tail)) {
             return None;
         }
         let mut phrases = (end.saturating_sub(LONGEST_PHRASE)..end).map(|start| start..end);
@@ -231,6 +234,8 @@ pub struct Words {
     letters: String,
     /// Where each word starts, and where the last one ends.
     bounds: Vec<usize>,
+    /// For each bound, the [tail](Tails) of the letters before it. Absent in other scripts.
+    tails: Vec<Option<u32>>,
 }
 
 impl Words {
@@ -256,7 +261,10 @@ impl Words {
             letters.push_str(&word);
             bounds.push(letters.len());
         }
-        Self { letters, bounds }
+        let tail = |&end: &usize| Tails::of(&letters.as_bytes()[..end]);
+        let is_ascii = text.is_ascii();
+        let tails = bounds.iter().map(|end| is_ascii.then(|| tail(end))).collect();
+        Self { letters, bounds, tails }
     }
 
     pub fn count(&self) -> usize {

@@ -91,7 +91,8 @@ impl Sinks {
         if self.declared_system.is(name) {
             return Some(Naming::Sure);
         }
-        let words = Words::of(name);
+        let is_named = self.system.within(name) || self.system_near_models.within(name);
+        let words = is_named.then(|| Words::of(name))?;
         let (naming, phrase) = (self.system.find(&words).map(|found| (Naming::Sure, found)))
             .or_else(|| Some((Naming::NearModels, self.system_near_models.find(&words)?)))?;
         let mut rest = words.each(phrase.end..words.count()).take_while(|it| !self.links.is(it));

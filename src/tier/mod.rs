@@ -11,6 +11,7 @@ mod time_format;
 mod vocabulary;
 mod words;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -36,7 +37,7 @@ pub struct Verdict {
     pub tier: Tier,
     pub evidence: Evidence,
     /// A clause, such as "its name says that it is the user's question".
-    pub reason: String,
+    pub reason: Cow<'static, str>,
     pub clock: Option<Precision>,
     pub purpose: Option<Purpose>,
     pub secret: bool,
@@ -46,11 +47,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn new(tier: Tier, evidence: Evidence, reason: String) -> Self {
+    pub fn new(tier: Tier, evidence: Evidence, reason: impl Into<Cow<'static, str>>) -> Self {
         Self {
             tier,
             evidence,
-            reason,
+            reason: reason.into(),
             clock: None,
             purpose: None,
             secret: false,
@@ -73,7 +74,7 @@ impl Verdict {
         Value {
             tier,
             evidence,
-            reason,
+            reason: reason.into_owned(),
             clock,
             purpose,
             secret,

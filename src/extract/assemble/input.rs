@@ -225,7 +225,7 @@ impl Assembler<'_, '_> {
         steps[read..]
             .iter()
             .any(is_stored_later)
-            .then(|| Verdict::new(Tier::Request, Evidence::Name, reason.to_owned()))
+            .then(|| Verdict::new(Tier::Request, Evidence::Name, reason))
     }
 
     /// The end of the present block, with a letter for each value.

@@ -139,10 +139,12 @@ impl Inspector<'_> {
 
     /// Whether any of these values goes into the text of a model call in the same function.
     fn is_sent(&mut self, frame: FrameId, values: &[Place]) -> bool {
+        let first = values.iter().map(|it| it.term).min();
         self.summary(frame).calls().any(|(term, _)| {
             let is_text =
                 |part| matches!(part, None | Some(KeyPart::SystemPrompt | KeyPart::History));
-            !values.is_empty()
+            first.is_some_and(|first| first < term)
+                && self.depends(frame.at(term), |it| values.contains(&it))
                 && self.calls_a_model(frame.at(term))
                 && self.given(frame.at(term)).iter().any(|given| {
                     is_text(self.known.part(&given.name))

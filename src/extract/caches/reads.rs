@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::Span;
 use crate::extract::inspector::Inspector;
@@ -14,6 +14,8 @@ use crate::semantic::{FunctionRef, Summary, TermId, TermKind};
 
 const MAX_NESTING: usize = 600;
 const MAX_FIELDS: usize = 5;
+/// Past this many ways to one value, only their first fields are told apart, since paths multiply.
+const MAX_WAYS: usize = 12;
 /// In a path: one item, picked by its position.
 pub const ONE_ITEM: &str = "[]";
 /// A longer start tells most texts apart.
@@ -104,8 +106,8 @@ pub struct Slice<'t, 'w> {
     pub(super) inspector: &'t mut Inspector<'w>,
     pub(super) side: Side,
     pub(super) reads: Reads,
-    /// Each place with a hash of its way, which saves copying the path.
-    seen: FxHashSet<(Place, u64)>,
+    /// Each place with a hash of each way to it, which saves copying the paths.
+    seen: FxHashMap<Place, Vec<u64>>,
     nesting: usize,
 }
 
@@ -150,11 +152,21 @@ impl<'w> Inspector<'w> {
 }
 
 impl Slice<'_, '_> {
-    pub(super) fn term(&mut self, place: Place, way: Way) {
+    pub(super) fn term(&mut self, place: Place, mut way: Way) {
+        let ways = self.seen.entry(place).or_default();
+        if ways.len() >= MAX_WAYS && way.path.len() > 1 {
+            way.path.truncate(1);
+            way.is_guessed = true;
+        }
+        let outline = way.outline();
+        if ways.contains(&outline) {
+            return;
+        }
+        ways.push(outline);
         let may_go_on = self.side == Side::Key || self.inspector.has_spare_steps();
         if !may_go_on || !self.inspector.spend() || self.nesting >= MAX_NESTING {
             self.reads.is_cut_short = true;
-        } else if self.seen.insert((place, way.outline())) {
+        } else {
             self.reads.passed.extend((!way.is_sent).then_some(place));
             self.nesting += 1;
             self.step(place, way);

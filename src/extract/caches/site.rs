@@ -345,7 +345,7 @@ impl<'w> Inspector<'w> {
         let reason = "Python's `hash()` of a text differs in each process; `hashlib` does not";
         Some(model::Value {
             trail: vec![Label::new(call, "the key is hashed here")],
-            ..Verdict::new(Tier::Unknown, Evidence::Flow, reason.to_owned()).into_value("hash()")
+            ..Verdict::new(Tier::Unknown, Evidence::Flow, reason).into_value("hash()")
         })
     }
 

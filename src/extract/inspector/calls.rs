@@ -172,7 +172,7 @@ impl Inspector<'_> {
             _ => &None,
         };
         let class = declared.as_ref().and_then(|it| program.class_named(it));
-        let classes = class.into_iter().flat_map(|it| program.ancestry(it));
+        let classes = class.into_iter().flat_map(|it| program.ancestry(it).iter().copied());
         classes.flat_map(|it| &program.definition(it).fields).map(|it| &it.name)
     }
 

@@ -1,5 +1,7 @@
 //! A tier with its grounds, and how it carries over to values made from this one.
 
+use std::borrow::Cow;
+
 use super::names::formats_a_time;
 use crate::base::{Label, Span};
 use crate::flow::Limit;
@@ -32,8 +34,12 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub(super) fn new(tier: Tier, evidence: Evidence, reason: impl Into<String>) -> Self {
-        let verdict = Verdict::new(tier, evidence, reason.into());
+    pub(super) fn new(
+        tier: Tier,
+        evidence: Evidence,
+        reason: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        let verdict = Verdict::new(tier, evidence, reason);
         Self {
             verdict,
             birth: None,
@@ -76,7 +82,7 @@ impl Judgement {
     /// Its reason, for a reader who sees it under this name.
     pub fn reason_under(&self, name: &str) -> String {
         if self.named_as.is_empty() || name.contains(self.named_as.as_str()) {
-            return self.verdict.reason.clone();
+            return self.verdict.reason.to_string();
         }
         self.verdict.reason.replacen(
             "its name",

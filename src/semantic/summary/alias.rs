@@ -5,6 +5,7 @@
 //! again when `first` changes. A parameter is an alias of a hidden variable that stands for the
 //! caller's object, so that assigning to it changes nothing for the caller.
 
+use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Selector, TermId, TermKind};
@@ -147,7 +148,7 @@ impl Builder<'_> {
 
     /// Makes a hidden variable that follows the changes to a variable's present object.
     pub(super) fn share(&mut self, name: &Name, object: TermId, is_reference: bool) -> Name {
-        let root = Name::from(format!("$@{}", object.0));
+        let root = format_compact!("$@{}", object.0);
         self.variables.set(&root, object);
         self.link(name, ObjectPart { root: root.clone(), path: Vec::new() }, is_reference);
         root

@@ -29,12 +29,9 @@ impl Builder<'_> {
             ExprKind::Text(text) => TermKind::Text(text.clone()),
             ExprKind::Name(name) => return self.variable(name, span),
             ExprKind::Field(of, name) => {
-                let of = if of.path().is_some() && expr.path().is_some() {
-                    self.plain_value(of)
-                } else {
-                    self.value(of)
-                };
-                TermKind::Field { of, name: name.clone(), path: expr.path() }
+                let path = expr.path();
+                let of = if path.is_some() { self.plain_value(of) } else { self.value(of) };
+                TermKind::Field { of, name: name.clone(), path }
             }
             ExprKind::Index(of, key) => TermKind::Index(self.value(of), self.value(key)),
             ExprKind::Slice { of, from, to } => TermKind::Slice {
@@ -322,8 +319,9 @@ impl Builder<'_> {
     /// What a reader would call this value: its path, or that of the variable that it is made from.
     fn written_name(&self, expr: &Expr) -> Option<Name> {
         match &expr.kind {
-            ExprKind::Name(_) | ExprKind::Field(..) if expr.path().is_some() => expr.path(),
-            ExprKind::Field(_, name) => Some(name.clone()),
+            ExprKind::Name(name) | ExprKind::Field(_, name) => {
+                Some(expr.path().unwrap_or_else(|| name.clone()))
+            }
             ExprKind::Call(callee, arguments) => {
                 let (_, library) = self.code?;
                 let is_library = library.may_have(self.language(), callee.last_name()?, |_| true);
