@@ -171,12 +171,8 @@ impl Inspector<'_> {
             KeyPart::History if is_distant && is_field && is_root_keyed => false,
 
             KeyPart::Text => {
-                !way.is_blurred
-                    && !is_a_result
-                    && !(way.is_guessed && is_distant)
-                    && !key.has_id
-                    && content != Content::Context
-                    && !key.held.is_empty()
+                let is_unclear = way.is_blurred || is_a_result || way.is_guessed && is_distant;
+                !is_unclear && !key.has_id && content != Content::Context && !key.held.is_empty()
             }
             KeyPart::History | KeyPart::SystemPrompt => !key.has_id,
             KeyPart::Session => way.printed.is_some() && !way.is_guessed,
