@@ -106,8 +106,8 @@ pub struct Phrases<T = ()> {
 #[derive(Clone, Debug, Default)]
 struct Tails {
     hashes: [u64; 32],
-    /// A bit for each length of a tail, as some phrases are shorter than the longest.
-    lengths: u8,
+    /// Some phrase has fewer letters than a tail.
+    has_short: bool,
 }
 
 impl Tails {
@@ -129,12 +129,15 @@ impl Tails {
         let length = (u32::BITS - tail.leading_zeros()).div_ceil(5);
         let (word, bit) = Self::slot(tail, length);
         self.hashes[word] |= bit;
-        self.lengths |= 1 << length;
+        self.has_short |= length < Self::LETTERS;
     }
 
     fn has(&self, tail: u32) -> bool {
-        let lengths = (1..=Self::LETTERS).filter(|length| self.lengths >> length & 1 == 1);
-        lengths.map(|it| Self::slot(tail, it)).any(|(word, bit)| self.hashes[word] & bit != 0)
+        let has_at = |length| {
+            let (word, bit) = Self::slot(tail, length);
+            self.hashes[word] & bit != 0
+        };
+        has_at(Self::LETTERS) || self.has_short && (1..Self::LETTERS).any(has_at)
     }
 
     fn may_end(&self, text: &[u8]) -> bool {
@@ -143,12 +146,16 @@ impl Tails {
 
     /// No word ends before a small letter, unless it is in another script.
     fn may_be_within(&self, text: &[u8]) -> bool {
-        let mut tail = 0;
-        let mut letters = text.iter().enumerate().filter(|it| it.1.is_ascii_alphabetic());
-        letters.any(|(at, letter)| {
-            tail = tail << 5 | u32::from(letter & 31);
-            !text.get(at + 1).is_some_and(u8::is_ascii_lowercase) && self.has(tail)
-        }) || !text.is_ascii()
+        let (mut tail, mut is_in_a_word) = (0, false);
+        for &byte in text {
+            let ends_one = is_in_a_word && !byte.is_ascii_lowercase();
+            if ends_one && self.has(tail) || !byte.is_ascii() {
+                return true;
+            }
+            is_in_a_word = byte.is_ascii_alphabetic();
+            tail = if is_in_a_word { tail << 5 | u32::from(byte & 31) } else { tail };
+        }
+        is_in_a_word && self.has(tail)
     }
 }
 

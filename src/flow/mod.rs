@@ -43,7 +43,8 @@ mod write;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use arguments::Arguments;
 pub use budget::Limit;
@@ -108,7 +109,7 @@ pub struct Evaluator<'w> {
     /// The frame of each function when its caller is not known.
     open_frames: FxHashMap<FunctionRef, FrameId>,
     /// Absent while a value is being worked out, so that a cycle ends.
-    known: FxHashMap<Place, Option<Value>>,
+    known: IndexMap<Place, Option<Value>, FxBuildHasher>,
     truths: FxHashMap<Place, Option<bool>>,
     entered: FxHashMap<Place, Result<Rc<[FrameId]>, Limit>>,
     searched: field::Searched,
@@ -182,7 +183,7 @@ impl<'w> Evaluator<'w> {
             focus,
             frames: Vec::new(),
             open_frames: FxHashMap::default(),
-            known: FxHashMap::default(),
+            known: IndexMap::default(),
             truths: FxHashMap::default(),
             searched: FxHashMap::default(),
             orders: FxHashMap::default(),
@@ -321,13 +322,13 @@ impl<'w> Evaluator<'w> {
         if !matches!(term.kind, TermKind::Text(_)) && !self.spend() {
             return self.out_of_steps(term.span);
         }
-        self.known.insert(place, None);
+        let (slot, _) = self.known.insert_full(place, None);
         let outer = std::mem::replace(&mut self.budget.distance, frame.distance);
         self.budget.nesting += 1;
         let value = self.evaluate(place, &frame, term);
         self.budget.nesting -= 1;
         self.budget.distance = outer;
-        self.known.insert(place, Some(value.clone()));
+        self.known[slot] = Some(value.clone());
         value
     }
 

@@ -139,12 +139,16 @@ impl Inspector<'_> {
 
     /// Whether any of these values goes into the text of a model call in the same function.
     fn is_sent(&mut self, frame: FrameId, values: &[Place]) -> bool {
-        let first = values.iter().map(|it| it.term).min();
-        self.summary(frame).calls().any(|(term, _)| {
+        let summary = self.summary(frame);
+        let mut may_hold = Vec::new();
+        for (id, term) in summary.terms().take_while(|_| !values.is_empty()) {
+            let is_made_of_one = term.kind.operands().iter().any(|it| may_hold[it.0 as usize]);
+            may_hold.push(is_made_of_one || values.contains(&frame.at(id)));
+        }
+        summary.calls().any(|(term, _)| {
             let is_text =
                 |part| matches!(part, None | Some(KeyPart::SystemPrompt | KeyPart::History));
-            first.is_some_and(|first| first < term)
-                && self.depends(frame.at(term), |it| values.contains(&it))
+            may_hold.get(term.0 as usize) == Some(&true)
                 && self.calls_a_model(frame.at(term))
                 && self.given(frame.at(term)).iter().any(|given| {
                     is_text(self.known.part(&given.name))
