@@ -167,7 +167,11 @@ impl Assembler<'_, '_> {
             }
             None => {}
         }
-        self.marker(block, Placement::Block);
+        // Code that marks a block later may test its type first, which is not weighed here.
+        let is_reworked = block.pieces().filter(|it| it.holds().records).count() > 1;
+        if !(kind == BlockKind::Thinking && self.is_code() && is_reworked) {
+            self.marker(block, Placement::Block);
+        }
         if let Some(text) = text.filter(|_| is_marked && kind == BlockKind::Text) {
             self.note_empty_text(&text);
         }
