@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Selector, TermId, TermKind};
 use crate::base::Span;
-use crate::form::{Expr, ExprKind, Name, Operator};
+use crate::form::{Expr, ExprKind, Language, Name, Operator};
 use crate::knowledge::Effect;
 
 #[derive(Default)]
@@ -69,6 +69,12 @@ impl Builder<'_> {
             }
             (ExprKind::Binary(Operator::Or, first, _), TermKind::Binary(_, term, _)) => {
                 self.part_named(first, term)
+            }
+            // Python's `cast(dict, block)` is the block.
+            (ExprKind::Call(_, written), TermKind::Call(call))
+                if call.name == "cast" && module.language == Language::Python =>
+            {
+                self.part_named(&written.get(1)?.value, call.arguments.get(1)?.value)
             }
             (ExprKind::Call(callee, written), TermKind::Call(call)) => {
                 let as_method = match (&callee.kind, &self.terms[call.callee.0 as usize].kind) {
