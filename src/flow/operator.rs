@@ -54,7 +54,8 @@ impl Evaluator<'_> {
                 _ => made(Making::Computed(operator)),
             },
             Operator::Range => {
-                Value::input(Provenance::Range { from: Lazy::At(left), to: Lazy::At(right) }, span)
+                let (from, to) = (Lazy::At(left), Lazy::At(right));
+                Value::input(Provenance::Range { from, to, stride: Some(1) }, span)
             }
             Operator::Or => {
                 let first = self.at(left);

@@ -120,10 +120,14 @@ impl MarkerSearch<'_, '_> {
                 }
             }
             Kind::Input(input) => match &input.origin {
-                Provenance::Range { from, to } => {
+                Provenance::Range { from, to, stride: Some(stride @ 1..) } => {
                     let (from, to) = (self.evaluator.linear_at(from), self.evaluator.linear_at(to));
-                    self.distance(from, to)
+                    match self.distance(from, to) {
+                        Repeats::AtMost(width) => Repeats::AtMost(width.div_ceil(*stride)),
+                        other => other,
+                    }
                 }
+                Provenance::Range { .. } => Repeats::Limited,
                 // A `while` loop has no list.
                 Provenance::Made { from, how: Making::Measured, .. } if from.is_empty() => {
                     Repeats::Unbounded

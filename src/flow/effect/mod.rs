@@ -133,16 +133,14 @@ impl Evaluator<'_> {
                     ))
                 };
                 let zero = Lazy::Ready(Kind::Number(0.0).into());
-                match &bounds[..] {
-                    [to] => Provenance::Range { from: zero, to: to.clone() },
-                    [high, low, step]
-                        if self.linear_at(step).and_then(|it| it.fixed()) == Some(-1) =>
-                    {
-                        Provenance::Range { from: next(low), to: next(high) }
-                    }
-                    [from, to, ..] => Provenance::Range { from: from.clone(), to: to.clone() },
-                    [] => Provenance::Range { from: zero, to: Lazy::Ready(Value::unread(span)) },
-                }
+                let step = bounds.get(2).map_or(Some(1), |it| self.linear_at(it)?.fixed());
+                let (from, to) = match &bounds[..] {
+                    [to] => (zero, to.clone()),
+                    [high, low, _] if step.is_some_and(i64::is_negative) => (next(low), next(high)),
+                    [from, to, ..] => (from.clone(), to.clone()),
+                    [] => (zero, Lazy::Ready(Value::unread(span))),
+                };
+                Provenance::Range { from, to, stride: step.map(|it| it.unsigned_abs() as u32) }
             }
             Effect::Random => Provenance::Random(path.clone()),
             // The second argument of `os.getenv` is its default.

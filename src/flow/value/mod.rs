@@ -131,6 +131,8 @@ pub enum Provenance {
     Range {
         from: Lazy,
         to: Lazy,
+        /// How far apart they are, if that is known.
+        stride: Option<u32>,
     },
     /// The position of an item in the walk that starts at a place. In a mapping it is the item's key.
     Position(Place, Option<Value>),
