@@ -24,6 +24,8 @@ pub struct Reach {
     named: BTreeMap<Name, Vec<FunctionRef>>,
     /// The names of those that name a marker themselves, or are named for calling one that does.
     nearest: BTreeSet<Name>,
+    /// The calls that give those functions a list to loop over, such as the positions to mark.
+    listers: BTreeSet<Name>,
 }
 
 impl Reach {
@@ -42,6 +44,7 @@ impl Reach {
             }
         }
         found.sort_unstable();
+        reach.listers = found.iter().flat_map(|&it| listers(program.summary(it))).collect();
         for level in 0..=MOST_LEVELS {
             let called: Vec<_> =
                 found.into_iter().filter_map(|it| reach.add(program, it)).collect();
@@ -184,7 +187,7 @@ impl Reach {
 /// Other functions give unknown values, and a function's callers are asked about in their own right.
 impl Focus for Reach {
     fn enters(&self, call: &str) -> bool {
-        self.is_called_by(call)
+        self.is_called_by(call) || self.listers.contains(call)
     }
 
     fn watches(&self, call: &str) -> bool {
@@ -216,6 +219,18 @@ fn names_a_marker(program: &Program, function: FunctionRef) -> bool {
                 || entries.iter().any(|(key, value)| is_entry(key, *value))
         }
         _ => false,
+    })
+}
+
+/// The calls whose items a loop uses as positions.
+fn listers(summary: &Summary) -> impl Iterator<Item = Name> {
+    summary.terms().filter_map(|(_, term)| {
+        let (TermKind::Index(_, key) | TermKind::Item { key: Some(key), .. }) = term.kind else {
+            return None;
+        };
+        let TermKind::Current { over } = summary.unnamed(key).kind else { return None };
+        let TermKind::Call(call) = &summary.unnamed(over).kind else { return None };
+        Some(call.name.clone())
     })
 }
 
