@@ -127,7 +127,7 @@ impl<'a> Subject<'a> {
             }
         }
         let (breakpoint, role) = (breakpoint.clone(), self.prompt.role(part));
-        CountedMarker { span: part.span, breakpoint, role, times, arms }
+        CountedMarker { span: part.span, breakpoint, role, times, arms, on_thinking: None }
     }
 
     pub fn role(&self, index: usize) -> Role {

@@ -44,6 +44,8 @@ pub struct CountedMarker {
     pub times: Repeats,
     /// Markers with one choice and different arms never appear together.
     pub arms: Vec<(u32, u32)>,
+    /// Where its block is picked by position alone, if that may be a thinking block.
+    pub on_thinking: Option<(Span, super::Severity)>,
 }
 
 impl CountedMarker {

@@ -51,8 +51,8 @@ pub struct Weight {
     pub limits: Vec<(Loops, Repeats)>,
     /// It tests a count that the code keeps, which may be its count of free slots.
     pub is_budgeted: bool,
-    /// It says that a message has the system role.
-    pub is_about_system: bool,
+    /// The role that it says a message has, and that message.
+    pub role: Option<(Role, Symbol)>,
 }
 
 pub fn are_compatible(first: &[Taken], second: &[Taken]) -> bool {
@@ -89,7 +89,7 @@ impl Weight {
         }
         all.limits.extend(more.limits);
         all.is_budgeted |= more.is_budgeted;
-        all.is_about_system |= more.is_about_system;
+        all.role = all.role.or(more.role);
         Some(all)
     }
 
@@ -113,7 +113,7 @@ impl Weight {
             facts,
             limits,
             is_budgeted: first.is_budgeted || second.is_budgeted,
-            is_about_system: false,
+            role: None,
         })
     }
 }
@@ -285,15 +285,16 @@ impl MarkerSearch<'_, '_> {
             Kind::External(path, _) => last_segment(path).to_owned(),
             _ => constant.constant().unwrap_or_default(),
         };
-        let is_system = split(&word).last().and_then(|it| role_named(it)) == Some(Role::System);
-        let is_rare = holds && (is_system || MARKERS.chosen.within(&word));
+        let role = split(&word).last().and_then(|it| role_named(it)).filter(|_| holds);
+        let is_rare = holds && (role == Some(Role::System) || MARKERS.chosen.within(&word));
         let rounds = if is_rare { self.rounds_of(subject) } else { self.picked_by(subject) };
         let mut weight = own.limited(rounds, Repeats::Limited);
         weight.facts.extend(holds.then(|| Taken {
             choice: symbol(("value", self.symbol_of(subject))),
             arm: symbol(&word),
         }));
-        Weight { is_about_system: holds && is_system, ..weight }
+        let message = self.holder_of(subject).map_or(0, |it| it.0);
+        Weight { role: role.map(|it| (it, message)), ..weight }
     }
 
     /// The loops of which a test of this value may pick a few rounds. A test of an item's kind

@@ -9,7 +9,7 @@ use super::search::FoundMarker;
 use crate::knowledge::Section;
 use crate::model::{
     Block, BlockKind, Breakpoint, CountedMarker, Part, PartKind, Placement, Prompt, Repeats, Role,
-    Ttl,
+    Spelling, Ttl,
 };
 
 pub fn count(mut marks: Vec<FoundMarker>) -> Vec<CountedMarker> {
@@ -40,6 +40,7 @@ pub fn count(mut marks: Vec<FoundMarker>) -> Vec<CountedMarker> {
             role,
             times: loops.fold(once, |times, it| times.times(it.repeats.sure())),
             arms: facts.iter().filter_map(numbered).collect(),
+            on_thinking: mark.route.on_thinking.filter(|_| mark.spelling == Spelling::CacheControl),
         }
     };
     variants.into_iter().map(counted).collect()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::search::{FoundMarker, MarkerSearch, Route};
 use crate::base::Span;
 use crate::flow::Evaluator;
-use crate::flow::value::{FrameId, Kind, Lazy, Provenance, Value};
+use crate::flow::value::{FrameId, Kind, Lazy, Place, Provenance, Value};
 use crate::knowledge::{HINTS, MARKERS, Section, SectionOption};
 use crate::model::{Spelling, Ttl};
 use crate::semantic::TermKind;
@@ -107,6 +107,23 @@ impl MarkerSearch<'_, '_> {
             });
             self.marks.extend(own);
         }
+    }
+}
+
+/// The tools of the model whose method this is, as the field of a request.
+pub(super) fn bound_tools(evaluator: &mut Evaluator, method: Place) -> Option<Value> {
+    let TermKind::Field { of, .. } = evaluator.term(method).kind else { return None };
+    let mut model = evaluator.at(method.beside(of));
+    // Other settings may follow, as in `model.bind_tools(tools).with_retry()`.
+    loop {
+        let (by, from) = model.pieces().find_map(|it| match it.origin()? {
+            Provenance::Made { by, from, .. } if evaluator.spend() => Some((by, from)),
+            _ => None,
+        })?;
+        if MARKERS.binders.is(by) {
+            return Some(Kind::Record(vec![("tools".into(), from.get(1)?.clone())]).into());
+        }
+        model = evaluator.force(from.first()?);
     }
 }
 

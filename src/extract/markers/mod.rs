@@ -20,6 +20,7 @@ mod frameworks;
 mod kept;
 mod reach;
 mod search;
+mod thinking;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -176,15 +177,19 @@ fn candidates(
     for (term, call) in own.summary.calls().filter(|(term, _)| is_marked[term.0 as usize]) {
         let (place, span) = (frame.at(term), own.summary.term(term).span);
         let arguments = Arguments::of(place, call);
-        if call.keywords().next().is_some() || !arguments.spreads.is_empty() {
-            // LangChain's `invoke` takes the turns first.
-            let takes_turns =
-                program.library().may_have(own.language, &call.name, |it| it == Effect::Fill);
+        // LangChain's `invoke` takes the turns first.
+        let takes_turns =
+            program.library().may_have(own.language, &call.name, |it| it == Effect::Fill);
+        let tools = takes_turns
+            .then(|| frameworks::bound_tools(evaluator, place.beside(call.callee)))
+            .flatten();
+        if call.keywords().next().is_some() || !arguments.spreads.is_empty() || tools.is_some() {
             let turns = arguments.positional.first().filter(|_| takes_turns);
             let turns = turns.map_or_else(Value::nothing, |it| {
                 Kind::Record(vec![("messages".into(), it.0.clone())]).into()
             });
-            found.push((Some(span), turns.join(evaluator.record_of(&arguments, |_| false))));
+            let request = tools.into_iter().fold(turns, Value::join);
+            found.push((Some(span), request.join(evaluator.record_of(&arguments, |_| false))));
         }
         // A helper that serialises a request sends it, so no caller gets to see it.
         let prints = |effect| matches!(effect, Effect::Json | Effect::JsonSorted);

@@ -12,7 +12,7 @@ use crate::flow::trail::StepKind;
 use crate::flow::value::{Guard, Kind, Lazy, Making, Place, Provenance, Value};
 use crate::form::Name;
 use crate::knowledge::{MARKERS, Section};
-use crate::model::{Repeats, Role, Spelling, Ttl};
+use crate::model::{Repeats, Role, Severity, Spelling, Ttl};
 use crate::provider::request::{MODEL, role_named};
 use crate::semantic::{FunctionRef, TermId, TermKind};
 use crate::template::tree;
@@ -84,6 +84,11 @@ pub struct Route {
     pub replaced: Vec<Name>,
     pub put: Option<Place>,
     pub depth: usize,
+    /// The conditions on the way, and the role that they give a message.
+    pub conditions: Vec<Place>,
+    pub role: Option<(Role, Symbol)>,
+    /// Where its block is picked, if that may be a thinking block.
+    pub on_thinking: Option<(Span, Severity)>,
 }
 
 impl Route {
@@ -96,7 +101,8 @@ impl Route {
         let mut route = self.clone();
         route.facts.extend(weight.facts);
         route.is_optional |= weight.is_budgeted;
-        if weight.is_about_system && route.section.is_some() {
+        route.role = weight.role.or(route.role);
+        if matches!(weight.role, Some((Role::System, _))) && route.section.is_some() {
             route.section = Some(Section::System);
         }
         for (rounds, repeats) in weight.limits {
@@ -257,6 +263,7 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
         holds: bool,
     ) -> Option<Route> {
         let mut route = route.under(self.weigh_arm(guard, symbol(choice.identity()), holds))?;
+        route.conditions.extend(guard.map(|it| it.condition));
         if let Some(guard) = guard.filter(|_| holds) {
             let condition = self.evaluator.term(guard.condition).span;
             for looping in route.loops.iter_mut().filter(|it| it.breaks.contains(&condition)) {
@@ -267,9 +274,10 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
     }
 
     fn item(&mut self, key: Option<&Value>, item: &Lazy, own: Symbol, route: &Route) {
+        let turn = route.from_end;
         let mut route = Route { block: symbol((route.block, own)), ..route.to_part(item, true) };
-        if let Some(key) = key {
-            let offset = self.evaluator.linear(key).and_then(|it| it.offset_from_an_end());
+        let offset = key.and_then(|key| self.evaluator.linear(key)?.offset_from_an_end());
+        if key.is_some() {
             route.block = offset.map_or(route.block, |offset| {
                 symbol((route.section, route.depth, route.from_end, offset))
             });
@@ -284,6 +292,7 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
         if role.and_then(|role| role_named(&role)) == Some(Role::System) {
             route.section = Some(Section::System);
         }
+        route.on_thinking = offset.and_then(|at| self.may_be_thinking(&item, turn, at, &route));
         self.walk(&item, &route);
     }
 
@@ -302,6 +311,7 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
                 (inner.section, inner.block) = (Some(section), symbol(section))
             }
             (Some(_), _) if MARKERS.is_carrier(key) => {
+                inner.on_thinking = None;
                 let is_shared =
                     |it: &Place| matches!(self.evaluator.term(*it).kind, TermKind::Named { .. });
                 if MARKERS.translated.is(key) {
@@ -429,6 +439,7 @@ impl<'e, 'w> MarkerSearch<'e, 'w> {
                 .retain(|it| it.walks.iter().any(|&walk| self.evaluator.is_in_walk(put, walk)));
             route.is_optional |= self.is_swept_later(put);
         }
+        route.on_thinking = route.on_thinking.filter(|it| !self.is_type_tested(it.0, &route));
         let ttls =
             marker.map_or_else(|| vec![(Vec::new(), Ttl::Default)], |marker| self.ttls(marker));
         let spelling = if route.is_translated { Spelling::Framework } else { spelling };

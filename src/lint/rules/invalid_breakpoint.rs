@@ -21,7 +21,15 @@ pub(in crate::lint) fn check(subject: &Subject) -> Vec<Finding> {
         );
         subject.finding(Severity::Warning, Label::new(marker.span, "this breakpoint"), words)
     });
-    findings.chain(dropped).collect()
+    let on_thinking = subject.prompt.counted.iter().filter_map(|marker| {
+        let words = Words::new(
+            "this block may be a thinking block, and a marker on one is rejected",
+            "mark the last block whose type is not `thinking` or `redacted_thinking`",
+        );
+        let (span, severity) = marker.on_thinking?;
+        Some(subject.finding(severity, Label::new(span, "picked by its position alone"), words))
+    });
+    findings.chain(dropped).chain(on_thinking).collect()
 }
 
 fn fault(subject: &Subject, marker: Marker) -> Option<Fault> {
