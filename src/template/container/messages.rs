@@ -171,7 +171,7 @@ impl Lowering<'_, '_> {
         lowered: &[Expr],
         list: Span,
     ) -> Parsed<Vec<syntax::node::Node>> {
-        let text = Text::verbatim(&self.source.raw, self.source.span());
+        let text = Text::verbatim(self.source.raw, self.source.span());
         let passed = |offset: u32| self.statements.partition_point(|it| it.start < offset as usize);
         let starts = [list.start].into_iter().chain(items.iter().map(|item| item.span.end));
         let ends = items.iter().map(|item| item.span.start).chain([list.end]);
