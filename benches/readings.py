@@ -71,12 +71,13 @@ def is_found(bug: Label, found: list[Finding]) -> bool:
 
 def score_bugs(binary: Path, trees: Path) -> None:
     bugs = labels("bugs.tsv")
-    table("Unseen bugs", "Kind", "Bugs", "First try", "Now")
-    for kind in RULES:
-        own = [it for it in bugs if it["kind"] == kind]
-        first = sum(it["first_try"] == "found" for it in own)
-        now = sum(is_found(it, warnings(binary, trees / folder_of(it))) for it in own)
-        row(kind, str(len(own)), str(first), str(now))
+    table("Unseen bugs", "Kind or round", "Bugs", "First try", "Now")
+    now = [it for it in bugs if is_found(it, warnings(binary, trees / folder_of(it)))]
+    for column in "kind", "round":
+        for group in dict.fromkeys(it[column] for it in bugs):
+            own = [it for it in bugs if it[column] == group]
+            first = sum(it["first_try"] == "found" for it in own)
+            row(group, str(len(own)), str(first), str(sum(it in now for it in own)))
 
 
 def main() -> None:
