@@ -39,6 +39,7 @@ pub struct Sinks {
     pub tools: Phrases,
     pub tool_types: Phrases,
     pub tool_makers: Phrases,
+    pub tool_results: Phrases,
     pub tool_keys: Phrases,
     pub tool_methods: Phrases,
     pub texts: Phrases,

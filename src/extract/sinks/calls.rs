@@ -68,7 +68,9 @@ impl SinkSearch<'_> {
         } else if !self.is_near_models {
         } else if known.tools.is(&call.name) {
             self.add(SinkKind::Tools, first, &call.name);
-        } else if known.tool_makers.is(&call.name) {
+        } else if known.tool_makers.is(&call.name)
+            && !known.tool_results.ends(&self.summary.path(id))
+        {
             let keywords = call.keywords().next().map(|_| id);
             for part in call.positional().take(2).map(|argument| argument.value).chain(keywords) {
                 self.add(SinkKind::Tool, part, &call.name);
