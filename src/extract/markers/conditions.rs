@@ -69,6 +69,14 @@ impl Loops {
             Self::Any => true,
         }
     }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::OfWalk(ours), Self::OfWalk(theirs)) => ours == theirs,
+            (Self::OverList(ours), Self::OverList(theirs)) => ours.identity() == theirs.identity(),
+            _ => matches!((self, other), (Self::Any, Self::Any)),
+        }
+    }
 }
 
 impl Weight {
@@ -77,8 +85,16 @@ impl Weight {
     }
 
     fn limited(mut self, rounds: Vec<Loops>, repeats: Repeats) -> Self {
-        self.limits.extend(rounds.into_iter().map(|it| (it, repeats)));
+        rounds.into_iter().for_each(|it| self.limit(it, repeats));
         self
+    }
+
+    /// Each loop has one limit, or those of nested conditions would double at each level.
+    fn limit(&mut self, loops: Loops, repeats: Repeats) {
+        match self.limits.iter_mut().find(|it| it.0.is_same(&loops)) {
+            Some((_, known)) => *known = known.tighter(repeats),
+            None => self.limits.push((loops, repeats)),
+        }
     }
 
     fn both(first: Option<Self>, second: Option<Self>) -> Option<Self> {
@@ -87,7 +103,7 @@ impl Weight {
         for fact in more.facts {
             all.facts.extend((!all.facts.contains(&fact)).then_some(fact));
         }
-        all.limits.extend(more.limits);
+        more.limits.into_iter().for_each(|(loops, repeats)| all.limit(loops, repeats));
         all.is_budgeted |= more.is_budgeted;
         all.role = all.role.or(more.role);
         Some(all)
@@ -96,25 +112,18 @@ impl Weight {
     /// `index == 0 or index == last` holds in two rounds.
     fn either(first: Option<Self>, second: Option<Self>) -> Option<Self> {
         let (Some(first), Some(second)) = (&first, &second) else { return first.or(second) };
-        let limits = match (&first.limits[..], &second.limits[..]) {
+        let (loops, repeats) = match (&first.limits[..], &second.limits[..]) {
             ([(Loops::OfWalk(walk), ours)], [(Loops::OfWalk(other), theirs)]) if walk == other => {
-                vec![(Loops::OfWalk(*walk), ours.plus(*theirs))]
+                (vec![Loops::OfWalk(*walk)], ours.plus(*theirs))
             }
-            _ => first
-                .limits
-                .iter()
-                .chain(&second.limits)
-                .map(|it| (it.0.clone(), Repeats::Limited))
-                .collect(),
+            (ours, theirs) => {
+                (ours.iter().chain(theirs).map(|it| it.0.clone()).collect(), Repeats::Limited)
+            }
         };
         let facts =
             first.facts.iter().copied().filter(|fact| second.facts.contains(fact)).collect();
-        Some(Self {
-            facts,
-            limits,
-            is_budgeted: first.is_budgeted || second.is_budgeted,
-            role: None,
-        })
+        let is_budgeted = first.is_budgeted || second.is_budgeted;
+        Some(Self { facts, is_budgeted, ..Self::default() }.limited(loops, repeats))
     }
 }
 
@@ -171,6 +180,8 @@ impl MarkerSearch<'_, '_> {
         if let Some((_, known)) = self.weights.get(&test) {
             return known.clone();
         }
+        // A flag that a loop or a closure sets may be among its own conditions.
+        self.weights.insert(test, (tested.map(Value::clone), Some(Weight::default())));
         let weight = work_out(self);
         self.weights.insert(test, (tested.map(Value::clone), weight.clone()));
         weight
