@@ -47,10 +47,11 @@ pub trait Walk<'a>: Sized {
         let id = FunctionId(builder.module.functions.len() as u32);
         builder.module.functions.push(Function::default());
         let parent = std::mem::replace(&mut builder.current, id);
-        let function = Function { parent: Some(parent), ..lower(self) };
+        let function = lower(self);
         let builder = self.builder();
         builder.current = parent;
-        builder.module.functions[id.0 as usize] = function;
+        let slot = &mut builder.module.functions[id.0 as usize];
+        *slot = Function { parent: Some(parent), first_wait: slot.first_wait, ..function };
         id
     }
 
@@ -146,6 +147,11 @@ impl<'a> Builder<'a> {
     /// A literal at `span`, whose text is written at `content`.
     pub fn literal(&self, value: &str, content: Range<usize>, span: Span) -> Expr {
         Expr::new(ExprKind::Text(self.text(value, content)), span)
+    }
+
+    /// An `await` leaves no trace but this.
+    pub fn wait(&mut self, span: Span) {
+        self.module.functions[self.current.0 as usize].first_wait.get_or_insert(span.start);
     }
 
     pub fn import(&mut self, local: &str, module: &str, member: Option<&str>) {

@@ -14,24 +14,88 @@ use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Making, Place, Provenance, Value};
 use crate::form::{Expr, ExprKind, FunctionId, Operator};
-use crate::knowledge::any_within;
+use crate::knowledge::{HINTS, any_within};
 use crate::model::cache::KeyPart;
 use crate::model::{self, Evidence, Precision, Tier};
-use crate::semantic::{Term, TermId, TermKind};
+use crate::semantic::{FunctionRef, Program, Term, TermId, TermKind};
 use crate::tier::{Context, Purpose, Verdict};
 
 /// Further up, `main` calls everything once.
 const MAX_SET_UP_DEPTH: usize = 1;
 
-/// Whether one reading serves many requests: it is made as a module or an object is set up, or
-/// before the loop that sends them.
+/// Whether one reading serves many requests: it is made as a module or an object is set up, before
+/// the loop that sends them, or on first use.
 pub fn is_read_once(evaluator: &mut Evaluator, read: Place, sink: Option<Place>) -> bool {
+    if evaluator.chain(read).any(|it| is_kept(evaluator, it)) {
+        return true;
+    }
     let start = evaluator.chain(read).last().unwrap_or(read);
     let frame = evaluator.frame(start.frame);
     let sink = sink.filter(|it| evaluator.frame(it.frame).function == frame.function);
     match sink.and_then(|sink| frame.summary.loops_around(sink.term).map(|it| it.0).max()) {
         Some(rounds) => frame.summary.loops_around(start.term).all(|it| it.0 != rounds),
         None => is_in_a_set_up(evaluator, start, MAX_SET_UP_DEPTH),
+    }
+}
+
+/// Whether only the first call of a function comes to a place, and later ones get what that made.
+fn is_kept(evaluator: &Evaluator, place: Place) -> bool {
+    let function = evaluator.function_of(place.frame);
+    function.is_some_and(|it| is_kept_in(evaluator.program, it, evaluator.term(place).span))
+}
+
+/// The same, for the place where a value is looked up or named.
+pub fn is_kept_at(program: &Program, span: Span) -> bool {
+    let mut functions = program.functions_at(span.file, &[span.start]).into_iter();
+    functions.any(|it| is_kept_in(program, it, span))
+}
+
+fn is_kept_in(program: &Program, function: FunctionRef, span: Span) -> bool {
+    let (definition, summary) = (program.function(function), program.summary(function));
+    let is_a_memoiser = |&it: &TermId| {
+        matches!(program.known.caches().memoiser(&summary.path(it)), Some(it) if it.ttl.is_none())
+            && !program.written(summary.term(it).span).to_lowercase().contains("ttl")
+            || summary.path(it).ends_with("cached_property")
+    };
+    let runs_it_once = |function: FunctionRef| {
+        let summary = program.summary(function);
+        summary.calls().any(|(call, _)| {
+            let own = summary.term(call).span;
+            own != span && own.contains(span) && HINTS.once.within(&summary.path(call))
+        })
+    };
+    let outlasts = |slot: &Expr| match &slot.kind {
+        ExprKind::Field(of, _) => of.path().is_some() && of.path() == definition.receiver,
+        ExprKind::Name(name) => summary.module_writes.iter().any(|it| it.0 == name),
+        _ => false,
+    };
+    let control = Control::of(definition);
+    let slots = control.assignments.iter().map(|&(slot, value)| match &slot.kind {
+        ExprKind::Index(table, _) => (&**table, value),
+        _ => (slot, value),
+    });
+    let fills_a_slot = slots.filter(|it| outlasts(it.0)).any(|(slot, value)| {
+        let is_it = |it: &Expr| it.path() == slot.path();
+        matches!(&value.kind, ExprKind::Binary(Operator::Or, old, new) if is_it(old) && new.span.contains(span))
+            || control.branches.iter().any(|it| {
+                tested_for_a_value(it.condition).is_some_and(is_it) && it.guards(span) && it.guards(slot.span) && span.start < value.span.end
+            })
+    });
+    fills_a_slot
+        || definition.parameters.is_empty() && summary.decorators.iter().any(is_a_memoiser)
+        || program.enclosing(function).into_iter().chain([function]).any(runs_it_once)
+}
+
+/// `slot` in `if not slot`, `if slot is None`, `if slot != ""` and `if key not in slot`.
+fn tested_for_a_value(test: &Expr) -> Option<&Expr> {
+    match &test.kind {
+        ExprKind::Not(inner) => tested_for_a_value(inner),
+        ExprKind::Binary(Operator::Equal | Operator::NotEqual, slot, other) => {
+            (matches!(other.kind, ExprKind::Nothing) || other.as_text() == Some("")).then_some(slot)
+        }
+        ExprKind::Binary(Operator::In, _, table) => Some(table),
+        ExprKind::Index(table, _) => Some(table),
+        _ => Some(test),
     }
 }
 
@@ -103,6 +167,7 @@ fn is_in_a_set_up(evaluator: &mut Evaluator, place: Place, depth: usize) -> bool
     };
     function.id == FunctionId::TOP_LEVEL
         || evaluator.program.sets_up_an_object(function)
+        || is_kept(evaluator, place)
         || depth > 0
             && evaluator.calls_of(function).is_ok_and(|calls| {
                 !calls.is_empty()
@@ -147,7 +212,7 @@ pub fn renewal(
         ));
     }
     // What an object keeps was made at some earlier time.
-    let is_kept = key.trail.steps().any(|it| it.kind == StepKind::Read)
+    let is_kept = key.trail.steps().any(|it| matches!(it.kind, StepKind::Read | StepKind::Stored))
         && !matches!(key.first_piece().origin(), Some(Provenance::Field(..)));
     if is_kept || !evaluator.spend() {
         return None;
@@ -190,9 +255,7 @@ pub fn renewal(
             }
             Provenance::Field(of, name) if name == "length" && turns.is_some() => vec![of.clone()],
             // A digest or an encoding. Other calls may well ignore what they are given.
-            Provenance::Made { by, from, how: Making::Unread }
-                if crate::knowledge::HINTS.digests.within(by) =>
-            {
+            Provenance::Made { by, from, how: Making::Unread } if HINTS.digests.within(by) => {
                 from.iter().map(|it| evaluator.force(it)).collect()
             }
             _ => return None,

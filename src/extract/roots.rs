@@ -11,6 +11,7 @@ use super::inspector::http_endpoint;
 use super::judge::Judge;
 use super::markers;
 use super::sinks::{self, Sink, SinkKind};
+use crate::base::names::last_segment;
 use crate::base::{FileId, Span};
 use crate::extract::fresh;
 use crate::flow::value::{Kind, Lazy, Place, Value};
@@ -218,8 +219,11 @@ fn sink_prompt<'w>(
     prompt.call.is_near_markers = world.reach.functions.contains(&sink.function);
     let fate = (sink.kind == SinkKind::Messages).then(|| fate::of_list(world, sink));
     prompt.call.is_one_shot = asks_once || sink.kind == SinkKind::Text || fate == Some(Fate::Sent);
-    let is_plain = sink.kind == SinkKind::Request && !prompt.call.is_near_markers;
-    let endpoint = is_plain.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
+    // Near markers, a body that shows none may get them on its way to the call.
+    let is_as_sent = sink.kind == SinkKind::Request
+        && (!prompt.call.is_near_markers
+            || markers::holds_a_marker(evaluator, &world.reach, &value));
+    let endpoint = is_as_sent.then(|| endpoint_posted_to(evaluator, place, &value)).flatten();
     let mut assembler = Assembler::new(evaluator, judge, prompt, Role::System).at(place);
     match sink.kind {
         SinkKind::Sent => {
@@ -248,6 +252,10 @@ fn sink_prompt<'w>(
     }
     let mut assembled = assembler.finish();
     let prompt = &mut assembled.prompt;
+    // Code that marks a body may also add to it on its way to the call.
+    if endpoint.is_some() && prompt.call.is_near_markers {
+        (prompt.extent, prompt.call.shows_all_markers) = (extent, false);
+    }
     let is_a_notice = fate == Some(Fate::GivenAsANotice)
         && prompt
             .parts
@@ -283,7 +291,9 @@ fn endpoint_posted_to<'w>(
 ) -> Option<&'w str> {
     evaluator.field_in_any_spelling(value, "model")?;
     let summary = &evaluator.frame(body.frame).summary;
-    summary.calls().find_map(|(term, call)| http_endpoint(evaluator, body.beside(term), call))
+    let endpoint =
+        summary.calls().find_map(|(term, call)| http_endpoint(evaluator, body.beside(term), call));
+    endpoint.filter(|it| evaluator.program.known.sinks().provider_calls.is(last_segment(it)))
 }
 
 /// For a call, its request or its options.

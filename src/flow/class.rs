@@ -7,9 +7,9 @@ use crate::base::Span;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Lazy, Place, Provenance, Value};
 use crate::form::{DOCSTRING, Name, Type};
-use crate::knowledge::TypeEffect;
+use crate::knowledge::{HINTS, TypeEffect};
 use crate::model::DisorderCause;
-use crate::semantic::{FunctionRef, TermKind, TypeRef};
+use crate::semantic::{FunctionRef, Term, TermKind, TypeRef};
 
 /// A type that is built in more places than this is plain data, such as a message, and what one
 /// instance is given says nothing of another.
@@ -35,6 +35,7 @@ impl Evaluator<'_> {
             }
             Some(TypeEffect::Set) => Some(DisorderCause::Set),
             Some(TypeEffect::HashMap) => Some(DisorderCause::HashMap),
+            Some(TypeEffect::Completion) => Some(DisorderCause::Completion),
             None => None,
         };
         // What was constructed is more exact than the interface that it is held as.
@@ -91,15 +92,25 @@ impl Evaluator<'_> {
 
     /// A value whose type is another name for a hash map or set, with that order.
     pub(super) fn unaliased(&mut self, value: &Value) -> Option<Value> {
-        let class =
-            self.class_of(value).filter(|_| !matches!(value.kind(), Kind::Collection { .. }))?;
-        let definition = self.program.definition(class);
-        let [target] = &definition.bases[..] else { return None };
-        let is_unordered =
-            matches!(self.type_effect(target), Some(TypeEffect::Set | TypeEffect::HashMap));
-        (is_unordered && definition.fields.is_empty())
-            .then(|| self.declare(value.clone(), Some(target)))
-            .filter(|declared| matches!(declared.kind(), Kind::Collection { .. }))
+        /// More are a cycle.
+        const MAX_ALIASES: usize = 4;
+        let (program, written) = (self.program, value.declared.clone()?);
+        let mut declared =
+            Some(&*written).filter(|_| !matches!(value.kind(), Kind::Collection { .. }))?;
+        for _ in 0..MAX_ALIASES {
+            let alias = program.definition(program.class_named(declared)?);
+            let target =
+                program.unwrapped(alias.bases.first().filter(|_| alias.fields.is_empty())?);
+            // With `type Shared<T> = Mutex<T>`, the map is named where the alias is used.
+            let is_a_parameter =
+                self.type_effect(target).is_none() && program.class_named(target).is_none();
+            declared = declared.arguments.first().filter(|_| is_a_parameter).unwrap_or(target);
+            if matches!(self.type_effect(declared), Some(TypeEffect::Set | TypeEffect::HashMap)) {
+                let value = self.declare(value.clone(), Some(declared));
+                return matches!(value.kind(), Kind::Collection { .. }).then_some(value);
+            }
+        }
+        None
     }
 
     pub fn class_of(&self, value: &Value) -> Option<TypeRef> {
@@ -135,7 +146,8 @@ impl Evaluator<'_> {
         let mut instance = Value::from(Kind::Record(by_position.collect()))
             .join(self.record_of(&arguments, |_| false));
         instance.declared = Some(type_named(&definition.name, Span { file: class.file, ..span }));
-        let Some(function) = constructor else { return instance };
+        let finisher = || HINTS.finishers.iter().find_map(|it| self.program.method(class, it));
+        let Some(function) = constructor.or_else(finisher) else { return instance };
         let bound =
             Kind::Function { function, scope: None, receiver: Some(instance.clone()) }.into();
         let frame = self
@@ -149,6 +161,23 @@ impl Evaluator<'_> {
     pub(super) fn field_default(&mut self, class: TypeRef, name: &str) -> Option<Value> {
         let default = self.default_of(class, name)?;
         Some(self.at(default))
+    }
+
+    /// A `default_factory` runs for each new object, and not once where its class is defined.
+    pub(super) fn made_by_a_factory(
+        &mut self,
+        class: TypeRef,
+        name: &str,
+        at: Place,
+    ) -> Option<Value> {
+        let default = self.default_of(class, name)?;
+        let summary = &self.frame(default.frame).summary;
+        let Term { kind: TermKind::Call(call), span } = summary.unnamed(default.term) else {
+            return None;
+        };
+        let (_, factory) = call.keywords().find(|it| it.0 == "default_factory")?;
+        let factory = self.at(default.beside(factory));
+        Some(self.invoke(factory, &Arguments::default(), at, *span))
     }
 
     /// Where a class gives a field its default.
@@ -202,11 +231,14 @@ impl Evaluator<'_> {
                 given.extend(self.given_to_constructions(class, writer, name));
             }
             if given.len() <= MAX_CONSTRUCTIONS {
-                values.extend(given.into_iter().map(|place| self.at(place)));
+                values.extend(
+                    given.into_iter().map(|it| self.at(it).step(StepKind::Stored, "", span)),
+                );
             }
         }
         self.budget.distance = outer;
         let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
+        let stored = stored.map(|it| self.sorted_by_any(it, class, name));
         self.stored.insert(key, stored.clone());
         stored
     }
@@ -231,11 +263,12 @@ impl Evaluator<'_> {
         let frame = self.add_frame(frame);
         let after = self.at(Place { frame, term });
         let value = self.written_field(&after, name)?;
-        Some(if program.is_constructor(method) {
-            value.step(StepKind::Constructed, "", span)
-        } else {
-            value
-        })
+        if program.is_constructor(method) {
+            return Some(value.step(StepKind::Constructed, "", span));
+        }
+        let mut writes = summary.terms().filter(|it| it.1.kind.sets(name));
+        let write = writes.rfind(|it| summary.before_lending(it.0) == it.0);
+        Some(self.left_by(value, method, write.map_or(span, |it| it.1.span)))
     }
 
     fn given_to_constructions(

@@ -417,6 +417,8 @@ impl<'w> Evaluator<'w> {
         }
         let walk = Traversal { at: current, read: summary.term(current.term).span, span };
         let mut only_adds = true;
+        let is_extended =
+            || (current.term.0..=after.0).any(|it| summary.extends(TermId(it), before));
         let mut round = |evaluator: &mut Self, entry| {
             let frame = evaluator.round_frame(current, entry);
             let added = evaluator.at(Place { frame, term: after }).addition_to(&start);
@@ -426,6 +428,7 @@ impl<'w> Evaluator<'w> {
                     || !matches!(start.kind(), Kind::Nothing)
                     || added.holds().items
                     || added.is_empty()
+                    || added.is_opaque() && is_extended()
             };
             added.filter(is_addition).unwrap_or_else(|| {
                 only_adds = false;
@@ -439,7 +442,12 @@ impl<'w> Evaluator<'w> {
             true => self.repeat(&over, walk, &mut round),
             false => self.map_entries(&over, walk, &mut round),
         };
-        let added = self.put_in_place(added, walk);
+        let added = match added.kind() {
+            Kind::Repeat(repeat) if summary.keeps_one_round(current.term, before, after) => {
+                Repeat { orders: Vec::new(), ..Repeat::clone(repeat) }.into()
+            }
+            _ => self.put_in_place(added, walk),
+        };
         if only_adds
             && added.pieces().all(Value::is_empty)
             && outer.language != Language::Template

@@ -139,6 +139,12 @@ impl Evaluator<'_> {
                     _ => None,
                 }
             }
+            (TermKind::Free(name), Binding::Called { .. })
+                if let Some(variable) = self.captured(place.frame, name)
+                    && matches!(self.term(variable).kind, TermKind::Parameter(_)) =>
+            {
+                self.literal(variable)
+            }
             (TermKind::Free(_), Binding::Context(context)) if !context.is_empty() => {
                 Some(self.at(place)).filter(|value| matches!(value.kind(), Kind::Bool(_)))
             }

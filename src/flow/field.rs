@@ -109,7 +109,8 @@ impl Evaluator<'_> {
                 Value::nothing()
             }
             None if is_new => self
-                .field_default(class, key)
+                .made_by_a_factory(class, key, place)
+                .or_else(|| self.field_default(class, key))
                 .unwrap_or_else(|| Value::input(Provenance::Field(of.clone(), key.into()), span)),
             _ => self.field_of_class(of, class, key, span),
         };
@@ -303,6 +304,13 @@ impl Evaluator<'_> {
         let key = self.force(key);
         if let Some(name) = key.constant() {
             return self.field(of, &name, place, span);
+        }
+        // A struct that only wraps another type is read as that type.
+        if matches!(key.kind(), Kind::Number(0.0))
+            && self.program.language(span.file) == Language::Rust
+            && let Some(wrapped) = self.unaliased(of)
+        {
+            return wrapped;
         }
         let is_position = self.is_position(&key);
         let item = self.item_at(of, &key).or_else(|| self.written_at(of, &key));

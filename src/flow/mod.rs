@@ -459,7 +459,11 @@ impl<'w> Evaluator<'w> {
         match guard.and_then(|guard| self.truth(guard.condition)) {
             Some(true) => self.at(then),
             Some(false) => self.at(otherwise),
-            None => Value::choice(guard, self.at(then), self.at(otherwise)),
+            None => match [self.at(then), self.at(otherwise)] {
+                [sorted, list] if self.is_short(&list, otherwise, guard, &sorted) => sorted,
+                [list, sorted] if self.is_short(&list, then, guard, &sorted) => sorted,
+                [then, otherwise] => Value::choice(guard, then, otherwise),
+            },
         }
     }
 

@@ -76,7 +76,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// What top-level code gives a variable, with what the file's functions may assign or add to it.
+    /// What top-level code gives a variable, with what functions may assign or add to it.
     fn module_variable(&mut self, place: Place) -> Value {
         if let Some(known) = self.module_variables.get(&place) {
             return known.clone();
@@ -90,11 +90,14 @@ impl Evaluator<'_> {
         self.module_variables.insert(place, value.clone());
         let is_wanted = !is_fixed && self.focus.ascends(None) && self.budget.may_ascend().is_ok();
         let Some(Ok(outer)) = is_wanted.then(|| self.budget.ascend(1)) else { return value };
-        for writer in self.program.functions_mentioning(term.span.file, name) {
+        for (writer, local) in
+            self.program.writers_of_variable(term.span.file, name, value.is_empty())
+        {
             let summary = self.program.summary(writer);
-            for &(_, term) in summary.module_writes.iter().filter(|it| it.0 == name) {
+            for &(_, term) in summary.module_writes.iter().filter(|it| it.0 == local) {
                 let frame = self.open_frame(writer);
                 let written = self.at(Place { frame, term });
+                let written = self.left_by(written, writer, summary.term(term).span);
                 value = match summary.term(term).kind {
                     TermKind::Named { .. } => Value::choice(None, value, written),
                     _ if written.holds().items => value

@@ -4,11 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluator;
 use super::collection::Traversal;
-use super::trail::Trail;
-use super::value::{Kind, Making, Order, Place, Provenance, Repeat, Value};
+use super::trail::{StepKind, Trail};
+use super::value::{Guard, Kind, Making, Order, Place, Provenance, Repeat, Value};
+use crate::base::names::last_segment;
 use crate::base::{FileId, Span};
 use crate::form::Language;
+use crate::knowledge::Effect;
 use crate::model::{Disorder, DisorderCause, Evidence};
+use crate::semantic::{FunctionRef, TermKind, TypeRef};
 
 /// By each value's identity. The value is kept, so that its identity is not used again.
 pub(super) type KnownOrders = FxHashMap<usize, (Value, Vec<Order>)>;
@@ -45,6 +48,52 @@ impl Evaluator<'_> {
             body,
             span,
         })
+    }
+
+    /// After `if len(keys) > 1 { sort(keys) }`, the list that is left alone has no order to lose.
+    pub(super) fn is_short(
+        &self,
+        list: &Value,
+        at: Place,
+        test: Option<Guard>,
+        sorted: &Value,
+    ) -> bool {
+        let tests_it =
+            |it: Guard| self.frame(at.frame).summary.depends(it.condition.term, |it| it == at.term);
+        list.holds().orders
+            && !sorted.holds().orders
+            && matches!(sorted.kind(), Kind::Repeat(it) if it.over.identity() == list.identity())
+            && test.is_some_and(tests_it)
+    }
+
+    /// What a function leaves behind for later calls, in the order in which its runs get to the write.
+    pub(super) fn left_by(&mut self, value: Value, writer: FunctionRef, write: Span) -> Value {
+        let race = value.holds().items.then(|| self.program.race_to(writer, write)).flatten();
+        let value = match race {
+            Some(start) => self.unordered(value, DisorderCause::Completion, start),
+            None => value,
+        };
+        value.step(StepKind::Stored, "", write)
+    }
+
+    /// A field that one method fills and another sorts is mostly read after both.
+    pub(super) fn sorted_by_any(&mut self, items: Value, class: TypeRef, field: &str) -> Value {
+        let program = self.program;
+        let sort =
+            program.setters_of(class, field).filter(|_| items.holds().orders).find_map(|writer| {
+                let (summary, language) = (program.summary(writer), program.language(writer.file));
+                summary.terms().find_map(|(_, term)| {
+                    let TermKind::Changed { before, call: at, .. } = term.kind else { return None };
+                    let TermKind::Call(call) = &summary.term(at).kind else { return None };
+                    let sorts = |it| it == Effect::SortInPlace;
+                    (program.library().may_have(language, &call.name, sorts)
+                        && last_segment(&summary.path(before)) == field)
+                        .then_some((writer, at))
+                })
+            });
+        let Some((writer, call)) = sort else { return items };
+        let call = self.open_frame(writer).at(call);
+        self.sorted(&items, call)
     }
 
     /// After `results[index] = result` it is no matter which task finished first. Only the maps of

@@ -7,7 +7,6 @@ use super::value::{FrameId, Guard, Kind, Lazy, Place, Provenance, Value};
 use super::{Arguments, Binding, Evaluator, Frame, Limit, Target};
 use crate::base::Span;
 use crate::form::{Parameter, ParameterKind};
-use crate::knowledge::TypeEffect;
 use crate::semantic::{Call, FunctionRef, TermId, TermKind};
 
 impl Evaluator<'_> {
@@ -33,11 +32,8 @@ impl Evaluator<'_> {
     /// fields hold, far sooner than its callers do.
     fn is_a_service(&self, parameter: &Parameter) -> bool {
         const MANY_FIELDS: usize = 20;
-        let mut declared = std::iter::successors(parameter.declared.as_ref(), |it| {
-            it.arguments.first().filter(|_| self.type_effect(it) == Some(TypeEffect::Wrapper))
-        });
-        declared
-            .find_map(|it| self.program.class_named(it))
+        (parameter.declared.as_ref())
+            .and_then(|it| self.program.class_named(self.program.unwrapped(it)))
             .is_some_and(|class| self.program.definition(class).fields.len() > MANY_FIELDS)
     }
 

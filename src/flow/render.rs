@@ -91,7 +91,14 @@ impl Evaluator<'_> {
         // `nunjucks.render("desk.njk", values)` and `engine.render("desk", values)` name the file.
         let first =
             arguments.positional.first().filter(|_| template.is_opaque() && syntax.is_none());
-        let name = template.constant().or_else(|| self.force(&first?.0).constant());
+        let first = first.map(|it| self.force(&it.0));
+        let name = template.constant().or_else(|| first.as_ref()?.constant());
+        // `engine.render_str(source, values)` is given the template itself.
+        let has_tags = |it: &Value| match it.kind() {
+            Kind::Text(text) => text.as_str().contains("{{"),
+            kind => matches!(kind, Kind::Template { .. }),
+        };
+        let template = first.filter(|it| it.pieces().any(has_tags)).unwrap_or(template);
         let file =
             name.and_then(|name| self.program.templates.known_to_an_engine(span.file, &name));
         let template =

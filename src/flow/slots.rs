@@ -98,7 +98,7 @@ pub fn in_pattern(pattern: &str) -> Option<(String, &str)> {
         || name.starts_with("__")
         || name.contains('_') && name == name.to_uppercase();
     let is_closed = closing.chars().all(|c| "}>]%@#\\ ".contains(c));
-    (name.len() > 2 && is_marked && is_closed)
+    ((name.len() > 2 || !name.is_empty() && body.starts_with("{{")) && is_marked && is_closed)
         .then(|| (body.replace("\\s*", "").replace('\\', ""), name.trim_matches('_')))
 }
 

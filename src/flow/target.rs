@@ -1,6 +1,8 @@
 //! Finds what a call calls: exactly, through names and imports; by the type of its receiver; from
 //! library data; or, as a guess that the result's trail records, by the name of the method alone.
 
+use indexmap::IndexMap;
+
 use super::trail::StepKind;
 use super::value::{Kind, Place, Provenance, Value};
 use super::{Evaluator, Frame};
@@ -12,6 +14,8 @@ use crate::semantic::{Call, FunctionRef, TermId, TermKind, TypeRef, external_pat
 
 /// With more methods of one name than this and no type, a call could be to anything.
 const MAX_GUESSES: usize = 3;
+/// A choice of objects with more pieces than this is read as one of the first one's class.
+const MAX_ARMS: u32 = 400;
 
 pub enum Target {
     Functions(Vec<Value>),
@@ -92,7 +96,14 @@ impl Evaluator<'_> {
         let callee = self.expand(callee);
         let path = match callee.kind() {
             Kind::Class(class) => return Target::Class(*class),
-            Kind::Template { .. } | Kind::Text(_) => return Target::Template(callee),
+            _ if callee.holds().text || matches!(callee.kind(), Kind::Text(_)) => {
+                return Target::Template(callee);
+            }
+            _ if let Some(call) =
+                self.class_of(&callee).and_then(|it| program.method(it, "__call__")) =>
+            {
+                return Self::candidates(vec![call], Some(callee));
+            }
             Kind::External(path, _) => path.clone(),
             Kind::Module(module) => external_path(&module.path),
             Kind::Choice { .. }
@@ -134,6 +145,9 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Target {
         let program = self.program;
+        if let Some(methods) = self.methods_of_each_arm(&receiver, name) {
+            return Target::Functions(methods);
+        }
         let class = self.class_of(&receiver);
         if let Some(method) = class.and_then(|class| program.method(class, name))
             && !self.is_abstract(method)
@@ -158,6 +172,14 @@ impl Evaluator<'_> {
             };
             return Target::Functions(functions.into_iter().map(bind).collect());
         }
+        // An interface may give its method a name that a library has too, such as `render`.
+        let is_an_interface =
+            |it| program.method(it, name).is_some() || program.definition(it).fields.is_empty();
+        let own =
+            class.filter(|&it| is_an_interface(it)).map(|it| self.implementers(it, name, language));
+        if let Some(own) = own.filter(|it| !it.is_empty()) {
+            return Self::candidates(own, Some(receiver));
+        }
         match program.library().method(language, name) {
             // An outside package's `String(x)` is a function, and its `join` is not that of a list.
             Some(Effect::Keep | Effect::Copy) if matches!(receiver.kind(), Kind::Module(_)) => {
@@ -172,6 +194,13 @@ impl Evaluator<'_> {
         }
         if let (Kind::Class(class), "default" | "new") = (receiver.kind(), name) {
             return Target::Class(*class);
+        }
+        // Patterns take what a variant such as `Part::Note(text)` wraps for the value itself.
+        if matches!(receiver.kind(), Kind::Class(_))
+            && language == Language::Rust
+            && name.starts_with(char::is_uppercase)
+        {
+            return Target::Library(Effect::Keep, None);
         }
         if matches!(receiver.kind(), Kind::Module(_) | Kind::External(..)) {
             return Target::Unread(Some(receiver));
@@ -190,6 +219,37 @@ impl Evaluator<'_> {
         self.implementations(class, receiver, name, language)
     }
 
+    /// An item of a list of sections may be of several classes, each with a method of its own.
+    fn methods_of_each_arm(&self, receiver: &Value, name: &str) -> Option<Vec<Value>> {
+        let (mut ahead, mut methods) = (vec![receiver], IndexMap::<_, Vec<_>>::new());
+        if !matches!(receiver.kind(), Kind::Choice { .. }) || receiver.size() > MAX_ARMS {
+            return None;
+        }
+        while let Some(arm) = ahead.pop() {
+            match arm.kind() {
+                Kind::Choice { then, otherwise, .. } => ahead.extend([otherwise, then]),
+                _ if !arm.holds().records => {}
+                _ => {
+                    let method = self.class_of(arm).and_then(|it| self.program.method(it, name));
+                    methods.entry(method?).or_default().push(arm.clone().within(receiver));
+                }
+            }
+        }
+        let bind = |(function, arms)| {
+            Kind::Function { function, scope: None, receiver: Value::any(arms) }.into()
+        };
+        (methods.len() > 1).then(|| methods.into_iter().map(bind).collect())
+    }
+
+    /// The methods of this name in the types that derive from a class, or implement it.
+    fn implementers(&self, class: TypeRef, name: &str, language: Language) -> Vec<FunctionRef> {
+        let hint = self.program.definition(class).name.as_str();
+        let mut methods =
+            self.program.functions_named(language, name, Some(hint)).unwrap_or_default();
+        methods.retain(|&it| self.inherits(it, Some(class)) && !self.is_abstract(it));
+        methods
+    }
+
     /// The methods that a call through an interface, or on an object of unknown type, may run.
     fn implementations(
         &self,
@@ -206,8 +266,7 @@ impl Evaluator<'_> {
         // What an outside package returns has none of the project's free functions.
         let is_outside = matches!(receiver.origin(), Some(Provenance::Made { .. }));
         methods.retain(|&it| !self.is_abstract(it) && (!is_outside || program.owner(it).is_some()));
-        let typed: Vec<_> =
-            methods.iter().copied().filter(|&it| self.inherits(it, class)).collect();
+        let typed = class.map(|it| self.implementers(it, name, language)).unwrap_or_default();
         if !typed.is_empty() {
             return Self::candidates(typed, Some(receiver));
         }

@@ -21,6 +21,10 @@ const INTL_OPTIONS: &[(&str, Precision)] = &[
     ("year", Precision::Year),
 ];
 
+/// How the formats start that open with an ISO date.
+const ISO_FORMATS: &[&str] =
+    &["%Y-%m-%d", "%F", "2006-01-02", "time.RFC3339", "time.DateTime", "YYYY-MM-DD", "yyyy-MM-dd"];
+
 pub(super) fn coarsened(time: Value, precision: Precision, span: Span) -> Value {
     Value::input(Provenance::Coarsened { time, precision, is_spelled: false }, span)
 }
@@ -117,6 +121,10 @@ impl Evaluator<'_> {
         to: Option<Lazy>,
         span: Span,
     ) -> Option<Value> {
+        let mark = to.as_ref().filter(|_| !self.may_start_with_the_hour(time));
+        if mark.and_then(|it| self.mark_sought(it)).is_some_and(|it| it == "T") {
+            return Some(coarsened(time.clone(), Precision::Day, span));
+        }
         let mut bound =
             |bound: Option<Lazy>| bound.map_or(Some(0), |it| self.linear_at(&it)?.fixed());
         let precision = match (bound(from)?, bound(to)?) {
@@ -133,8 +141,11 @@ impl Evaluator<'_> {
     /// An ISO time starts with its date. `now.toTimeString()` does not, and a format need not.
     fn may_start_with_the_hour(&self, time: &Value) -> bool {
         let Kind::Input(input) = time.kind() else { return false };
+        let written = self.program.written(input.span);
+        let is_iso = |piece: &str| ISO_FORMATS.iter().any(|it| piece.starts_with(it));
         matches!(input.origin, Provenance::Coarsened { is_spelled: true, .. })
-            || HINTS.times_of_day.within(self.program.written(input.span))
+            && !written.split(['"', '\'', '(']).any(is_iso)
+            || HINTS.times_of_day.within(written)
     }
 
     /// Whether a pattern, such as `/T.*/`, takes all that follows an ISO time's date.

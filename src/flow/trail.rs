@@ -29,6 +29,8 @@ pub enum StepKind {
     Included,
     /// Left in a field by a constructor, for all the calls of its object.
     Constructed,
+    /// Left in a field or a module's variable by some earlier call.
+    Stored,
     /// Taken from the end of a list that cannot be seen.
     Last,
     /// Taken through a call that was matched to its function by name alone.

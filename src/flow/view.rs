@@ -64,7 +64,7 @@ impl Evaluator<'_> {
         Some(if is_head { head } else { tail }.instead_of(text))
     }
 
-    fn mark_sought(&mut self, position: &Lazy) -> Option<String> {
+    pub(super) fn mark_sought(&mut self, position: &Lazy) -> Option<String> {
         let position = self.force(position);
         let Provenance::Made { from, how, .. } = position.first_piece().origin()? else {
             return None;

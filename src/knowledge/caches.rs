@@ -81,6 +81,7 @@ pub struct CacheNames {
     pub writes: Phrases,
     pub row_lookups: Phrases,
     pub row_stores: Phrases,
+    pub row_adders: Phrases,
     pub connections: Phrases,
     pub file_reads: Phrases,
     pub file_writes: Phrases,

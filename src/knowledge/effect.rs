@@ -210,6 +210,8 @@ pub enum TypeEffect {
     Set,
     HashMap,
     Sorted,
+    /// Gives results as their tasks finish.
+    Completion,
     /// Stands for its first argument.
     Wrapper,
 }

@@ -121,13 +121,18 @@ impl Prefilter {
                 (is_marker, &mut clues.markers),
                 (kind.is_cache && !is_marker, &mut clues.caches),
                 (kind.is_model && is_called, &mut clues.models),
-                (kind.is_history && speaks_of_models && may_cut(text, end), &mut clues.cuts),
+                (kind.is_history && may_cut(text, end), &mut clues.cuts),
                 (kind.is_history, &mut histories),
                 (kind.is_usage, &mut clues.usages),
                 (kind.is_gate, &mut clues.gates),
             ] {
                 offsets.extend(is_one.then_some(offset));
             }
+        }
+        // A store of conversations need not know of models, but it knows what a turn is.
+        let keeps_turns = || ["role", "Role"].iter().any(|it| text.contains(it));
+        if !speaks_of_models && !clues.cuts.is_empty() && !keeps_turns() {
+            clues.cuts.clear();
         }
         if !histories.is_empty() {
             let orders = self.newest_first.find_iter(text).map(|it| it.start() as u32);

@@ -8,6 +8,8 @@ use crate::base::{FileId, Label, Span};
 pub struct ProviderCall {
     /// Nothing adds a marker between this call and the provider.
     pub shows_all_markers: bool,
+    /// No library moves a marker before the provider gets it.
+    pub is_sent_as_laid_out: bool,
     /// Its function names a marker, or calls one that does.
     pub is_near_markers: bool,
     /// It stands in a loop that adds to its turns.

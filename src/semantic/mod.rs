@@ -16,6 +16,7 @@
 
 mod names;
 mod program;
+mod races;
 mod summary;
 mod templates;
 mod types;

@@ -4,6 +4,7 @@ use super::{Definition, FunctionRef, Program, TypeRef};
 use crate::base::FileId;
 use crate::base::names::split;
 use crate::form::{FieldDefinition, Type};
+use crate::knowledge::TypeEffect;
 use crate::semantic::TermKind;
 
 impl Program<'_> {
@@ -22,6 +23,13 @@ impl Program<'_> {
             Some(Definition::Type(class)) => Some(class),
             _ => None,
         }
+    }
+
+    /// `Tools` in `Mutex<Tools>`.
+    pub fn unwrapped<'t>(&self, declared: &'t Type) -> &'t Type {
+        let effect = self.library().type_effect(self.language(declared.span.file), &declared.name);
+        let inner = declared.arguments.first().filter(|_| effect == Some(TypeEffect::Wrapper));
+        inner.map_or(declared, |it| self.unwrapped(it))
     }
 
     /// The type that a function is a method of.
@@ -44,7 +52,10 @@ impl Program<'_> {
             let mut next = 0;
             while let Some(&class) = classes.get(next) {
                 for base in &self.definition(class).bases {
-                    classes.extend(self.class_named(base).filter(|base| !classes.contains(base)));
+                    classes.extend(
+                        self.class_named(self.unwrapped(base))
+                            .filter(|base| !classes.contains(base)),
+                    );
                 }
                 next += 1;
             }

@@ -75,7 +75,17 @@ impl Program<'_> {
 
     fn find_calls(&self, function: FunctionRef) -> Found<(FunctionRef, TermId)> {
         let mut calls = Vec::new();
-        for (caller, name) in self.users_of(function)? {
+        let mut users = self.users_of(function)?;
+        // A decorator is written in its function's head, and called by the code around that.
+        let decorates = |it: &&(FunctionRef, Name)| {
+            let summary = self.summary(it.0);
+            summary.decorators.iter().any(|&term| summary.path(term) == it.1)
+        };
+        let around = users.iter().filter(decorates).filter_map(|(user, name)| {
+            Some((FunctionRef { id: self.function(*user).parent?, ..*user }, name.clone()))
+        });
+        users.extend(Vec::from_iter(around));
+        for (caller, name) in users {
             let summary = self.summary(caller);
             // After `build = wording.compose`, a call of `build` is one too.
             let is_it = |call: &Call| {
@@ -83,6 +93,18 @@ impl Program<'_> {
                     || matches!(&summary.unnamed(call.callee).kind, TermKind::Field { name: own, .. } | TermKind::Free(own) if *own == name)
             };
             calls.extend(summary.calls().filter(|it| is_it(it.1)).map(|(term, _)| (caller, term)));
+        }
+        // After `def section(title): … return register`, `section("Clock")(build)` calls `register`.
+        if let Some(maker) = self.enclosing(function)
+            && let summary = self.summary(maker)
+            && matches!(summary.unnamed(summary.result).kind, TermKind::Closure(id) if id == function.id)
+        {
+            for (caller, made) in self.calls_of(maker)? {
+                let summary = self.summary(caller);
+                let is_made =
+                    |it: &Call| std::ptr::eq(summary.unnamed(it.callee), summary.term(made));
+                calls.extend(summary.calls().filter(|it| is_made(it.1)).map(|it| (caller, it.0)));
+            }
         }
         for table in self.tables_with(function) {
             for (caller, name) in self.users_of_name(function.file, table, None)? {
@@ -233,6 +255,28 @@ impl Program<'_> {
             }
         }
         Ok(users)
+    }
+
+    /// The functions that may write to a top-level variable, each with its own name for it. Only a
+    /// table that starts empty is taken to be filled by other files.
+    pub fn writers_of_variable(
+        &self,
+        home: FileId,
+        name: &Name,
+        is_empty: bool,
+    ) -> Vec<(FunctionRef, Name)> {
+        let is_it = |(user, local): &(FunctionRef, Name)| {
+            user.file == home
+                || matches!(self.global(user.file, local), Some(Definition::Variable(file, _)) if file == home)
+        };
+        match is_empty.then(|| self.users_of_name(home, name, None)) {
+            Some(Ok(users)) => users.into_iter().filter(is_it).collect(),
+            _ => self
+                .functions_mentioning(home, name)
+                .into_iter()
+                .map(|it| (it, name.clone()))
+                .collect(),
+        }
     }
 
     /// Whether a file may use another: it stands in its package, or names it as an import would.

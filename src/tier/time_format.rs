@@ -2,13 +2,13 @@
 
 use crate::model::Precision;
 
-/// The precision of a time format: strftime, a Go layout, or moment, Luxon and date-fns tokens.
+/// The precision of a time format: strftime, a Go layout, Rust's `[year]`, or moment, Luxon and date-fns tokens.
 /// Text that is no format gives none.
 pub fn precision_of_format(format: &str) -> Option<Precision> {
     if format.contains('%') {
         strftime(format)
     } else {
-        go_layout(format).or_else(|| letter_tokens(format))
+        bracketed(format).or_else(|| go_layout(format)).or_else(|| letter_tokens(format))
     }
 }
 
@@ -30,6 +30,22 @@ fn strftime(format: &str) -> Option<Precision> {
         finest = Some(finest.map_or(unit, |finest: Precision| finest.min(unit)));
     }
     finest
+}
+
+/// The components of Rust's `time` crate, as in `[year]-[month repr:short]`.
+fn bracketed(format: &str) -> Option<Precision> {
+    let unit = |rest: &str| match rest.split([']', ' ']).next()? {
+        "second" | "subsecond" | "unix_timestamp" => Some(Precision::Second),
+        "minute" => Some(Precision::Minute),
+        "hour" | "period" => Some(Precision::Hour),
+        "day" | "weekday" | "ordinal" | "week_number" => Some(Precision::Day),
+        "month" => Some(Precision::Month),
+        "year" => Some(Precision::Year),
+        _ => None,
+    };
+    // moment's brackets hold words, between tokens of its own.
+    let has_tokens = without_quoted(format).contains(|it: char| it.is_alphabetic() && it != 'T');
+    format.split('[').skip(1).filter_map(unit).min().filter(|_| !has_tokens)
 }
 
 /// Go writes a layout as one fixed moment, Monday 2 January 2006 at 15:04:05.

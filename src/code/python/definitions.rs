@@ -46,7 +46,6 @@ impl Python<'_> {
                 name: node.name.as_str().into(),
                 name_span: this.span(&node.name),
                 span: this.span(node),
-                parent: None,
                 owner: owner.map(Into::into),
                 receiver,
                 parameters,
@@ -54,19 +53,27 @@ impl Python<'_> {
                 decorators,
                 is_async: node.is_async,
                 body,
+                ..Function::default()
             }
         })
     }
 
-    /// A bare decorator is called with the function, and may put it in a list of its module.
-    pub(super) fn register(&mut self, node: &ast::StmtFunctionDef, out: &mut Vec<Expr>) {
-        for decorator in node.decorator_list.iter().filter(|it| it.expression.is_name_expr()) {
-            let function = make::name(node.name.as_str(), self.span(&node.name));
-            out.push(make::call(
-                self.expr(&decorator.expression),
-                [function],
-                self.span(&decorator.expression),
-            ));
+    /// A decorator is called with its function or class, and may put that in a list of its module.
+    /// Its own arguments are read with the function, and left out here.
+    pub(super) fn register(
+        &mut self,
+        name: &ast::Identifier,
+        decorators: &[ast::Decorator],
+        out: &mut Vec<Expr>,
+    ) {
+        for written in decorators.iter().map(|it| &it.expression) {
+            let span = self.span(written);
+            let decorator = match written {
+                Py::Name(_) => self.expr(written),
+                Py::Call(it) if it.func.is_name_expr() => make::call(self.expr(&it.func), [], span),
+                _ => continue,
+            };
+            out.push(make::call(decorator, [make::name(name.as_str(), self.span(name))], span));
         }
     }
 

@@ -72,7 +72,10 @@ impl Python<'_> {
                 let entry = self.entry(it.key.as_deref(), &it.value);
                 self.comprehension(make::record(None, vec![entry], span), &it.generators, span)
             }
-            Py::Await(it) => self.expr(&it.value),
+            Py::Await(it) => {
+                self.builder.wait(span);
+                self.expr(&it.value)
+            }
             Py::Starred(it) => make::unary(ExprKind::Spread, self.expr(&it.value), span),
             Py::Yield(it) => {
                 make::unary(ExprKind::Yield, self.optional(it.value.as_deref(), span), span)

@@ -90,9 +90,12 @@ impl Python<'_> {
             Stmt::FunctionDef(it) => {
                 let id = self.function(it, None);
                 out.push(self.builder.bind_function(id));
-                self.register(it, out);
+                self.register(&it.name, &it.decorator_list, out);
             }
-            Stmt::ClassDef(it) => self.class(it),
+            Stmt::ClassDef(it) => {
+                self.class(it);
+                self.register(&it.name, &it.decorator_list, out);
+            }
             Stmt::TypeAlias(it) => self.alias(it),
             Stmt::Import(it) => it.names.iter().for_each(|alias| self.import(alias)),
             Stmt::ImportFrom(it) => self.import_from(it),

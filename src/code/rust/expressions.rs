@@ -84,7 +84,9 @@ impl Rust<'_> {
         let name = self.written(target).split('<').next()?.rsplit("::").next()?;
         let span = self.span(target);
         let has_own_order = self.written(call.find(NAME_REF)?) == "collect"
-            && (name.starts_with("BTree") || name.starts_with("Hash"));
+            && (name.starts_with("BTree")
+                || name.starts_with("Hash")
+                || name == "FuturesUnordered");
         has_own_order.then(|| make::field(make::name(name, span), "from_iter", span))
     }
 

@@ -97,7 +97,6 @@ impl Rust<'_> {
                 name: name.map_or("", |name| this.identifier(name)).into(),
                 name_span: name.map_or(span, |name| this.span(name)),
                 span,
-                parent: None,
                 owner: owner.cloned(),
                 receiver,
                 parameters,
@@ -105,6 +104,7 @@ impl Rust<'_> {
                 decorators,
                 is_async: node.find(T![async]).is_some(),
                 body,
+                ..Function::default()
             }
         })
     }

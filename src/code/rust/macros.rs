@@ -19,6 +19,7 @@ impl Rust<'_> {
         match written {
             "json" => return self.json(&inside(body), span),
             "lazy_static" => return self.lazy_statics(body, span),
+            "join" | "try_join" => return make::list(values(self.arguments(body)), span),
             "vec" => {
                 let tokens = inside(body);
                 let items = tokens.split(|token| token.kind() == T![;]).next().unwrap_or_default();
@@ -29,6 +30,13 @@ impl Rust<'_> {
         let callee = make::name(written, self.span(name));
         let mut arguments = self.arguments(body);
         match written {
+            // In `context! { name }`, a bare name is its own key.
+            "context" => {
+                for argument in arguments.iter_mut().filter(|it| it.keyword.is_none()) {
+                    argument.keyword = argument.value.path();
+                }
+                Expr::new(ExprKind::Call(Box::new(callee), arguments), span)
+            }
             "concat" | "indoc" | "concatdoc" => make::concat(values(arguments), span),
             "format" | "format_args" | "formatdoc" => format(callee, arguments, "", span),
             "write" | "writeln" | "writedoc" if !arguments.is_empty() => {
@@ -61,10 +69,12 @@ impl Rust<'_> {
 
     fn separated(&mut self, tokens: &[Node]) -> Vec<Argument> {
         let arguments = split_at_commas(tokens).into_iter().filter_map(|piece| match piece {
-            [name, equals, value @ ..] if equals.kind() == T![=] => Some(Argument {
-                keyword: Some(self.written(*name).into()),
-                value: self.piece(value)?,
-            }),
+            [name, equals, value @ ..] if matches!(equals.kind(), T![=] | T![=>]) => {
+                Some(Argument {
+                    keyword: Some(self.written(*name).into()),
+                    value: self.piece(value)?,
+                })
+            }
             _ => Some(Argument { keyword: None, value: self.piece(piece)? }),
         });
         arguments.collect()

@@ -71,7 +71,10 @@ impl TypeScript<'_> {
             Js::SequenceExpression(it) => {
                 make::block(it.expressions.iter().map(|it| self.expr(it)).collect(), span)
             }
-            Js::AwaitExpression(it) => self.expr(&it.argument),
+            Js::AwaitExpression(it) => {
+                self.builder.wait(span);
+                self.expr(&it.argument)
+            }
             Js::YieldExpression(it) => {
                 let value = self.optional(it.argument.as_ref(), span);
                 let value =

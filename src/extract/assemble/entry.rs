@@ -40,15 +40,20 @@ impl Assembler<'_, '_> {
         let holders: Vec<_> =
             self.holders.iter().rev().filter(|it| !it.is_empty()).take(MAX_HOLDERS).collect();
         holders.into_iter().rev().for_each(|holder| holder.collect(&mut steps));
-        let held = steps.len();
+        let (held, is_in_a_kept_turn) = (steps.len(), self.is_in_a_kept_turn(&steps));
         judgement.trail.collect(&mut steps);
 
+        let is_of_any_turn = self.is_of_any_turn(&steps, judgement.named_at);
         let is_constructed = judgement.read_at.is_none()
             && judgement.verdict.clock.is_none()
             && steps.iter().any(|it| it.kind == StepKind::Constructed);
         let source = judgement.birth.as_ref().map(|it| it.span).or(judgement.named_at);
-        let is_set_first =
-            |it| !self.is_in_template(it) && fresh::is_on_the_first_turn(self.world, it);
+        let is_set_first = |it| {
+            !self.is_in_template(it)
+                && (fresh::is_on_the_first_turn(self.world, it)
+                // A framework reads its clock for each request, whenever its agent was made.
+                || judgement.verdict.clock.is_none() && fresh::is_kept_at(&self.world.program, it))
+        };
         let is_read_once = is_read_once
             || self.role != Role::Tools
                 && judgement.verdict.tier == Tier::Request
@@ -89,6 +94,14 @@ impl Assembler<'_, '_> {
                     .then(|| Skipped::gap(span, reason)),
             );
         }
+        if is_in_a_kept_turn {
+            (made.tier, made.clock) = (Tier::History, None);
+            made.reason = "it is in a turn that the history keeps".to_owned();
+        } else if is_of_any_turn && made.tier != Tier::Static {
+            (made.tier, made.clock) = (Tier::Unknown, None);
+            made.reason =
+                "it is in one of a list of turns, which may not be the system's".to_owned();
+        }
         let scopes = &self.prompt.scopes;
         let mut around = std::iter::successors(self.scope, |&it| scopes[it].parent);
         if made.tier == Tier::History
@@ -109,6 +122,26 @@ impl Assembler<'_, '_> {
             made.tokens = Some(tokens::estimate(text.as_str()));
         }
         self.push(PartKind::Value(Box::new(made)), span);
+    }
+
+    /// What an earlier call added to `self.history` is sent again as it was.
+    fn is_in_a_kept_turn(&self, holders: &[&Step]) -> bool {
+        matches!(self.role, Role::User | Role::Assistant | Role::Tool)
+            && holders.iter().any(|it| it.kind == StepKind::Stored)
+            && holders.iter().any(|it| it.kind == StepKind::Read && self.world.is_history(&it.name))
+    }
+
+    /// An adapter's `system = messages[0].content` may be read as any of the turns that were made
+    /// for that list. The system message among them is judged where it is made.
+    fn is_of_any_turn(&self, steps: &[&Step], named_at: Option<Span>) -> bool {
+        let since = steps.iter().take_while(|it| Some(it.span) != named_at);
+        let is_a_list = |it: &&&Step| {
+            matches!(it.kind, StepKind::Assigned | StepKind::Received)
+                && self.world.is_history(&it.name)
+        };
+        self.role == Role::System
+            && !self.is_in_a_message
+            && since.skip_while(|it| !is_a_list(it)).skip(1).any(is_use)
     }
 
     /// The step that puts a value into text: its own, that of a template's variable that it is made
@@ -197,6 +230,7 @@ fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
             | StepKind::Bound
             | StepKind::Guessed
             | StepKind::Constructed
+            | StepKind::Stored
             | StepKind::Last => false,
             StepKind::Passed | StepKind::Included => true,
             _ => is_named,

@@ -43,11 +43,15 @@ pub struct Assembler<'r, 'w> {
     /// The template files whose text it holds.
     rendered: Vec<FileId>,
     role: Role,
+    /// The role of a message that shows none. The one that opens a list is mostly its system prompt.
+    unseen_role: Role,
     kind: BlockKind,
     message: u32,
     /// Blocks open with their first part, so that none is empty.
     is_block_open: bool,
     is_in_tail: bool,
+    /// The role is a message's own, and not that of a request's field.
+    is_in_a_message: bool,
     /// What is laid out goes to a template that cannot be read, and so may not be printed.
     is_in_doubt: bool,
     is_printing: bool,
@@ -100,10 +104,12 @@ impl<'r, 'w> Assembler<'r, 'w> {
             prompt,
             rendered: Vec::new(),
             role,
+            unseen_role: Role::Computed,
             kind: BlockKind::Text,
             message: 0,
             is_block_open: false,
             is_in_tail: false,
+            is_in_a_message: false,
             is_in_doubt: false,
             is_printing: false,
             met: Met::default(),
@@ -201,9 +207,12 @@ impl<'r, 'w> Assembler<'r, 'w> {
             }
             Kind::View { of, .. } => self.lay_out(of, slot),
             Kind::Item { .. } if slot == Slot::ToolOrder => {}
-            Kind::Item { value, .. } => {
-                let item = self.evaluator.force(value);
+            Kind::Item { value: item, .. } => {
+                let item = self.evaluator.force(item);
+                let role = if is_written_first(value) { Role::System } else { Role::Computed };
+                let outer = std::mem::replace(&mut self.unseen_role, role);
                 self.item(&item, slot);
+                self.unseen_role = outer;
             }
             Kind::Collection { items, .. } => self.collection(value, items, slot),
             Kind::AnyOf(_) => {

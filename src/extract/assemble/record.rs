@@ -16,7 +16,7 @@ impl Assembler<'_, '_> {
     pub(super) fn item(&mut self, item: &Value, slot: Slot) {
         match slot {
             Slot::Messages if let Some((role, content)) = self.pair(item) => {
-                self.section(role, &content, Slot::Content)
+                self.message(&Value::record("content", content), role)
             }
             Slot::Messages if !item.holds().records && !item.holds().items && item.holds().text => {
                 self.section(Role::User, item, Slot::Content);
@@ -75,9 +75,9 @@ impl Assembler<'_, '_> {
                 self.block(record);
             }
             Slot::Messages if self.read(record, |shape| request::content(shape).is_some()) => {
-                self.message(record, Role::Computed)
+                self.message(record, self.unseen_role)
             }
-            Slot::Messages => {}
+            Slot::Messages => self.marker(record, Placement::Message),
             Slot::Content => self.block(record),
         }
     }
@@ -106,7 +106,7 @@ impl Assembler<'_, '_> {
             self.start_message(Role::Computed);
             self.inputs_of(&written, Usage::Condition);
         }
-        Some(name.and_then(|name| role_of_constant(name)).unwrap_or(Role::Computed))
+        Some(name.and_then(|name| role_of_constant(name)).unwrap_or(self.unseen_role))
     }
 
     fn message(&mut self, message: &Value, role: Role) {
@@ -114,7 +114,9 @@ impl Assembler<'_, '_> {
         if let Some(content) =
             self.read(message, |shape| request::content(shape).map(|it| it.value))
         {
+            let outer = std::mem::replace(&mut self.is_in_a_message, true);
             self.lay_out(&content, Slot::Content);
+            self.is_in_a_message = outer;
         }
         self.marker(message, Placement::Message);
     }

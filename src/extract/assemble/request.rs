@@ -10,6 +10,7 @@ use crate::base::names::{same, split};
 use crate::flow::Evaluator;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Kind, Lazy, Making, Provenance, Value};
+use crate::knowledge::REQUESTS;
 use crate::model::request::Turns;
 use crate::model::{BlockKind, Dialect, Extent, Placement, Precision, Role};
 use crate::provider::request::{self, Node};
@@ -80,6 +81,7 @@ impl<'w> Assembler<'_, 'w> {
         } else if is_in_sight && sinks.provider_calls.is(name) {
             self.prompt.extent = Extent::Whole;
         }
+        self.prompt.call.is_sent_as_laid_out = self.prompt.extent == Extent::Whole;
         self.request(body, false);
         self.find_the_only_input();
         if path.rsplit('.').nth(1).is_some_and(|it| same(it, "messages")) {
@@ -126,6 +128,7 @@ impl<'w> Assembler<'_, 'w> {
             let first = self.prompt.parts.len();
             let is_text = turns.holds().text && !turns.holds().items
                 || turns.is_opaque()
+                    && !turns.name().is_some_and(|it| REQUESTS.is_history(it))
                     && self.first_of(body, &["messages", "history", "chat_history"]).is_none();
             self.section(Role::User, turns, if is_text { Slot::Content } else { Slot::Messages });
             if self.is_code() {

@@ -298,7 +298,7 @@ impl Inspector<'_> {
     /// A variable from outside that is set only when a test finds it empty.
     fn slots(&mut self, frame: FrameId, found: &mut Accesses) {
         let (control, summary) = (self.control(frame), self.summary(frame));
-        for target in &control.assignments {
+        for (target, _) in &control.assignments {
             let Some(path) = target.path() else { continue };
             let is_own = |of: &crate::form::Expr| of.path() == self.function(frame).receiver;
             if matches!(&target.kind, ExprKind::Field(of, _) if !is_own(of)) {

@@ -10,7 +10,7 @@ use super::access::{Access, Accesses};
 use crate::base::names::last_segment;
 use crate::extract::inspector::Inspector;
 use crate::flow::value::Place;
-use crate::form::Name;
+use crate::form::{Language, Name};
 use crate::semantic::{Call, TermKind};
 
 impl Inspector<'_> {
@@ -23,6 +23,17 @@ impl Inspector<'_> {
         let accesses = if is_lookup { &mut found.lookups } else { &mut found.stores };
         accesses.push(Access { is_named: true, is_durable: true, ..access });
         true
+    }
+
+    /// Whether its file writes a whole map out, as with `json.dump(self.cache, file)`.
+    pub(super) fn is_saved(&self, map: &Access) -> bool {
+        let (program, file) = (self.program, self.span(map.place).file);
+        let users = map.is_named.then(|| program.functions_mentioning(file, &map.name));
+        users.into_iter().flatten().map(|it| program.summary(it)).any(|summary| {
+            let is_it = |it| last_segment(&summary.path(it)) == map.name;
+            let writes = summary.calls().filter(|it| self.known.file_writes.is(&it.1.name));
+            writes.flat_map(|it| &it.1.arguments).any(|it| summary.depends(it.value, is_it))
+        })
     }
 
     /// The access, and whether it is a lookup.
@@ -116,11 +127,33 @@ impl Inspector<'_> {
 
     fn through_a_mapper(&self, place: Place, call: &Call) -> Option<(Name, bool)> {
         let is_lookup = self.known.row_lookups.is(&call.name);
+        if (is_lookup || self.known.row_adders.is(&call.name))
+            && let Some(table) = self.mapped_class(place)
+        {
+            return Some((table.clone(), is_lookup));
+        }
         let subject =
             self.subject(place).filter(|_| is_lookup || self.known.row_stores.is(&call.name))?;
         let table = self.path(subject);
         let is_in_a_database = table.split('.').any(|it| self.known.databases.ends(it));
         (is_in_a_database && self.known.names.within(&table)).then_some((table, is_lookup))
+    }
+
+    /// `Cached` in SQLAlchemy's `session.query(Cached).filter_by(…)` and `session.add(Cached(…))`.
+    fn mapped_class(&self, call: Place) -> Option<&Name> {
+        let summary = self.summary(call.frame);
+        std::iter::successors(Some(call), |&it| self.subject(it)).find_map(|it| {
+            let first = summary.unnamed(self.call(it)?.arguments.first()?.value);
+            let (TermKind::Free(name) | TermKind::Call(Call { name, .. })) = &first.kind else {
+                return None;
+            };
+            let is_a_class =
+                name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+            (is_a_class
+                && self.known.names.within(name)
+                && self.language(call.frame) == Language::Python)
+                .then_some(name)
+        })
     }
 
     /// The values in `{where: {hash}}` and in `(prompt, model)`.
@@ -131,7 +164,17 @@ impl Inspector<'_> {
                     .into_iter()
                     .for_each(|it| self.add_columns(argument.beside(it), columns));
             }
+            _ if let TermKind::Call(row) =
+                &self.summary(argument.frame).unnamed(argument.term).kind
+                && row.name.starts_with(char::is_uppercase)
+                && row.keywords().next().is_some() =>
+            {
+                row.arguments
+                    .iter()
+                    .for_each(|it| self.add_columns(argument.beside(it.value), columns));
+            }
             TermKind::Text(_) => {}
+            TermKind::Free(name) if self.known.names.within(name) => {}
             _ if self.known.connections.ends(&self.path(argument)) => {}
             _ => columns.push(argument),
         }

@@ -298,23 +298,29 @@ impl Slice<'_, '_> {
         self.reads.inputs.push(Read { root, place, way });
     }
 
-    /// With `self.options = {"model": model}`, sending `**self.options` reads the model.
+    /// With `self.options = {"model": model}` or `self.llm = Chat(model=model)`, a call that is
+    /// given that field, or made on it, reads the model.
     fn own_state(&mut self, receiver: Place, way: Way) {
         if let ([field], true) = (&way.path[..], way.is_sent)
-            && let (_, Some(options), _) = self.inspector.field(receiver.frame, field)
-            && let TermKind::Record { entries, .. } = self.inspector.kind(options)
+            && let (_, Some(made), _) = self.inspector.field(receiver.frame, field)
         {
-            for (key, value) in
-                entries.iter().filter(|it| self.inspector.known.part(&it.0).is_some())
-            {
+            let options = match self.inspector.kind(made) {
+                TermKind::Record { entries, .. } => {
+                    entries.iter().map(|(key, value)| (key.clone(), made.beside(*value))).collect()
+                }
+                _ => Vec::from_iter(
+                    self.inspector.given(made).into_iter().map(|it| (it.name, it.place)),
+                ),
+            };
+            for (key, value) in options {
+                let key = if key.is_empty() { self.inspector.path(value) } else { key };
                 let is_given = |it| matches!(self.inspector.kind(it), TermKind::Parameter(_));
-                if self.inspector.depends(options.beside(*value), is_given) {
-                    let path = vec![field.clone(), key.clone()];
-                    self.reads.inputs.push(Read {
-                        root: Root::Receiver,
-                        place: receiver,
-                        way: Way { path, is_an_option: true, ..way.clone() },
-                    });
+                if self.inspector.known.part(&key).is_some()
+                    && self.inspector.depends(value, is_given)
+                {
+                    let path = vec![field.clone(), key];
+                    let way = Way { path, is_an_option: true, ..way.clone() };
+                    self.found(Root::Receiver, receiver, way);
                 }
             }
         }
@@ -358,6 +364,9 @@ impl Slice<'_, '_> {
             TermKind::Number(position) if *position >= 0.0 => position.to_string().into(),
             // The length in `list[len(list) - 1]` says nothing of the other items.
             TermKind::Number(_) | TermKind::Binary(Operator::Subtract, ..) => ONE_ITEM.into(),
+            _ if let Some(fields) = self.fields_listed(key) => {
+                return fields.into_iter().for_each(|it| self.term(of, way.clone().through(it)));
+            }
             _ => {
                 self.term(key, Way { alias: None, ..way.whole() });
                 self.table(of, &way);
@@ -366,6 +375,15 @@ impl Slice<'_, '_> {
         };
         let field: Name = field;
         self.term(of, way.through(field));
+    }
+
+    /// The names that the `name` of `for name in ("model", "messages")` stands for.
+    pub(super) fn fields_listed(&mut self, name: Place) -> Option<Vec<Name>> {
+        let TermKind::Current { .. } = self.inspector.summary(name.frame).unnamed(name.term).kind
+        else {
+            return None;
+        };
+        self.inspector.evaluator.at(name).pieces().map(|it| Some(it.constant()?.into())).collect()
     }
 
     fn pieces(&mut self, place: Place, pieces: &[TermId], way: Way) {
@@ -433,7 +451,10 @@ impl Slice<'_, '_> {
             Side::Key => is_made_here(self),
             Side::Work(_) => self.inspector.may_have(place, call, Effect::mutates),
         };
-        if counts && way.path.is_empty() {
+        if counts
+            && (way.path.is_empty()
+                || self.inspector.may_have(place, call, |it| it == Effect::Decode))
+        {
             self.each(place, call.arguments.iter().map(|it| it.value), &way.whole());
             if let Some(subject) = self.inspector.subject(place).filter(|_| is_argument) {
                 self.term(subject, way.whole());

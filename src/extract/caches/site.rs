@@ -168,7 +168,7 @@ impl<'w> Inspector<'w> {
             owner: container.owner,
             lifetime: container.lifetime,
             is_semantic: container.is_semantic || self.is_similarity(first),
-            is_durable: container.is_durable,
+            is_durable: container.is_durable || self.is_saved(first),
             is_single_flight: false,
             lookups,
             stores,

@@ -84,8 +84,12 @@ impl Slice<'_, '_> {
         // A model or chain object holds a part of the request. A client holds only credentials.
         if let Some(subject) = self.inspector.subject(place) {
             let origin = self.inspector.origin(subject);
-            let is_built =
-                matches!(self.inspector.kind(origin), TermKind::Call(_) | TermKind::Binary(..));
+            let is_built = match self.inspector.kind(origin) {
+                TermKind::Field { of, .. } => {
+                    matches!(self.inspector.kind(origin.beside(*of)), TermKind::Receiver)
+                }
+                kind => matches!(kind, TermKind::Call(_) | TermKind::Binary(..)),
+            };
             if is_built && !self.inspector.known.ordinary.ends(&self.inspector.path(subject)) {
                 self.term(subject, sent);
             }
@@ -138,6 +142,13 @@ impl Slice<'_, '_> {
         let summary = self.inspector.summary(place.frame);
         let known = self.inspector.known;
         let literal = call.arguments.first().and_then(|first| summary.literal(first.value));
+        if call.name == "get"
+            && let Some(first) = call.arguments.first()
+            && let Some(fields) = self.fields_listed(place.beside(first.value))
+        {
+            fields.into_iter().for_each(|it| self.term(subject, way.clone().through(it)));
+            return true;
+        }
         let field: Option<Name> = match literal {
             Some(key) if known.lookups.within(&call.name) || call.name == "header" => {
                 Some(key.into())

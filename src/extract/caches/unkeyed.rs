@@ -89,22 +89,33 @@ impl Inspector<'_> {
     }
 
     /// A request body that is sent whole has more fields than the `messages` that a key picks from it.
-    fn forwarded(&self, key: &Key, reads: &Reads) -> Option<Read> {
-        let &(_, call) = reads.products.first()?;
+    fn forwarded(&mut self, key: &Key, reads: &Reads) -> Vec<Read> {
+        let Some(&(_, call)) = reads.products.first() else { return Vec::new() };
         let field = if self.path(call).ends_with("messages.create") { "system" } else { "tools" };
+        let names_its_model = reads
+            .inputs
+            .iter()
+            .any(|it| self.part_of(it) == Some(KeyPart::Model))
+            || self.given(call).iter().any(|it| self.known.part(&it.name) == Some(KeyPart::Model));
+        let fields = if names_its_model { &[field][..] } else { &["model", field] };
         let mut sent = reads.inputs.iter().filter(|it| {
             it.way.is_sent && !it.way.is_guessed && it.way.printed.is_none() && !key.holds(it)
         });
-        sent.find_map(|read| {
-            let held = key.held.iter().find(|held| {
-                held.root == read.root
-                    && held.path.starts_with(&read.way.path)
-                    && held.path.last().is_some_and(|it| same(it, "messages"))
-            })?;
-            let mut read = read.clone();
-            read.way.path = [&held.path[..held.path.len() - 1], &[field.into()]].concat();
-            Some(read)
-        })
+        let body = sent.find_map(|read| {
+            let mut held = key.held.iter().filter(|it| it.root == read.root);
+            held.find_map(|held| {
+                let turns = held.path.iter().position(|it| same(it, "messages"))?;
+                held.path[..=turns].starts_with(&read.way.path).then(|| (read, &held.path[..turns]))
+            })
+        });
+        let Some((read, path)) = body else { return Vec::new() };
+        let is_keyed =
+            |field: &str| key.held.iter().flat_map(|it| &it.path).any(|it| same(it, field));
+        let of_field = |field: &&str| {
+            let path = [path, &[Name::from(*field)]].concat();
+            Read { way: Way { path, ..read.way.clone() }, ..read.clone() }
+        };
+        fields.iter().filter(|it| !is_keyed(it)).map(of_field).collect()
     }
 
     fn lacking(&mut self, site: &Site, read: &Read, content: Content) -> Option<Unkeyed> {
@@ -238,7 +249,8 @@ impl Inspector<'_> {
                     && (site.is_durable
                         || read.way.path.len() == 1 && self.is_handed_its_cache(site))
                     && !site.key.has_id
-                    && (self.is_handed(site.frame, field)
+                    && (read.way.is_an_option
+                        || self.is_handed(site.frame, field)
                         || site.is_durable
                             && content == Content::Embedding
                             && self.is_a_setting(site.frame, field));
@@ -312,7 +324,10 @@ impl Inspector<'_> {
     /// `**options` that go on to the model whole, while the key holds a few of them or none.
     fn forgotten_options(&self, site: &Site, reads: &Reads) -> Option<Unkeyed> {
         let parameters = &self.function(site.frame).parameters;
-        let index = parameters.iter().position(|it| it.kind == ParameterKind::Keywords)?;
+        let index = parameters.iter().position(|it| {
+            it.kind == ParameterKind::Keywords
+                || it.kind == ParameterKind::Rest && self.known.requests.ends(&it.name)
+        })?;
         let root = Root::Parameter(site.frame, index);
         let read = reads
             .inputs

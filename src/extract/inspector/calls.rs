@@ -45,7 +45,14 @@ impl Inspector<'_> {
     /// What a library's call has a model make.
     pub fn library_product(&mut self, place: Place) -> Option<Content> {
         let (known, endpoint) = (self.known, self.endpoint(place));
-        let path = endpoint.clone().unwrap_or_else(|| self.qualified(place));
+        // `with_retries(client.chat.completions.create, model=…)` makes the call that it is given.
+        let first =
+            self.call(place).and_then(|it| it.positional().next()).map(|it| place.beside(it.value));
+        let passed = first.filter(|&it| {
+            matches!(self.kind(it), TermKind::Field { .. })
+                && known.model_calls.ends(&self.path(it))
+        });
+        let path = endpoint.clone().unwrap_or_else(|| self.qualified(passed.unwrap_or(place)));
         // Chat and mail services have a `messages.create` too.
         let is_for_model = |this: &mut Self| {
             endpoint.is_some()

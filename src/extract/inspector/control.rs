@@ -14,8 +14,8 @@ pub struct Control<'w> {
     /// Each `return` with its value.
     pub returns: Vec<(Span, &'w Expr)>,
     pub loops: Vec<Span>,
-    /// The targets of assignments that make no new variable.
-    pub assignments: Vec<&'w Expr>,
+    /// The target and the value of each assignment that makes no new variable.
+    pub assignments: Vec<(&'w Expr, &'w Expr)>,
 }
 
 pub struct Branch<'w> {
@@ -52,7 +52,9 @@ impl<'w> Control<'w> {
             }
             ExprKind::Return(value) => self.returns.push((span, value)),
             ExprKind::Loop(_) => self.loops.push(span),
-            ExprKind::Assign { target, is_local: false, .. } => self.assignments.push(target),
+            ExprKind::Assign { target, value, is_local: false, .. } => {
+                self.assignments.push((target, value))
+            }
             _ => {}
         }
         expr.for_each_child(&mut |child| self.add(child));

@@ -116,6 +116,11 @@ impl Judgement {
             })
     }
 
+    /// Whether a search is seen to find it, and not only its name says so.
+    pub(super) fn is_looked_up(&self) -> bool {
+        self.birth.is_some() && self.verdict.purpose == Some(Purpose::Retrieved)
+    }
+
     pub fn is_fine_clock(&self) -> bool {
         self.verdict.clock.is_some_and(|precision| precision < Precision::Day)
     }

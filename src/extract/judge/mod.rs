@@ -3,13 +3,14 @@
 mod judgement;
 mod names;
 mod reads;
+mod searches;
 mod sources;
 
 use rustc_hash::FxHashMap;
 
 pub use judgement::Judgement;
 pub use names::is_name_of_a_part;
-use names::{is_stored_time, looks_up};
+use names::is_stored_time;
 
 use super::World;
 use crate::base::{Label, Span};
@@ -40,10 +41,7 @@ impl<'w> Judge<'w> {
     /// `label` is the fixed text just before the value.
     pub fn judge(&mut self, evaluator: &mut Evaluator, value: &Value, label: &str) -> Judgement {
         let mut judgement = self.by_flow(evaluator, value);
-        if judgement.birth.is_some()
-            && judgement.verdict.clock.is_some()
-            && value.trail.steps().any(is_stored_time)
-        {
+        if judgement.birth.is_some() && judgement.verdict.clock.is_some() && is_stored_time(value) {
             judgement = Judgement::unknown();
         }
         if value.trail.steps().any(|step| step.kind == StepKind::Guessed) {
@@ -64,7 +62,8 @@ impl<'w> Judge<'w> {
         let judgement = Self::by_names(self.world, judgement, value.trail.steps(), label);
         let is_public = judgement.verdict.secret
             && judgement.verdict.evidence < Evidence::Declared
-            && value.trail.steps().any(|it| HINTS.public_keys.within(&it.name));
+            && (matches!(value.origin(), Some(Provenance::Made { how, .. }) if how.is_a_measure())
+                || value.trail.steps().any(|it| HINTS.public_keys.within(&it.name)));
         if is_public { Judgement::unknown() } else { judgement }
     }
 
@@ -212,7 +211,7 @@ impl<'w> Judge<'w> {
                 whole if is_template || whole.verdict.evidence == Evidence::Declared => whole,
                 // A UUID's `hex` is as new as the UUID.
                 whole if whole.birth.is_some() && is_source(of) => whole,
-                whole if whole.list.is_some() => whole.of_part(),
+                whole if whole.list.is_some() || whole.is_looked_up() => whole.of_part(),
                 whole
                     if !whole.is_sure()
                         && let Some(typed) = sources::by_declared_type(self.world, of, name) =>
@@ -281,8 +280,16 @@ impl<'w> Judge<'w> {
                 span,
             );
         };
-        if sources::gets_an_identity(call, arguments) {
+        if sources::gets_an_identity(call, arguments, evaluator.program.written(span)) {
             return Judgement { verdict: sources::authenticated(), ..Judgement::unknown() };
+        }
+        if self.is_a_search(evaluator, call, receiver, arguments) {
+            let reason = format!("`{call}()` looks it up for each request");
+            let found = Judgement::new(Tier::Request, Evidence::Name, reason);
+            return Judgement {
+                birth: Some(Label::new(span, "it is looked up here")),
+                ..found.used_for(Purpose::Retrieved)
+            };
         }
         // A client that was made with a user's id gives answers that are not about that user.
         let subject = self.judge(evaluator, receiver, "");
@@ -300,26 +307,6 @@ impl<'w> Judge<'w> {
             let filter =
                 evaluator.written_field(argument, "where").map(|it| Value::from(Kind::AnyOf(it)));
             let judged = self.judge(evaluator, filter.as_ref().unwrap_or(argument), "");
-            // Beside a search, even `message` or `text` is telling.
-            let is_asked = |name: &Name| {
-                let guess = self.world.guess(name, "", Context::Template);
-                guess.is_some_and(|it| it.tier == Tier::Request && it.clock.is_none())
-            };
-            if looks_up(call, receiver)
-                && argument.constant().is_none()
-                && (judged.verdict.purpose == Some(Purpose::Question)
-                    || argument.name().is_some_and(is_asked))
-            {
-                let found = Judgement::new(
-                    Tier::Request,
-                    Evidence::Name,
-                    format!("`{call}()` looks it up for each request"),
-                );
-                return Judgement {
-                    birth: Some(Label::new(span, "it is looked up here")),
-                    ..found.used_for(Purpose::Retrieved)
-                };
-            }
             passed.push(judged.passed_to(call));
         }
         let narrowest = Judgement::narrowest(passed).unwrap_or_else(Judgement::unknown);

@@ -2,10 +2,10 @@
 
 use super::{Judge, Judgement, sources};
 use crate::base::Span;
-use crate::base::names::last_segment;
+use crate::base::names::{last_segment, split};
 use crate::extract::World;
 use crate::flow::trail::{Step, StepKind};
-use crate::flow::value::{Kind, Value};
+use crate::flow::value::Value;
 use crate::form::{Language, Name};
 use crate::knowledge::HINTS;
 use crate::model::{Evidence, Tier};
@@ -34,6 +34,9 @@ impl Judge<'_> {
             let is_final =
                 |it: &Verdict| it.evidence >= Evidence::Name && it.purpose != Some(Purpose::Place);
             if is_outranked || best.as_ref().is_some_and(is_final) {
+                continue;
+            }
+            if is_a_constructor(step) {
                 continue;
             }
             let context = if is_template { Context::Template } else { Context::Code };
@@ -96,6 +99,13 @@ impl Judge<'_> {
     }
 }
 
+/// Go's `NewMessage()` makes a message, and is not the new one.
+fn is_a_constructor(step: &Step) -> bool {
+    let made = last_segment(&step.name).strip_prefix("New");
+    made.is_some_and(|it| it.starts_with(char::is_uppercase))
+        && (step.kind == StepKind::Returned || step.name.ends_with("()"))
+}
+
 /// After `cwd = user.home`, the folder is that user's own.
 fn is_owner_of(owner: &Verdict, folder: &Verdict) -> bool {
     folder.purpose == Some(Purpose::Place)
@@ -108,23 +118,24 @@ pub(super) fn formats_a_time(call: &str) -> bool {
     HINTS.time_formatters.within(call)
 }
 
-/// A regular expression searches too.
-pub(super) fn looks_up(call: &str, receiver: &Value) -> bool {
-    let is_pattern = matches!(receiver.kind(), Kind::Text(_))
-        || receiver.name().is_some_and(|name| HINTS.patterns.within(name))
-        || matches!(receiver.kind(), Kind::Module(module) if HINTS.patterns.is(&module.path));
-    HINTS.searches.within(call) && !is_pattern
-}
-
-/// A field such as `created_at` was a clock once, and is data since.
-pub(super) fn is_stored_time(step: &Step) -> bool {
-    let is_own = step.name.starts_with("self.") || step.name.starts_with("this.");
-    let field = last_segment(&step.name);
-    let is_stamp = || {
-        HINTS.stamps.within(field)
-            || !is_own && crate::base::names::split(field).contains(&"at".into())
+/// A field such as `created_at` was a clock once, and is data since. A `timestamp` that is seen to
+/// come straight from the clock is still one.
+pub(super) fn is_stored_time(value: &Value) -> bool {
+    const SHORT_WAY: usize = 24;
+    let is_fresh = || {
+        let mut steps = Vec::new();
+        value.trail.collect(&mut steps);
+        value.is_a_time()
+            && steps.len() < SHORT_WAY
+            && !steps.iter().any(|it| matches!(it.kind, StepKind::Stored | StepKind::Constructed))
     };
-    step.kind == StepKind::Read && is_stamp()
+    value.trail.steps().filter(|it| it.kind == StepKind::Read).any(|step| {
+        let is_own = step.name.starts_with("self.") || step.name.starts_with("this.");
+        let field = last_segment(&step.name);
+        let words = split(field);
+        let has = |word: &str| words.iter().any(|it| it == word);
+        HINTS.stamps.within(field) || (has("timestamp") || has("at") && !is_own) && !is_fresh()
+    })
 }
 
 /// `user_data.plan` says less than `user_data` does.

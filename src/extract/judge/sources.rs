@@ -40,9 +40,12 @@ pub(super) fn newest_turn() -> Judgement {
 }
 
 /// `context.MustGet("claims")` gives what middleware has left there.
-pub(super) fn gets_an_identity(call: &str, arguments: &[Value]) -> bool {
-    HINTS.getters.is(call)
-        && matches!(arguments, [key] if key.constant().is_some_and(|it| HINTS.identities.is(&it)))
+/// So does `Depends(get_current_user)`.
+pub(super) fn gets_an_identity(call: &str, arguments: &[Value], written: &str) -> bool {
+    let [given] = arguments else { return false };
+    let names_one = |name| HINTS.identities.ends(name) || HINTS.authenticators.ends(name);
+    HINTS.getters.is(call) && given.constant().is_some_and(|it| HINTS.identities.is(&it))
+        || HINTS.injectors.is(call) && names_one(written.trim_end_matches(')'))
 }
 
 /// With `who: Customer`, `who.handle` says as much as `customer.handle`.

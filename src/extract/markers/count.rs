@@ -62,16 +62,18 @@ fn put_in_wire_order(marks: &mut [FoundMarker]) {
 /// Each marker with each of its TTLs. TTLs that vary mostly follow one setting, in ways that cannot
 /// all be seen. So only the first such marker's are told apart, to be weighed against the fixed ones.
 fn variants(marks: &[FoundMarker]) -> Vec<(&FoundMarker, Vec<Taken>, Ttl)> {
-    let varies = |span| {
-        let mut ttls =
-            marks.iter().filter(|it| it.span == span).flat_map(|it| &it.ttls).map(|it| &it.1);
+    // A helper that is given one TTL for one block and another for the next varies for neither.
+    let varies = |mark: &FoundMarker| {
+        let is_same =
+            |it: &&FoundMarker| it.span == mark.span && it.route.block == mark.route.block;
+        let mut ttls = marks.iter().filter(is_same).flat_map(|it| &it.ttls).map(|it| &it.1);
         ttls.next().is_some_and(|first| ttls.any(|ttl| ttl != first))
     };
-    let first_varying = marks.iter().find(|it| varies(it.span)).map(|it| (it.span, it.route.block));
+    let first_varying = marks.iter().find(|it| varies(it)).map(|it| (it.span, it.route.block));
     let mut variants = Vec::new();
     for mark in marks {
         let (route, unknown) = (&mark.route, [(Vec::new(), Ttl::Computed)]);
-        let is_told = !varies(mark.span) || first_varying == Some((mark.span, route.block));
+        let is_told = !varies(mark) || first_varying == Some((mark.span, route.block));
         let ttls = if is_told { &mark.ttls[..] } else { &unknown };
         for (facts, ttl) in ttls.iter().filter(|it| are_compatible(&it.0, &route.facts)) {
             let is_vague = route.loops.iter().any(|it| it.repeats == Repeats::Limited);

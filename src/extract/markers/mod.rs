@@ -183,7 +183,7 @@ fn candidates(
         let tools = takes_turns
             .then(|| frameworks::bound_tools(evaluator, place.beside(call.callee)))
             .flatten();
-        if call.keywords().next().is_some() || !arguments.spreads.is_empty() || tools.is_some() {
+        if call.keywords().next().is_some() || !arguments.spreads.is_empty() || takes_turns {
             let turns = arguments.positional.first().filter(|_| takes_turns);
             let turns = turns.map_or_else(Value::nothing, |it| {
                 Kind::Record(vec![("messages".into(), it.0.clone())]).into()

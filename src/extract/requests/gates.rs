@@ -48,6 +48,17 @@ impl Inspector<'_> {
             _ => None,
         }));
         let control = self.control(frame);
+        // A block that is marked for every model leaves none without a cache.
+        let marks_always = |before: Span| {
+            summary.terms().any(|(_, term)| {
+                matches!(&term.kind, TermKind::Named { name, value, .. }
+                    if MARKERS.spelling(name).is_some()
+                        && !summary.variables.contains_key(name)
+                        && matches!(summary.term(*value).kind, TermKind::Record { .. }))
+                    && term.span.end <= before.start
+                    && !control.branches.iter().any(|it| it.guards(term.span))
+            })
+        };
         let of_branches = control.branches.iter().filter_map(|branch| {
             let is_in = |arm: &Expr| {
                 markers
@@ -56,7 +67,8 @@ impl Inspector<'_> {
             };
             // A test that only lengthens the life of a marker leaves it to every model.
             if markers.iter().any(|it| it.end <= branch.span.start)
-                && self.program.written(branch.then.span).contains("ttl")
+                && (self.program.written(branch.then.span).contains("ttl")
+                    || marks_always(branch.span))
             {
                 return None;
             }

@@ -95,6 +95,12 @@ impl Inspector<'_> {
                 TermKind::Field { of, name, .. } => {
                     holds(of) && (REQUESTS.is_history(name) || REQUESTS.turn_fields.is(name))
                 }
+                // `histories[chat]` after a store under that key.
+                &TermKind::Index(of, key) if holds(&of) && !summary.path(key).is_empty() => summary
+                    .depends(of, |it| {
+                        matches!(summary.term(it).kind, TermKind::Item { key: Some(own), value }
+                            if holds(&value) && summary.path(own) == summary.path(key))
+                    }),
                 TermKind::Index(..)
                 | TermKind::Binary(..)
                 | TermKind::Not(_)

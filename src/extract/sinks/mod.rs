@@ -167,7 +167,7 @@ impl<'a> SinkSearch<'a> {
                 && (is_method("instructions")
                     || decorators.clone().any(|it| known.system_decorators.is(it)));
         let (result, span) = (self.summary.result, function.name_span);
-        if is_system && !self.is_markup(result) {
+        if is_system && !self.is_markup(result) && !self.is_only_put_in_turns() {
             self.add_at(SinkKind::System, result, "", span);
         }
         if !self.is_near_models {
@@ -206,6 +206,31 @@ impl<'a> SinkSearch<'a> {
         self.sinks.markup.iter().any(|tag| start.trim_start().starts_with(tag.as_str()))
     }
 
+    /// Whatever a function is called, a text that only goes into a user's turn or a tool's result is no system prompt.
+    fn is_only_put_in_turns(&self) -> bool {
+        let is_in_a_turn = |&(caller, text): &(FunctionRef, TermId)| {
+            let summary = self.program.summary(caller);
+            summary.terms().skip(text.0 as usize).any(|(record, _)| {
+                let says = |key| summary.literal(summary.entry(record, key)?);
+                (matches!(says("role"), Some("user" | "tool"))
+                    || says("type") == Some("tool_result"))
+                    && summary
+                        .entry(record, "content")
+                        .is_some_and(|it| summary.depends(it, |it| it == text))
+            })
+        };
+        let (program, own) = (self.program, self.program.function(self.function));
+        // Most builders are called from no turn of their own file, which spares the search of others.
+        let is_near = |user: FunctionRef| {
+            program
+                .summary(user)
+                .calls()
+                .any(|it| it.1.name == own.name && is_in_a_turn(&(user, it.0)))
+        };
+        program.functions_mentioning(self.function.file, &own.name).into_iter().any(is_near)
+            && program.calls_of(self.function).is_ok_and(|calls| calls.iter().all(is_in_a_turn))
+    }
+
     /// The order in which a function gives its tools is no matter if every caller sorts them.
     fn is_sorted_by_callers(&self) -> bool {
         let sorts = |&(caller, listing): &(FunctionRef, TermId)| {
@@ -224,12 +249,7 @@ impl<'a> SinkSearch<'a> {
         let Some(first) = declared.arguments.first() else { return false };
         let is_list =
             ["list", "List", "Vec", "Array", "Sequence"].contains(&declared.name.as_str());
-        if is_list {
-            self.sinks.tool_types.ends(&first.name)
-                || first.arguments.first().is_some_and(|it| it.name == "Tool")
-        } else {
-            self.is_tool_list(first)
-        }
+        if is_list { self.sinks.tool_types.ends(&first.name) } else { self.is_tool_list(first) }
     }
 
     /// The last value of each variable, and in top-level code the default of each field.

@@ -4,6 +4,7 @@ use super::Site;
 use crate::flow::time::{coarsened, precision_of_unit};
 use crate::flow::value::{Provenance, Value};
 use crate::flow::{Arguments, Evaluator};
+use crate::form::Language;
 use crate::knowledge::Effect;
 use crate::model::Precision;
 
@@ -23,7 +24,13 @@ impl Evaluator<'_> {
                     .format_time(&time, &Arguments::ready([subject.clone()], span), span)
                     .or(Some(time));
             }
+            // LangChain for Go fills a template with the word that formats a time.
+            Effect::TimeFormat if subject.holds().text && site.language == Language::Go => {
+                return Some(self.render(subject.clone(), arguments, None, span));
+            }
             Effect::TimeFormat if subject.holds().text => return Some(subject.clone()),
+            // date-fns's `formatISO(now, {representation: "date"})`.
+            Effect::TimeFull if self.shows_only_the_date(arguments) => Precision::Day,
             Effect::TimeFormat => {
                 return self
                     .format_time(subject, arguments, span)
@@ -73,5 +80,11 @@ impl Evaluator<'_> {
             _ => return self.part_of_time(effect, subject, span),
         };
         Some(coarsened(subject.clone(), precision, span))
+    }
+
+    fn shows_only_the_date(&mut self, arguments: &Arguments) -> bool {
+        let options = arguments.all().next().map(|it| self.force(&it));
+        let shown = options.and_then(|it| self.written_field(&it, "representation")?.constant());
+        shown.is_some_and(|it| it == "date")
     }
 }

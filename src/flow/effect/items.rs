@@ -121,16 +121,28 @@ impl Evaluator<'_> {
             }
             Effect::Get | Effect::Take if first.is_none() => self.any_entry(subject, span).value,
             Effect::Get | Effect::Take => {
-                let found = self.index(subject, &first?, site.place, span);
+                let key = self.force(&first?);
+                let mut found = self.index(subject, &Lazy::Ready(key.clone()), site.place, span);
+                // `state.get("todos")` says as much as `state.todos`.
+                if let (Some(owner), Kind::Text(key)) = (subject.name(), key.kind())
+                    && span.contains(key.span())
+                    && subject.is_opaque()
+                    && site.language != Language::Template
+                {
+                    found = found.step(StepKind::Read, &format!("{owner}.{}", key.as_str()), span);
+                }
                 arguments
                     .positional
                     .get(1)
                     .map_or_else(|| found.clone(), |(default, _)| self.or(found.clone(), default))
             }
-            Effect::Concat => arguments.all().fold(subject.clone(), |all, more| {
-                let more = self.force(&more);
-                all.join(self.iterated(more, site.place, span))
-            }),
+            Effect::Concat => {
+                let lists = [Lazy::Ready(subject.clone())].into_iter().chain(arguments.all());
+                lists.fold(Value::nothing(), |all, more| {
+                    let more = self.force(&more);
+                    all.join(self.iterated(more, site.place, span))
+                })
+            }
             Effect::Reduce if !subject.is_opaque() => {
                 let seed = arguments
                     .positional
@@ -248,7 +260,9 @@ impl Evaluator<'_> {
         // Rust maps an optional value with the same word, and that has no items.
         let is_single = !subject.holds().items
             && (subject.holds().text || subject.holds().records && site.language == Language::Rust);
-        if is_single && !matches!(subject.kind(), Kind::Collection { .. }) {
+        if is_single && !matches!(subject.kind(), Kind::Collection { .. })
+            || subject.holds().orders && HINTS.of_optionals.is(site.name)
+        {
             return call(self, vec![subject.clone()]);
         }
         self.map_entries(

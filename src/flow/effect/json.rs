@@ -7,6 +7,7 @@ use crate::flow::Evaluator;
 use crate::flow::collection::Traversal;
 use crate::flow::trail::StepKind;
 use crate::flow::value::{Input, Kind, Provenance, Value};
+use crate::knowledge::TypeEffect;
 use crate::model::{DisorderCause, Evidence};
 
 impl Evaluator<'_> {
@@ -27,7 +28,8 @@ impl Evaluator<'_> {
             }
             _ => {
                 let is_sorted_map = |piece: &Value| matches!(piece.kind(), Kind::Collection { order: Some(it), .. } if it.disorder.cause == DisorderCause::HashMap);
-                let printed = self.entry_values(&subject);
+                let maps = (!sorts_keys).then(|| self.unordered_fields(&subject, site));
+                let printed = maps.into_iter().fold(self.entry_values(&subject), Value::join);
                 return match subject.kind() {
                     _ if sorts_keys && (is_sorted_map(&subject) || subject.is_mapping()) => {
                         let entry = self.any_entry(&printed, site.span);
@@ -49,6 +51,23 @@ impl Evaluator<'_> {
             let mut repeat = repeat.clone();
             repeat.orders.iter_mut().for_each(|order| order.disorder.evidence = Evidence::Name);
             text = Kind::Repeat(repeat).into();
+        }
+        text
+    }
+
+    /// The hash maps and sets that an object from elsewhere is declared to hold, as text.
+    fn unordered_fields(&mut self, object: &Value, site: &Site) -> Value {
+        let program = self.program;
+        let class = self.class_of(object).filter(|_| object.is_opaque());
+        let fields = class.into_iter().flat_map(|it| &program.definition(it).fields);
+        let mut text = Value::nothing();
+        for field in fields {
+            let effect = field.declared.as_ref().and_then(|it| self.type_effect(it));
+            if matches!(effect, Some(TypeEffect::Set | TypeEffect::HashMap)) {
+                let map = self.field(object, &field.name, site.place, site.span);
+                let walk = Traversal { at: site.place, read: site.read, span: site.span };
+                text = text.join(self.joined(&map, walk));
+            }
         }
         text
     }

@@ -180,6 +180,10 @@ impl Evaluator<'_> {
             Value::made("", inputs.collect(), how, span)
         };
         match effect {
+            // `settings.model_copy(update={…})`.
+            Effect::Copy if let Some((changes, _)) = arguments.given(usize::MAX, "update") => {
+                subject.join(self.force(changes))
+            }
             Effect::Keep
             | Effect::Copy
             | Effect::Filter

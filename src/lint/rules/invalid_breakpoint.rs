@@ -49,7 +49,7 @@ fn fault(subject: &Subject, marker: Marker) -> Option<Fault> {
     }
     // Code may rework a piece before it sends it.
     let is_as_sent =
-        subject.prompt.origin != Origin::Code || subject.prompt.extent == Extent::Whole;
+        subject.prompt.origin != Origin::Code || subject.prompt.call.is_sent_as_laid_out;
     let checks_position = is_own && !is_converted && is_as_sent;
     foreign_spelling(subject, spelling)
         .or_else(|| unsupported_ttl(subject, marker))

@@ -3,7 +3,7 @@
 use super::alias::ObjectPart;
 use super::{Builder, Selector, TermId, TermKind};
 use crate::base::Span;
-use crate::form::{Entry, Expr, ExprKind, FunctionId, Language, Name, Operator, Type};
+use crate::form::{Entry, Expr, ExprKind, FunctionId, Import, Language, Name, Operator, Type};
 
 /// What an assignment knows besides its value.
 #[derive(Clone, Default)]
@@ -141,14 +141,17 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a function uses a name that the top-level code of its file assigns.
+    /// Whether a function uses a name that the top-level code of its file assigns or imports.
     fn is_of_module(&self, name: &Name) -> bool {
         let Some((module, _)) = self.code else { return false };
         let top_level = &module.functions[FunctionId::TOP_LEVEL.0 as usize];
         let assigns = |statement: &Expr| matches!(&statement.kind, ExprKind::Assign { target, .. } if target.last_name() == Some(name));
         let is_own =
             self.variables.get(name).is_some() && self.module_writes.iter().all(|it| it.0 != name);
-        !is_own && self.terms[0].span != top_level.span && top_level.body.iter().any(assigns)
+        let binds = |it: &Import| it.member.is_some() && (it.local == *name || it.local.is_empty());
+        !is_own
+            && self.terms[0].span != top_level.span
+            && (top_level.body.iter().any(assigns) || module.imports.iter().any(binds))
     }
 
     /// Whether a place is in a variable that this function knows, and not in a module.
@@ -173,6 +176,11 @@ impl Builder<'_> {
         }
         let before = self.plain_value(holder);
         let addition = self.push(addition, place.span);
+        if let (ExprKind::Index(..), ExprKind::Name(table)) = (&place.kind, &holder.kind)
+            && self.is_of_module(table)
+        {
+            self.module_writes.push((table.clone(), addition));
+        }
         let after = self.push(TermKind::Concat(vec![before, addition]), place.span);
         if root_name(holder).is_some() {
             self.store(holder, after);

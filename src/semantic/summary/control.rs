@@ -6,6 +6,7 @@ use super::variables::Changes;
 use super::{Builder, Exit, Term, TermId, TermKind};
 use crate::base::Span;
 use crate::form::{self, Expr, ExprKind, Function, Name, Operator};
+use crate::knowledge::Effect;
 
 /// What one arm of a branch did.
 pub struct Arm {
@@ -159,7 +160,7 @@ impl Builder<'_> {
             let is_a_start = |it: &&Term| matches!(&it.kind, TermKind::Call(call) if call.name.eq_ignore_ascii_case("go"));
             let has_rivals =
                 || !self.open_loops.is_empty() || self.terms.iter().filter(is_a_start).count() > 1;
-            if starts_one && has_rivals() || function.is_async && walks_a_list {
+            if starts_one && has_rivals() || function.first_wait.is_some() && walks_a_list {
                 over = self.push(TermKind::Concurrent(over), span);
             }
             let over_span = match &callee.kind {
@@ -249,11 +250,19 @@ impl Builder<'_> {
         };
         let mut changes = match (&expr.kind, self.code) {
             (ExprKind::Assign { target, is_local, .. }, _) => !is_local && is_known(target),
-            (ExprKind::Call(callee, _), Some((module, library))) => {
-                is_known(callee)
-                    && callee
-                        .last_name()
-                        .is_some_and(|name| library.may_mutate(module.language, name))
+            (ExprKind::Call(callee, arguments), Some((module, library))) => {
+                let effect = callee.path().and_then(|it| library.function(module.language, &it));
+                match arguments.first() {
+                    Some(subject) if effect == Some(Effect::MergeInPlace) => {
+                        is_known(&subject.value)
+                    }
+                    _ => {
+                        is_known(callee)
+                            && callee
+                                .last_name()
+                                .is_some_and(|name| library.may_mutate(module.language, name))
+                    }
+                }
             }
             _ => false,
         };

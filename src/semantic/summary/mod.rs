@@ -225,6 +225,18 @@ impl Summary {
         }
     }
 
+    /// Whether a term adds to a variable, as `tools.push(…)` and Go's `append(tools, …)` do.
+    pub fn extends(&self, id: TermId, variable: TermId) -> bool {
+        let list = match &self.term(id).kind {
+            &TermKind::Changed { before, is_meant: true, .. } => Some(before),
+            TermKind::Call(call) if call.name == "append" => {
+                call.arguments.first().map(|it| it.value)
+            }
+            _ => None,
+        };
+        list.is_some_and(|it| self.path(it) == self.path(variable))
+    }
+
     /// Whether a term is made, within its own function, from one that passes the test.
     pub fn depends(&self, id: TermId, is_wanted: impl Fn(TermId) -> bool) -> bool {
         let inputs = |id| {
@@ -280,6 +292,22 @@ impl Summary {
     pub fn loops_around(&self, id: TermId) -> impl Iterator<Item = (TermId, &Rounds)> {
         let loops = self.loops.iter().map(|(&current, rounds)| (current, rounds));
         loops.filter(move |(current, rounds)| (*current..rounds.end).contains(&id))
+    }
+
+    /// Whether a loop leaves one round's work in a variable: it ends with the round that changes the
+    /// variable, or each round replaces it.
+    pub fn keeps_one_round(&self, current: TermId, before: TermId, after: TermId) -> bool {
+        let is_kept = |arm| arm == before || self.keeps_one_round(current, before, arm);
+        match self.term(after).kind {
+            _ if before == TermId::NOTHING => false,
+            TermKind::Choice { condition, then, otherwise } => {
+                let ends = condition.is_some() && self.loops[&current].breaks.contains(&condition);
+                otherwise == before && (ends || is_kept(then))
+                    || then == before && is_kept(otherwise)
+            }
+            TermKind::Named { value, .. } => !self.depends(value, |it| it == before),
+            _ => false,
+        }
     }
 
     pub fn literal(&self, id: TermId) -> Option<&str> {

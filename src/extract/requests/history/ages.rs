@@ -53,6 +53,10 @@ impl Inspector<'_> {
                 && !marked[id.0 as usize];
             (is_it && self.is_history(at.beside(list))).then_some((id, list))
         })?;
+        // What is cleared in place takes the history well under such a limit again.
+        if self.is_under_a_test_of_tokens(at) {
+            return None;
+        }
         let over = self.evaluator.at(at.beside(over));
         let end = match (over.kind(), over.origin()) {
             (Kind::View { window: Window::Slice { to: Some(end), .. }, .. }, _)
@@ -181,7 +185,7 @@ impl Inspector<'_> {
     }
 
     /// The nearest term that a list is made from and that is named like a history.
-    fn history_behind(&self, list: Place) -> Option<Place> {
+    pub(super) fn history_behind(&self, list: Place) -> Option<Place> {
         let summary = self.summary(list.frame);
         let mut named = (0..=list.term.0)
             .rev()

@@ -71,7 +71,8 @@ impl Inspector<'_> {
                 Size::Fixed(count) if !self.is_under_a_test_of_tokens(at) => Some(count as u32),
                 _ => None,
             };
-            let path = self.path(list);
+            let named = self.history_behind(list).filter(|_| self.path(list).is_empty());
+            let path = self.path(named.unwrap_or(list));
             // `history.filter(…)` is still `history`.
             let history = path
                 .rsplit_once('.')
