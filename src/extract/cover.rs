@@ -7,7 +7,10 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::Span;
-use crate::model::{Evidence, Extent, Part, Prompt, Role, Setting, Tier, Value};
+use crate::model::{
+    Evidence, Extent, Part, PartKind, Precision, Prompt, Role, Setting, Tier, Value,
+};
+use crate::tier::tier_of_clock;
 
 /// A part, with what a larger prompt must agree on to stand for it.
 type Key = (Span, Option<(Tier, bool)>, Role);
@@ -39,8 +42,27 @@ fn sources_of_turns(prompts: &[(Prompt, bool)]) -> FxHashSet<Span> {
     returns.map(|it| it.span).filter(|it| functions.contains(it)).collect()
 }
 
+/// A bare template shows only that `{{.Now}}` is a clock. Where it is filled, the format shows how fine.
+fn share_clocks(prompts: &mut [(Prompt, bool)]) {
+    let mut seen = FxHashMap::<Span, Precision>::default();
+    for part in prompts.iter().flat_map(|it| &it.0.parts) {
+        let shown = part.value().filter(|it| it.evidence == Evidence::Flow).and_then(|it| it.clock);
+        if let Some(shown) = shown {
+            seen.entry(part.span).and_modify(|it| *it = shown.min(*it)).or_insert(shown);
+        }
+    }
+    for part in prompts.iter_mut().flat_map(|it| &mut it.0.parts) {
+        if let (PartKind::Value(value), Some(&shown)) = (&mut part.kind, seen.get(&part.span))
+            && value.clock.is_some_and(|named| value.evidence < Evidence::Flow && named < shown)
+        {
+            (value.clock, value.tier) = (Some(shown), tier_of_clock(shown));
+        }
+    }
+}
+
 /// Each prompt comes with whether its name, and not only its shape, says that it is a system prompt.
 pub fn drop_pieces(mut prompts: Vec<(Prompt, bool)>) -> Vec<Prompt> {
+    share_clocks(&mut prompts);
     prompts.sort_by_key(|(prompt, is_named)| {
         (
             std::cmp::Reverse((

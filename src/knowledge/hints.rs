@@ -33,6 +33,7 @@ pub struct Hints {
     pub of_optionals: Phrases,
     pub distances: Vec<String>,
     pub injectors: Phrases,
+    pub compactions: Phrases,
     pub queries: Phrases,
     pub once: Phrases,
     pub spawners: Phrases,

@@ -7,6 +7,7 @@ use crate::extract::judge::Judgement;
 use crate::flow::Limit;
 use crate::flow::trail::{Step, StepKind};
 use crate::flow::value::{Input, Kind, Order, Provenance, Value};
+use crate::knowledge::HINTS;
 use crate::model::{self, Evidence, PartKind, Role, ScopeKind, Skipped, Tier, Usage};
 use crate::provider::tokens;
 use crate::tier::Purpose;
@@ -21,6 +22,11 @@ fn is_use(step: &&Step) -> bool {
 
 fn is_named(step: &&Step) -> bool {
     !step.name.is_empty()
+}
+
+/// A summary that takes the place of old turns stays as it is until the history is full again.
+fn is_a_compaction(step: &&Step) -> bool {
+    step.kind == StepKind::Returned && HINTS.compactions.within(&step.name)
 }
 
 impl Assembler<'_, '_> {
@@ -58,6 +64,7 @@ impl Assembler<'_, '_> {
             || self.role != Role::Tools
                 && judgement.verdict.tier == Tier::Request
                 && (is_constructed
+                    || steps.iter().any(is_a_compaction)
                     || self.role == Role::System && source.is_some_and(is_set_first));
         let entry = self.entry(value, &steps[held..]);
         let born = || birth_of(value).map_or(self.prompt.span, |(_, span)| span);
@@ -136,8 +143,10 @@ impl Assembler<'_, '_> {
     fn is_of_any_turn(&self, steps: &[&Step], named_at: Option<Span>) -> bool {
         let since = steps.iter().take_while(|it| Some(it.span) != named_at);
         let is_a_list = |it: &&&Step| {
-            matches!(it.kind, StepKind::Assigned | StepKind::Received)
-                && self.world.is_history(&it.name)
+            let turn = it.name.strip_suffix(".content").filter(|_| it.kind == StepKind::Read);
+            turn.is_some_and(|it| self.world.is_history(&format!("{it}s")))
+                || matches!(it.kind, StepKind::Assigned | StepKind::Received)
+                    && self.world.is_history(&it.name)
         };
         self.role == Role::System
             && !self.is_in_a_message

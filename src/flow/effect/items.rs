@@ -40,6 +40,10 @@ impl Evaluator<'_> {
                 let done = self.unordered(subject.clone(), DisorderCause::Set, span);
                 Value::item(done).join(Value::item(Value::unread(span)))
             }
+            // Python hashes a number to itself, in every process.
+            Effect::Set if matches!(subject.origin(), Some(Provenance::Range { .. })) => {
+                subject.clone()
+            }
             Effect::Set => self.unordered(subject.clone(), DisorderCause::Set, span),
             Effect::HashMap => self.unordered(subject.clone(), DisorderCause::HashMap, span),
             Effect::Shuffle => self.unordered(subject.clone(), DisorderCause::Shuffle, span),
