@@ -51,7 +51,8 @@ pub trait Walk<'a>: Sized {
         let builder = self.builder();
         builder.current = parent;
         let slot = &mut builder.module.functions[id.0 as usize];
-        *slot = Function { parent: Some(parent), first_wait: slot.first_wait, ..function };
+        *slot =
+            Function { parent: Some(parent), waits: std::mem::take(&mut slot.waits), ..function };
         id
     }
 
@@ -151,7 +152,7 @@ impl<'a> Builder<'a> {
 
     /// An `await` leaves no trace but this.
     pub fn wait(&mut self, span: Span) {
-        self.module.functions[self.current.0 as usize].first_wait.get_or_insert(span.start);
+        self.module.functions[self.current.0 as usize].waits.push(span.start);
     }
 
     pub fn import(&mut self, local: &str, module: &str, member: Option<&str>) {

@@ -7,7 +7,7 @@
 //! ```
 
 use super::World;
-use super::inspector::Control;
+use super::inspector::{Control, leaves};
 use crate::base::{Label, Span};
 use crate::extract::sinks::Sink;
 use crate::flow::Evaluator;
@@ -59,9 +59,11 @@ fn is_kept_in(program: &Program, function: FunctionRef, span: Span) -> bool {
     };
     let runs_it_once = |function: FunctionRef| {
         let summary = program.summary(function);
-        summary.calls().any(|(call, _)| {
-            let own = summary.term(call).span;
-            own != span && own.contains(span) && HINTS.once.within(&summary.path(call))
+        let holds_it =
+            |it: &Term| matches!(it.kind, TermKind::Closure(_)) && it.span.contains(span);
+        summary.calls().any(|(term, call)| {
+            call.arguments.iter().any(|it| holds_it(summary.term(it.value)))
+                && HINTS.once.within(&summary.path(term))
         })
     };
     let outlasts = |slot: &Expr| match &slot.kind {
@@ -69,33 +71,42 @@ fn is_kept_in(program: &Program, function: FunctionRef, span: Span) -> bool {
         ExprKind::Name(name) => summary.module_writes.iter().any(|it| it.0 == name),
         _ => false,
     };
-    let control = Control::of(definition);
+    let has_slots = definition.receiver.is_some() || !summary.module_writes.is_empty();
+    let control = if has_slots { Control::of(definition) } else { Control::default() };
     let slots = control.assignments.iter().map(|&(slot, value)| match &slot.kind {
         ExprKind::Index(table, _) => (&**table, value),
         _ => (slot, value),
     });
-    let fills_a_slot = slots.filter(|it| outlasts(it.0)).any(|(slot, value)| {
-        let is_it = |it: &Expr| it.path() == slot.path();
-        matches!(&value.kind, ExprKind::Binary(Operator::Or, old, new) if is_it(old) && new.span.contains(span))
-            || control.branches.iter().any(|it| {
-                tested_for_a_value(it.condition).is_some_and(is_it) && it.guards(span) && it.guards(slot.span) && span.start < value.span.end
-            })
+    let guards = Vec::from_iter(control.branches.iter().filter_map(|branch| {
+        let (slot, is_empty_then) = tested_for_a_value(branch.condition);
+        let is_then =
+            branch.arm_with(span).map_or(!leaves(branch.then), |it| std::ptr::eq(it, branch.then));
+        (branch.guards(span) && is_then == is_empty_then).then_some((slot, branch))
+    }));
+    let fills_a_slot = slots.filter(|it| span.start < it.1.span.end).any(|(slot, value)| {
+        let is_it = |it: &Expr| it.path() == slot.path() && outlasts(slot);
+        matches!(&value.kind, ExprKind::Binary(Operator::Or, old, new) if new.span.contains(span) && is_it(old))
+            || guards.iter().any(|(tested, branch)| branch.guards(slot.span) && is_it(tested))
     });
     fills_a_slot
         || definition.parameters.is_empty() && summary.decorators.iter().any(is_a_memoiser)
         || program.enclosing(function).into_iter().chain([function]).any(runs_it_once)
 }
 
-/// `slot` in `if not slot`, `if slot is None`, `if slot != ""` and `if key not in slot`.
-fn tested_for_a_value(test: &Expr) -> Option<&Expr> {
+/// `slot` in `if not slot`, `if slot != ""` and `if key in slot`, and whether the test holds while it is empty.
+fn tested_for_a_value(test: &Expr) -> (&Expr, bool) {
     match &test.kind {
-        ExprKind::Not(inner) => tested_for_a_value(inner),
-        ExprKind::Binary(Operator::Equal | Operator::NotEqual, slot, other) => {
-            (matches!(other.kind, ExprKind::Nothing) || other.as_text() == Some("")).then_some(slot)
+        ExprKind::Not(inner) => {
+            let (slot, is_empty) = tested_for_a_value(inner);
+            (slot, !is_empty)
         }
-        ExprKind::Binary(Operator::In, _, table) => Some(table),
-        ExprKind::Index(table, _) => Some(table),
-        _ => Some(test),
+        ExprKind::Binary(operator @ (Operator::Equal | Operator::NotEqual), slot, other)
+            if matches!(other.kind, ExprKind::Nothing) || other.as_text() == Some("") =>
+        {
+            (tested_for_a_value(slot).0, *operator == Operator::Equal)
+        }
+        ExprKind::Binary(Operator::In, _, table) | ExprKind::Index(table, _) => (table, false),
+        _ => (test, false),
     }
 }
 
@@ -212,7 +223,10 @@ pub fn renewal(
         ));
     }
     // What an object keeps was made at some earlier time.
-    let is_kept = key.trail.steps().any(|it| matches!(it.kind, StepKind::Read | StepKind::Stored))
+    let is_kept = key
+        .trail
+        .steps()
+        .any(|it| matches!(it.kind, StepKind::Read | StepKind::Stored | StepKind::Added))
         && !matches!(key.first_piece().origin(), Some(Provenance::Field(..)));
     if is_kept || !evaluator.spend() {
         return None;

@@ -238,7 +238,8 @@ impl Evaluator<'_> {
         }
         self.budget.distance = outer;
         let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
-        let stored = stored.map(|it| self.sorted_by_any(it, class, name));
+        let setters = Vec::from_iter(self.program.setters_of(class, name));
+        let stored = stored.map(|it| self.sorted_by_any(it, &setters, name));
         self.stored.insert(key, stored.clone());
         stored
     }
@@ -268,7 +269,7 @@ impl Evaluator<'_> {
         }
         let mut writes = summary.terms().filter(|it| it.1.kind.sets(name));
         let write = writes.rfind(|it| summary.before_lending(it.0) == it.0);
-        Some(self.left_by(value, method, write.map_or(span, |it| it.1.span)))
+        Some(self.left_by(value, method, name, write.map_or(span, |it| it.1.span)))
     }
 
     fn given_to_constructions(

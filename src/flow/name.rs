@@ -90,14 +90,16 @@ impl Evaluator<'_> {
         self.module_variables.insert(place, value.clone());
         let is_wanted = !is_fixed && self.focus.ascends(None) && self.budget.may_ascend().is_ok();
         let Some(Ok(outer)) = is_wanted.then(|| self.budget.ascend(1)) else { return value };
+        let mut writers = Vec::new();
         for (writer, local) in
             self.program.writers_of_variable(term.span.file, name, value.is_empty())
         {
             let summary = self.program.summary(writer);
             for &(_, term) in summary.module_writes.iter().filter(|it| it.0 == local) {
+                writers.push(writer);
                 let frame = self.open_frame(writer);
                 let written = self.at(Place { frame, term });
-                let written = self.left_by(written, writer, summary.term(term).span);
+                let written = self.left_by(written, writer, &local, summary.term(term).span);
                 value = match summary.term(term).kind {
                     TermKind::Named { .. } => Value::choice(None, value, written),
                     _ if written.holds().items => value
@@ -108,6 +110,8 @@ impl Evaluator<'_> {
                 };
             }
         }
+        writers.dedup();
+        let value = self.sorted_by_any(value, &writers, name);
         self.budget.distance = outer;
         self.module_variables.insert(place, value.clone());
         value

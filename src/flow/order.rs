@@ -11,7 +11,7 @@ use crate::base::{FileId, Span};
 use crate::form::Language;
 use crate::knowledge::Effect;
 use crate::model::{Disorder, DisorderCause, Evidence};
-use crate::semantic::{FunctionRef, TermKind, TypeRef};
+use crate::semantic::{FunctionRef, TermKind};
 
 /// By each value's identity. The value is kept, so that its identity is not used again.
 pub(super) type KnownOrders = FxHashMap<usize, (Value, Vec<Order>)>;
@@ -67,30 +67,42 @@ impl Evaluator<'_> {
     }
 
     /// What a function leaves behind for later calls, in the order in which its runs get to the write.
-    pub(super) fn left_by(&mut self, value: Value, writer: FunctionRef, write: Span) -> Value {
-        let race = value.holds().items.then(|| self.program.race_to(writer, write)).flatten();
-        let value = match race {
+    pub(super) fn left_by(
+        &mut self,
+        value: Value,
+        writer: FunctionRef,
+        name: &str,
+        write: Span,
+    ) -> Value {
+        if !value.holds().items || !self.program.summary(writer).adds_to(name) {
+            return value.step(StepKind::Stored, "", write);
+        }
+        let value = match self.program.race_to(writer, write) {
             Some(start) => self.unordered(value, DisorderCause::Completion, start),
             None => value,
         };
-        value.step(StepKind::Stored, "", write)
+        value.step(StepKind::Added, "", write)
     }
 
-    /// A field that one method fills and another sorts is mostly read after both.
-    pub(super) fn sorted_by_any(&mut self, items: Value, class: TypeRef, field: &str) -> Value {
+    /// A field or variable that one of its writers fills and another sorts is mostly read after both.
+    pub(super) fn sorted_by_any(
+        &mut self,
+        items: Value,
+        writers: &[FunctionRef],
+        name: &str,
+    ) -> Value {
         let program = self.program;
-        let sort =
-            program.setters_of(class, field).filter(|_| items.holds().orders).find_map(|writer| {
-                let (summary, language) = (program.summary(writer), program.language(writer.file));
-                summary.terms().find_map(|(_, term)| {
-                    let TermKind::Changed { before, call: at, .. } = term.kind else { return None };
-                    let TermKind::Call(call) = &summary.term(at).kind else { return None };
-                    let sorts = |it| it == Effect::SortInPlace;
-                    (program.library().may_have(language, &call.name, sorts)
-                        && last_segment(&summary.path(before)) == field)
-                        .then_some((writer, at))
-                })
+        let sort = writers.iter().filter(|_| items.holds().orders).find_map(|&writer| {
+            let (summary, language) = (program.summary(writer), program.language(writer.file));
+            let is_it = |it| last_segment(&summary.path(it)) == name;
+            let sorts = |it| matches!(it, Effect::Sort | Effect::SortInPlace);
+            let found = summary.calls().find(|(_, call)| {
+                program.library().may_have(language, &call.name, sorts)
+                    && (matches!(summary.term(call.callee).kind, TermKind::Field { of, .. } if is_it(of))
+                        || call.arguments.first().is_some_and(|it| is_it(it.value)))
             });
+            Some((writer, found?.0))
+        });
         let Some((writer, call)) = sort else { return items };
         let call = self.open_frame(writer).at(call);
         self.sorted(&items, call)

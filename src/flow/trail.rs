@@ -31,6 +31,8 @@ pub enum StepKind {
     Constructed,
     /// Left in a field or a module's variable by some earlier call.
     Stored,
+    /// The same, beside what was there before.
+    Added,
     /// Taken from the end of a list that cannot be seen.
     Last,
     /// Taken through a call that was matched to its function by name alone.

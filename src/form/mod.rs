@@ -78,8 +78,8 @@ pub struct Function {
     /// Rust's attributes too.
     pub decorators: Vec<Expr>,
     pub is_async: bool,
-    /// Where its first `await` starts, in the languages whose tasks take turns at one.
-    pub first_wait: Option<u32>,
+    /// Where each `await` starts.
+    pub waits: Vec<u32>,
     /// A result is always an explicit [`ExprKind::Return`].
     pub body: Vec<Expr>,
 }

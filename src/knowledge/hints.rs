@@ -34,6 +34,7 @@ pub struct Hints {
     pub distances: Vec<String>,
     pub injectors: Phrases,
     pub compactions: Phrases,
+    pub positions: Phrases,
     pub queries: Phrases,
     pub once: Phrases,
     pub spawners: Phrases,

@@ -7,6 +7,7 @@
 
 use super::{Call, FunctionRef, Program, TermKind};
 use crate::base::Span;
+use crate::form::{Expr, ExprKind, Function};
 use crate::knowledge::HINTS;
 
 /// From a helper that stores, by the function that waits, to the callback that starts that.
@@ -31,7 +32,7 @@ impl Program<'_> {
 
     fn race(&self, function: FunctionRef, place: Span, waits: bool, calls: usize) -> Option<Span> {
         let definition = self.function(function);
-        let waits = waits || definition.first_wait.is_some_and(|it| it < place.end);
+        let waits = waits || definition.waits.iter().any(|&it| it < place.end);
         if definition.name.is_empty() {
             let summary = self.summary(FunctionRef { id: definition.parent?, ..function });
             let is_it =
@@ -51,19 +52,26 @@ impl Program<'_> {
                 TermKind::Field { of, .. } => Some(summary.path(of)) == definition.receiver,
                 _ => definition.receiver.is_none(),
             };
-            let mut own = summary.calls().filter(|it| it.1.name == definition.name && is_own(it.1));
-            own.find_map(|(term, _)| {
-                let is_one_of_many = waits && summary.loops_around(term).next().is_some();
-                let spawn = summary.calls().find(|(spawn, call)| {
-                    is_one_of_many
-                        && HINTS.spawners.is(&call.name)
-                        && summary.depends(*spawn, |it| it == term)
-                });
-                match spawn {
-                    Some((spawn, _)) => Some(summary.term(spawn).span),
-                    None => self.race(caller, summary.term(term).span, waits, calls),
-                }
-            })
+            let own = summary.calls().filter(|it| it.1.name == definition.name && is_own(it.1));
+            let own = Vec::from_iter(own.map(|it| summary.term(it.0).span));
+            let loops = loops_without_a_wait(self.function(caller));
+            let many = own.iter().find(|&&call| waits && loops.iter().any(|it| it.contains(call)));
+            let spawns = summary.calls().filter(|it| HINTS.spawners.is(&it.1.name));
+            let mut spawns = spawns.map(|it| summary.term(it.0).span);
+            many.and_then(|call| spawns.find(|it| it.end >= call.end))
+                .or_else(|| self.race(caller, *own.last()?, waits, calls))
         })
     }
+}
+
+/// A loop that waits has ended one round's work before it starts the next.
+fn loops_without_a_wait(function: &Function) -> Vec<Span> {
+    fn gather(expr: &Expr, loops: &mut Vec<Span>) {
+        loops.extend(matches!(expr.kind, ExprKind::Loop(_)).then_some(expr.span));
+        expr.for_each_child(&mut |child| gather(child, loops));
+    }
+    let mut loops = Vec::new();
+    function.body.iter().for_each(|it| gather(it, &mut loops));
+    loops.retain(|it| !function.waits.iter().any(|at| (it.start..it.end).contains(at)));
+    loops
 }

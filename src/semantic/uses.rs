@@ -3,6 +3,8 @@
 //! These are candidates, matched by name in the summaries. Which of them reach the function often
 //! depends on the type of a value, so the evaluator confirms each.
 
+use rustc_hash::FxHashSet;
+
 use super::program::Memo;
 use super::{Definition, FunctionRef, Program, TermId, TermKind, TypeRef};
 use crate::base::FileId;
@@ -84,7 +86,9 @@ impl Program<'_> {
         let around = users.iter().filter(decorates).filter_map(|(user, name)| {
             Some((FunctionRef { id: self.function(*user).parent?, ..*user }, name.clone()))
         });
-        users.extend(Vec::from_iter(around));
+        let mut around = Vec::from_iter(around);
+        around.dedup();
+        users.extend(around);
         for (caller, name) in users {
             let summary = self.summary(caller);
             // After `build = wording.compose`, a call of `build` is one too.
@@ -99,10 +103,10 @@ impl Program<'_> {
             && let summary = self.summary(maker)
             && matches!(summary.unnamed(summary.result).kind, TermKind::Closure(id) if id == function.id)
         {
-            for (caller, made) in self.calls_of(maker)? {
-                let summary = self.summary(caller);
-                let is_made =
-                    |it: &Call| std::ptr::eq(summary.unnamed(it.callee), summary.term(made));
+            for made in self.calls_of(maker)?.chunk_by(|first, second| first.0 == second.0) {
+                let (caller, summary) = (made[0].0, self.summary(made[0].0));
+                let made = FxHashSet::from_iter(made.iter().map(|it| summary.term(it.1).span));
+                let is_made = |it: &Call| made.contains(&summary.unnamed(it.callee).span);
                 calls.extend(summary.calls().filter(|it| is_made(it.1)).map(|it| (caller, it.0)));
             }
         }

@@ -55,7 +55,12 @@ impl TypeScript<'_> {
             Statement::SwitchStatement(it) => self.switch(it, span, out),
             Statement::TryStatement(it) => return self.attempt(it, span, out),
             Statement::ForStatement(it) => self.counted(it, span),
-            Statement::ForOfStatement(it) => self.each(&it.left, &it.right, &it.body, false, span),
+            Statement::ForOfStatement(it) => {
+                if it.r#await {
+                    self.builder.wait(span);
+                }
+                self.each(&it.left, &it.right, &it.body, false, span)
+            }
             Statement::ForInStatement(it) => self.each(&it.left, &it.right, &it.body, true, span),
             Statement::WhileStatement(it) => {
                 make::repeat_while(Some(self.expr(&it.test)), self.loop_body(&it.body), span)

@@ -134,7 +134,7 @@ impl Assembler<'_, '_> {
     /// What an earlier call added to `self.history` is sent again as it was.
     fn is_in_a_kept_turn(&self, holders: &[&Step]) -> bool {
         matches!(self.role, Role::User | Role::Assistant | Role::Tool)
-            && holders.iter().any(|it| it.kind == StepKind::Stored)
+            && holders.iter().any(|it| it.kind == StepKind::Added)
             && holders.iter().any(|it| it.kind == StepKind::Read && self.world.is_history(&it.name))
     }
 
@@ -240,6 +240,7 @@ fn labels(birth: Option<Label>, steps: &[&Step], entry: Span) -> Vec<Label> {
             | StepKind::Guessed
             | StepKind::Constructed
             | StepKind::Stored
+            | StepKind::Added
             | StepKind::Last => false,
             StepKind::Passed | StepKind::Included => true,
             _ => is_named,

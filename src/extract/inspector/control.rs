@@ -1,5 +1,7 @@
 //! The branches, handlers and exits of a function, which its summary merges away.
 
+use rustc_hash::FxHashMap;
+
 use super::Inspector;
 use crate::base::Span;
 use crate::flow::value::{FrameId, Place};
@@ -16,6 +18,8 @@ pub struct Control<'w> {
     pub loops: Vec<Span>,
     /// The target and the value of each assignment that makes no new variable.
     pub assignments: Vec<(&'w Expr, &'w Expr)>,
+    /// The position of the latest branch with each span.
+    cases: FxHashMap<Span, usize>,
 }
 
 pub struct Branch<'w> {
@@ -38,11 +42,7 @@ impl<'w> Control<'w> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Branch { condition, then, otherwise } => {
-                let position = self
-                    .branches
-                    .iter()
-                    .rfind(|it| it.span == span)
-                    .map_or(0, |it| it.position + 1);
+                let position = *self.cases.entry(span).and_modify(|it| *it += 1).or_default();
                 self.branches.push(Branch { span, condition, then, otherwise, position });
             }
             ExprKind::Try(body, handlers) => {

@@ -127,7 +127,9 @@ pub(super) fn is_stored_time(value: &Value) -> bool {
         value.trail.collect(&mut steps);
         value.is_a_time()
             && steps.len() < SHORT_WAY
-            && !steps.iter().any(|it| matches!(it.kind, StepKind::Stored | StepKind::Constructed))
+            && !steps.iter().any(|it| {
+                matches!(it.kind, StepKind::Stored | StepKind::Added | StepKind::Constructed)
+            })
     };
     value.trail.steps().filter(|it| it.kind == StepKind::Read).any(|step| {
         let is_own = step.name.starts_with("self.") || step.name.starts_with("this.");

@@ -32,15 +32,19 @@ impl Judge<'_> {
         let is_named = self.is_named_like_a_search(call, receiver, arguments);
         !is_a_constructor
             && arguments.iter().any(|given| {
-                is_an_embedding(given)
+                is_an_embedding(evaluator, given)
                     || orders_by_distance(given)
                     || is_named && self.is_the_question(evaluator, given)
                     || entries(given).any(|(key, entry)| {
-                        HINTS.vectors.ends(key)
-                            || is_named && {
-                                let entry = evaluator.force(entry);
-                                is_an_embedding(&entry) || self.is_the_question(evaluator, &entry)
-                            }
+                        let is_a_vector = HINTS.vectors.ends(key);
+                        (is_a_vector || is_named) && {
+                            let entry = evaluator.force(entry);
+                            is_a_vector
+                                && entry.holds().inputs
+                                && !is_of_constants(evaluator, &entry)
+                                || is_an_embedding(evaluator, &entry)
+                                || self.is_the_question(evaluator, &entry)
+                        }
                     })
             })
     }
@@ -100,14 +104,22 @@ fn orders_by_distance(given: &Value) -> bool {
 }
 
 /// The result of `embed(…)`, or what is kept as `query_vector`. A field may be a setting.
-fn is_an_embedding(given: &Value) -> bool {
+fn is_an_embedding(evaluator: &mut Evaluator, given: &Value) -> bool {
     let is_made_by =
         matches!(given.origin(), Some(Provenance::Made { by, .. }) if HINTS.vectors.ends(by));
     let mut steps = given.trail.steps().take(MAX_STEPS);
-    is_made_by
+    let is_one = is_made_by
         || given.origin().is_some()
             && steps.any(|it| {
                 matches!(it.kind, StepKind::Assigned | StepKind::Returned)
                     && HINTS.vectors.ends(&it.name)
-            })
+            });
+    is_one && !is_of_constants(evaluator, given)
+}
+
+/// `embed("house style")` is the same for every request.
+fn is_of_constants(evaluator: &mut Evaluator, made: &Value) -> bool {
+    let Some(Provenance::Made { from, .. }) = made.origin() else { return false };
+    // The first is the receiver.
+    from.len() > 1 && from[1..].iter().all(|it| evaluator.force(it).constant().is_some())
 }

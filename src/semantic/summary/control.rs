@@ -160,7 +160,7 @@ impl Builder<'_> {
             let is_a_start = |it: &&Term| matches!(&it.kind, TermKind::Call(call) if call.name.eq_ignore_ascii_case("go"));
             let has_rivals =
                 || !self.open_loops.is_empty() || self.terms.iter().filter(is_a_start).count() > 1;
-            if starts_one && has_rivals() || function.first_wait.is_some() && walks_a_list {
+            if starts_one && has_rivals() || !function.waits.is_empty() && walks_a_list {
                 over = self.push(TermKind::Concurrent(over), span);
             }
             let over_span = match &callee.kind {
