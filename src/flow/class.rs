@@ -238,7 +238,9 @@ impl Evaluator<'_> {
         }
         self.budget.distance = outer;
         let stored = Value::any(values.into_iter().filter(|value| !value.is_empty()));
-        let setters = Vec::from_iter(self.program.setters_of(class, name));
+        let is_unordered = stored.as_ref().is_some_and(|it| it.holds().orders);
+        let setters = is_unordered.then(|| self.program.setters_of(class, name));
+        let setters = Vec::from_iter(setters.into_iter().flatten());
         let stored = stored.map(|it| self.sorted_by_any(it, &setters, name));
         self.stored.insert(key, stored.clone());
         stored

@@ -6,12 +6,11 @@ use super::Evaluator;
 use super::collection::Traversal;
 use super::trail::{StepKind, Trail};
 use super::value::{Guard, Kind, Making, Order, Place, Provenance, Repeat, Value};
-use crate::base::names::last_segment;
 use crate::base::{FileId, Span};
 use crate::form::Language;
 use crate::knowledge::Effect;
 use crate::model::{Disorder, DisorderCause, Evidence};
-use crate::semantic::{FunctionRef, TermKind};
+use crate::semantic::FunctionRef;
 
 /// By each value's identity. The value is kept, so that its identity is not used again.
 pub(super) type KnownOrders = FxHashMap<usize, (Value, Vec<Order>)>;
@@ -94,12 +93,10 @@ impl Evaluator<'_> {
         let program = self.program;
         let sort = writers.iter().filter(|_| items.holds().orders).find_map(|&writer| {
             let (summary, language) = (program.summary(writer), program.language(writer.file));
-            let is_it = |it| last_segment(&summary.path(it)) == name;
             let sorts = |it| matches!(it, Effect::Sort | Effect::SortInPlace);
             let found = summary.calls().find(|(_, call)| {
                 program.library().may_have(language, &call.name, sorts)
-                    && (matches!(summary.term(call.callee).kind, TermKind::Field { of, .. } if is_it(of))
-                        || call.arguments.first().is_some_and(|it| is_it(it.value)))
+                    && summary.works_on(call, name)
             });
             Some((writer, found?.0))
         });

@@ -144,8 +144,7 @@ impl Prefilter {
             clues.cuts.extend(orders.filter(|&it| any_within(&histories, near(it))));
             clues.cuts.sort_unstable();
         }
-        let is_telling =
-            || has_a_prompt || has_a_role && ["role", "Role"].iter().any(|it| text.contains(it));
+        let is_telling = || has_a_prompt || has_a_role && keeps_turns();
         if !speaks_of_models && !is_telling() {
             clues.sinks.clear();
         }

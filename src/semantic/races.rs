@@ -54,12 +54,13 @@ impl Program<'_> {
             };
             let own = summary.calls().filter(|it| it.1.name == definition.name && is_own(it.1));
             let own = Vec::from_iter(own.map(|it| summary.term(it.0).span));
+            let last = *own.last()?;
             let loops = loops_without_a_wait(self.function(caller));
             let many = own.iter().find(|&&call| waits && loops.iter().any(|it| it.contains(call)));
             let spawns = summary.calls().filter(|it| HINTS.spawners.is(&it.1.name));
             let mut spawns = spawns.map(|it| summary.term(it.0).span);
             many.and_then(|call| spawns.find(|it| it.end >= call.end))
-                .or_else(|| self.race(caller, *own.last()?, waits, calls))
+                .or_else(|| self.race(caller, last, waits, calls))
         })
     }
 }

@@ -125,8 +125,7 @@ pub(super) fn is_stored_time(value: &Value) -> bool {
     let is_fresh = || {
         let mut steps = Vec::new();
         value.trail.collect(&mut steps);
-        value.is_a_time()
-            && steps.len() < SHORT_WAY
+        steps.len() < SHORT_WAY
             && !steps.iter().any(|it| {
                 matches!(it.kind, StepKind::Stored | StepKind::Added | StepKind::Constructed)
             })
@@ -136,7 +135,8 @@ pub(super) fn is_stored_time(value: &Value) -> bool {
         let field = last_segment(&step.name);
         let words = split(field);
         let has = |word: &str| words.iter().any(|it| it == word);
-        HINTS.stamps.within(field) || (has("timestamp") || has("at") && !is_own) && !is_fresh()
+        HINTS.stamps.within(field)
+            || (has("timestamp") || has("at") && !is_own) && !(value.is_a_time() && is_fresh())
     })
 }
 

@@ -30,10 +30,8 @@ use variables::Variables;
 
 use crate::base::Span;
 use crate::base::names::last_segment;
-use crate::form::Operator;
-use crate::form::{Expr, FunctionId, Language, Module, Name};
-use crate::knowledge::HINTS;
-use crate::knowledge::Library;
+use crate::form::{Expr, FunctionId, Language, Module, Name, Operator};
+use crate::knowledge::{HINTS, Library};
 
 #[derive(Debug)]
 pub struct Summary {
@@ -240,15 +238,20 @@ impl Summary {
         list.is_some_and(|it| self.path(it) == self.path(variable))
     }
 
+    /// Whether a field or variable is the receiver of a call, or its first argument.
+    pub fn works_on(&self, call: &Call, name: &str) -> bool {
+        let is_it = |it| last_segment(&self.path(it)) == name;
+        matches!(self.term(call.callee).kind, TermKind::Field { of, .. } if is_it(of))
+            || call.arguments.first().is_some_and(|it| is_it(it.value))
+    }
+
     /// Whether the function adds to a field or variable, and does not just replace it or one of its places.
     pub fn adds_to(&self, name: &str) -> bool {
         let is_it = |&it: &TermId| last_segment(&self.path(it)) == name;
         let is_a_place = |&it: &TermId| matches!(self.term(it).kind, TermKind::Item { key: Some(key), .. } if HINTS.positions.is(&self.path(key)));
         self.terms().any(|(_, term)| match &term.kind {
             TermKind::Changed { call, is_meant: true, .. } => {
-                let TermKind::Call(call) = &self.term(*call).kind else { return false };
-                matches!(self.term(call.callee).kind, TermKind::Field { of, .. } if is_it(&of))
-                    || call.arguments.first().is_some_and(|it| is_it(&it.value))
+                matches!(&self.term(*call).kind, TermKind::Call(call) if self.works_on(call, name))
             }
             TermKind::Concat(pieces) => pieces.iter().any(is_it) && !pieces.iter().any(is_a_place),
             TermKind::Binary(Operator::Add, before, _) => is_it(before),

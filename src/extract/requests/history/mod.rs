@@ -71,7 +71,7 @@ impl Inspector<'_> {
                 Size::Fixed(count) if !self.is_under_a_test_of_tokens(at) => Some(count as u32),
                 _ => None,
             };
-            let named = self.history_behind(list).filter(|_| self.path(list).is_empty());
+            let named = self.path(list).is_empty().then(|| self.history_behind(list)).flatten();
             let path = self.path(named.unwrap_or(list));
             // `history.filter(…)` is still `history`.
             let history = path
